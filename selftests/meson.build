@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+subdir('mock')
+subdir('netgen')
+subdir('unit')
+subdir('kselftest')
