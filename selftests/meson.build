@@ -15,6 +15,7 @@ kernel_lib_dep = declare_dependency(
   link_with: static_library('kernel_lib', kernel_tools / 'tools/lib/rbtree.c',
                             c_args: kernel_lib_args + ['-w', '-fno-strict-aliasing']))
 
+subdir('lib')
 subdir('mock')
 subdir('netgen')
 subdir('unit')
