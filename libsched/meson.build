@@ -9,7 +9,11 @@ xir_pb = custom_target('xir.pb-c',
 
 # All that needs no device: the model reader and the cutter.
 model_lib = static_library('model',
+                           'arena.c',
                            'error.c',
+                           'xmodel.c',
+                           'xmodel_dpu.c',
+                           'xmodel_graph.c',
                            xir_pb,
                            include_directories: top_inc,
                            dependencies: protobuf_dep,
