@@ -102,11 +102,11 @@ uint64_t board_starts(struct board *board)
  * Device memory faults on the unaligned accesses that memcpy() may make. The copy goes backwards
  * because the mock writes the outcome last: an entry seen as ended is complete.
  */
-static void read_entry(struct board *board, uint64_t number, struct mock_start *start)
+static void read_entry(struct board *board, uint64_t number, struct start_record *start)
 {
 	union {
-		struct mock_start start;
-		uint64_t words[sizeof(struct mock_start) / sizeof(uint64_t)];
+		struct start_record start;
+		uint64_t words[sizeof(struct start_record) / sizeof(uint64_t)];
 	} copy;
 	const size_t words = sizeof(copy) / sizeof(uint64_t);
 	uint64_t *entry = board->record + number % MOCK_RECORD_ENTRIES * words;
@@ -116,7 +116,7 @@ static void read_entry(struct board *board, uint64_t number, struct mock_start *
 	*start = copy.start;
 }
 
-long board_record(struct board *board, uint64_t first, struct mock_start *starts, size_t max)
+long board_record(struct board *board, uint64_t first, struct start_record *starts, size_t max)
 {
 	uint64_t end = board_starts(board);
 	size_t count;
@@ -135,7 +135,7 @@ static bool keep_waiting(struct board *board, uint64_t since)
 	return board_now(board) - since < WAIT_NS;
 }
 
-int board_wait_start(struct board *board, uint64_t number, struct mock_start *start)
+int board_wait_start(struct board *board, uint64_t number, struct start_record *start)
 {
 	uint64_t since = board_now(board);
 
@@ -147,7 +147,7 @@ int board_wait_start(struct board *board, uint64_t number, struct mock_start *st
 	return 0;
 }
 
-int board_wait_busy(struct board *board, unsigned int core, struct mock_start *start)
+int board_wait_busy(struct board *board, unsigned int core, struct start_record *start)
 {
 	uint64_t since = board_now(board);
 
@@ -167,9 +167,9 @@ void board_hold(struct board *board, unsigned int mask)
 	board_set(board, MOCK_CTL_HOLD, mask);
 }
 
-int board_step(struct board *board, unsigned int core, struct mock_start *start)
+int board_step(struct board *board, unsigned int core, struct start_record *start)
 {
-	struct mock_start stepped = {};
+	struct start_record stepped = {};
 	int err = board_wait_busy(board, core, &stepped);
 	uint64_t since = board_now(board);
 

@@ -34,7 +34,7 @@ uint64_t board_starts(struct board *board);
  * Copy the entries from number @first on, at most @max. Returns how many, or -EOVERFLOW if the
  * ring has dropped the first.
  */
-long board_record(struct board *board, uint64_t first, struct mock_start *starts, size_t max);
+long board_record(struct board *board, uint64_t first, struct start_record *starts, size_t max);
 
 /*
  * The waits return 0, or -ETIMEDOUT after a time that only a broken driver needs.
@@ -42,10 +42,10 @@ long board_record(struct board *board, uint64_t first, struct mock_start *starts
  */
 
 /* Wait until start @number has begun. */
-int board_wait_start(struct board *board, uint64_t number, struct mock_start *start);
+int board_wait_start(struct board *board, uint64_t number, struct start_record *start);
 
 /* Wait until @core has a start under way. */
-int board_wait_busy(struct board *board, unsigned int core, struct mock_start *start);
+int board_wait_busy(struct board *board, unsigned int core, struct start_record *start);
 
 /* Hold the cores in @mask, and let all others run. The driver's watchdog keeps running. */
 void board_hold(struct board *board, unsigned int mask);
@@ -54,7 +54,7 @@ void board_hold(struct board *board, unsigned int mask);
  * Wait for a start on held @core, let it end, and wait until it has ended or hung and the driver
  * has taken the interrupt. The driver may still be choosing the next start.
  */
-int board_step(struct board *board, unsigned int core, struct mock_start *start);
+int board_step(struct board *board, unsigned int core, struct start_record *start);
 
 /* See MOCK_INJECT() for @core and @skip. */
 void board_inject_hang(struct board *board, unsigned int core, unsigned int skip);

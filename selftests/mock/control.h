@@ -15,7 +15,7 @@
 /* The registers come first, then the record: start number n is entry n % MOCK_RECORD_ENTRIES. */
 #define MOCK_RECORD_OFFSET 0x10000
 #define MOCK_RECORD_ENTRIES (1U << 20)
-#define MOCK_CTL_SIZE (MOCK_RECORD_OFFSET + MOCK_RECORD_ENTRIES * sizeof(struct mock_start))
+#define MOCK_CTL_SIZE (MOCK_RECORD_OFFSET + MOCK_RECORD_ENTRIES * sizeof(struct start_record))
 
 /* Indices of 64-bit registers. Each operation is one access, so processes need no lock. */
 enum mock_ctl {
@@ -65,13 +65,13 @@ enum mock_outcome {
 	MOCK_START_HUNG, /* injected, a missing token, or an invalid stream; stays so after a reset */
 	MOCK_START_RESET, /* its core was reset while it ran */
 	MOCK_START_HAZARD, /* ended like a good one */
-	MOCK_START_STRAY_DMA, /* ended like a good one */
+	MOCK_START_STRAY_DMA, /* stopped there, and hung */
 };
 
 #define MOCK_START_IRQ_LOST (1U << 0)
 #define MOCK_START_WAS_HELD (1U << 1)
 
-struct mock_start {
+struct start_record {
 	uint64_t number;
 	uint64_t code; /* byte address */
 	uint64_t base[8];
