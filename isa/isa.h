@@ -42,6 +42,7 @@ enum dpu_feature {
 	DPU_FEAT_AVERAGE = 1 << 7,
 	DPU_FEAT_DEPTHWISE = 1 << 8,
 	DPU_FEAT_MULTIPLY = 1 << 9,
+	DPU_FEAT_MAX_REDUCE = 1 << 10,
 };
 
 struct dpu_target {
@@ -55,7 +56,7 @@ struct dpu_target {
 	uint8_t pool_rows, depthwise_rows, elew_rows; /* all the ALU's rows in ISA1 */
 	uint8_t image_banks; /* G * P: banks 0 and up */
 	uint8_t weight_bank; /* the first of C */
-	uint8_t depthwise_bank;
+	uint8_t depthwise_bank; /* only with DPU_FEAT_DEPTHWISE */
 	uint8_t bias_bank;
 	uint8_t banks;
 };

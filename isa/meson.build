@@ -1,1 +1,8 @@
 # SPDX-License-Identifier: MIT
+isa_lib = static_library('dpu-isa',
+                         'clock.c', 'codec.c', 'footprint.c', 'format.c', 'order.c', 'target.c',
+                         'walk.c', 'window.c',
+                         include_directories: top_inc,
+                         gnu_symbol_visibility: 'hidden',
+                         pic: true)
+isa_dep = declare_dependency(link_with: isa_lib, include_directories: top_inc)
