@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Of the stream, and of all its pieces together. */
+#define CUT_MAX_WORDS (16 << 20)
+#define CUT_MAX_CUT_WORDS (64 << 20)
+
 struct cut_request {
 	uint64_t fingerprint; /* the stream's target */
 	const uint32_t *words;
@@ -26,8 +30,8 @@ struct cut_request {
 struct cut_piece {
 	const uint32_t *words;
 	size_t n_words;
-	uint64_t cycles; /* the estimate that is held against the budget */
-	uint64_t limit_cycles; /* the verifier's, which is held against the limit */
+	/* Close upper bounds: by the estimate that the budget is in, and by the verifier's. */
+	uint64_t cycles, limit_cycles;
 };
 
 /*
