@@ -18,5 +18,7 @@ kernel_lib_dep = declare_dependency(
 subdir('lib')
 subdir('mock')
 subdir('netgen')
-subdir('unit')
+if not meson.is_cross_build()
+  subdir('unit')
+endif
 subdir('kselftest')

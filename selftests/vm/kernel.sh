@@ -18,3 +18,92 @@ build_kernel_tools() {
 kernel_tools() {
 	cached kernel-tools "unpacking the kernel's test headers and checkpatch" build_kernel_tools
 }
+
+# What the initramfs needs to mount the root.
+BOOT_MODULES=(virtio_mmio 9pnet_virtio 9p overlay)
+
+# depends SUITE PACKAGE PATTERN: the arm64 package's direct dependency of that name.
+depends() {
+	private_apt "$1" arm64 apt-cache depends "$2" | sed -n "s/^ *Depends: \($3[^ ]*\)$/\1/p"
+}
+
+# keep_modules FROM TO NAME...: copy modules and their dependencies, uncompressed to load faster.
+# A name with no file is built in.
+keep_modules() {
+	local from=$1 to=$2 name file needs
+
+	for name in "${@:3}"; do
+		file=$(find "$from" -name "${name//[-_]/[-_]}.ko*")
+		[[ $file && ! -e $to/$name.ko ]] || continue
+		xz -dcf "$file" >"$to/$name.ko"
+		IFS=, read -ra needs <<<"$(modinfo -F depends "$to/$name.ko")"
+		keep_modules "$from" "$to" "${needs[@]}"
+	done
+}
+
+# A kernel's folder holds Image, release, build/ to compile modules against, and lib/modules/.
+build_debian_kernel() {
+	local suite=$1 image headers common kbuild release from modules
+
+	image=$(depends "$suite" "linux-image-$2" linux-image-)
+	headers=$(depends "$suite" "linux-headers-$2" linux-headers-)
+	common=$(depends "$suite" "$headers" linux-headers-)
+	kbuild=$(depends "$suite" "$headers" linux-kbuild-)
+	release=${image#linux-image-}
+	echo "$release" >"$OUT/release"
+
+	unpack "$OUT" "$suite" arm64 "$headers" "$common"
+	unpack "$OUT" "$suite" "$(dpkg --print-architecture)" "$kbuild"
+	ln -s "usr/src/$headers" "$OUT/build"
+	sed -i "s|/usr/src/|\$(dir \$(realpath \$(lastword \$(MAKEFILE_LIST))))../|" \
+		"$OUT/build/Makefile"
+	# Without vmlinux, modules get no BTF and the host needs no pahole.
+	rm -rf "$OUT/build/vmlinux" "${OUT:?}/lib"
+
+	unpack image "$suite" arm64 "$image"
+	cp "image/boot/vmlinuz-$release" "$OUT/Image"
+	from=$(find image -type d -path "*/lib/modules/$release")
+	modules=$OUT/lib/modules/$release
+	mkdir -p "$modules/kernel"
+	cp "$from"/modules.{builtin*,order} "$modules"
+	keep_modules "$from" "$modules/kernel" "${@:3}"
+	depmod -b "$OUT" "$release"
+}
+
+# build_debug_kernel OPTIONS: one CONFIG_NAME=value a line.
+build_debug_kernel() {
+	local make=(nice make -s -j"$(nproc)" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) dropped
+
+	unpack_linux src --exclude='*/drivers/gpu/drm/amd/include' --exclude='*/arch/*/boot/dts'
+	cd src || return
+	echo "$1" >wanted
+	"${make[@]}" KCONFIG_ALLCONFIG=wanted allnoconfig
+	if dropped=$(grep -v '=n$' wanted | grep -Fxv -f .config); then
+		die "Kconfig dropped" "$dropped"
+	fi
+	"${make[@]}" --no-silent Image modules
+	"${make[@]}" INSTALL_MOD_PATH="$OUT" modules_install
+	rm "$OUT"/lib/modules/*/build
+	cp arch/arm64/boot/Image vmlinux "$OUT"
+	cp include/config/kernel.release "$OUT/release"
+	mkdir "$OUT/build"
+	cp -a --parents Makefile Module.symvers .config include scripts \
+		arch/arm64/{Makefile,include} "$OUT/build"
+}
+
+# kernel NAME
+kernel() {
+	local suite flavour modules
+
+	if [[ $1 == debug ]]; then
+		host_packages debug
+		cached linux-debug "building the debug kernel (once, about 10 minutes)" \
+			build_debug_kernel "$(grep ^CONFIG_ "$VM/debug.config")"
+		return
+	fi
+	read -r _ suite flavour < <(awk -v name="$1" '$1 "" == name' "$VM/kernels") ||
+		die "no kernel '$1': choose from $(awk '!/^#/ { printf "%s, ", $1 }' "$VM/kernels")debug"
+	read -ra modules < <(words "$VM/modules")
+	cached "linux-$1" "fetching Debian's kernel $1" \
+		build_debian_kernel "$suite" "$flavour" "${BOOT_MODULES[@]}" "${modules[@]}"
+}

@@ -19,7 +19,7 @@ build_qemu() {
 	ninja qemu-system-aarch64
 	cp qemu-system-aarch64 "$OUT"
 	cd ..
-	find build src/{include,host,hw/9pfs,fsdev} -name '*.h' -type f \
+	find build src/{include,host,hw/9pfs,fsdev} -regex '.*\.h\(\.inc\)?' -type f \
 		-exec cp --parents -t "$OUT" {} +
 }
 
