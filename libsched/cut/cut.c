@@ -97,7 +97,7 @@ static int make_cut(struct stream *s, struct cut *cut)
 	free(s->insns);
 	free(s->transfers);
 	free(s->changes);
-	free(s->walkers);
+	free(s->ops);
 	return err;
 }
 

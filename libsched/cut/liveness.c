@@ -23,7 +23,6 @@ struct liveness {
 	uint32_t live_image_lines;
 	struct touched reads, writes;
 	size_t n_changes, capacity;
-	struct dpu_op ops[BLOCK_INSNS];
 };
 
 static inline void touch_word(struct touched *t, unsigned int word, uint64_t lines)
@@ -65,16 +64,17 @@ static unsigned int touch_comb(struct touched *t, const struct dpu_span *span)
 	return steps;
 }
 
-static unsigned int touch_pieces(struct touched *t, const struct dpu_span *span)
+static unsigned int touch_run(struct touched *t, unsigned int bank, unsigned int line,
+			      unsigned int lines)
 {
-	for (unsigned int i = 0; i < span->count; i++) {
-		unsigned int line = span->line + i * span->step, left = span->lines;
+	unsigned int first = line / 64, last = (line + lines - 1) / 64;
+	uint64_t mask = UINT64_MAX << line % 64;
 
-		for (; left > 64; left -= 64, line += 64)
-			touch(t, span->bank, line, UINT64_MAX);
-		touch(t, span->bank, line, ones(left));
-	}
-	return span->count * (span->lines / 64 + 1);
+	for (unsigned int word = first; word < last; word++, mask = UINT64_MAX)
+		touch_word(t, bank * BANK_WORDS + word % BANK_WORDS, mask);
+	touch_word(t, bank * BANK_WORDS + last % BANK_WORDS,
+		   mask & ones((line + lines - 1) % 64 + 1));
+	return last - first + 1;
 }
 
 static void touch_span(void *ctx, const struct dpu_span *span)
@@ -85,7 +85,9 @@ static void touch_span(void *ctx, const struct dpu_span *span)
 	if (span->count > 1 && span->lines < span->step && span->step < 64)
 		l->stream->effort -= touch_comb(t, span);
 	else
-		l->stream->effort -= touch_pieces(t, span);
+		for (unsigned int i = 0; i < span->count; i++)
+			l->stream->effort -=
+				touch_run(t, span->bank, span->line + i * span->step, span->lines);
 }
 
 /* Returns how many of @lines are in an image bank. */
@@ -125,7 +127,7 @@ static void record_saved(struct liveness *l, const struct dpu_xfer *reload)
 	}
 }
 
-static int step_back(struct liveness *l, struct insn *insn, const struct dpu_op *op)
+static int step_back(struct liveness *l, const struct insn *insn, const struct dpu_op *op)
 {
 	enum change_kind written = op->kind == DPU_OP_LOAD ? CHANGE_COPIED : CHANGE_COMPUTED;
 	struct stream *s = l->stream;
@@ -155,28 +157,8 @@ static int step_back(struct liveness *l, struct insn *insn, const struct dpu_op 
 		l->live[word] |= lines;
 	}
 
-	insn->changes_end = l->n_changes;
-	insn->live = l->live_image_lines;
 	s->effort -= (int64_t)(l->n_changes - first) * CHANGE_EFFORT;
 	return s->effort < 0 ? cut_too_intricate() : 0;
-}
-
-/* The walker only goes forwards, so a block is decoded whole before its last step is taken. */
-static int step_block(struct liveness *l, uint32_t block)
-{
-	const struct stream *s = l->stream;
-	struct insn *insns = s->insns + (size_t)block * BLOCK_INSNS;
-	uint32_t n = s->n_insns - block * BLOCK_INSNS;
-	int err = 0;
-
-	if (n > BLOCK_INSNS)
-		n = BLOCK_INSNS;
-	for (uint32_t i = 0; i < n; i++)
-		dpu_walk(&s->walkers[block], s->request->words + insns[i].word, insns[i].words,
-			 &l->ops[i]);
-	while (!err && n--)
-		err = step_back(l, &insns[n], &l->ops[n]);
-	return err;
 }
 
 int stream_find_live_lines(struct stream *s)
@@ -187,8 +169,16 @@ int stream_find_live_lines(struct stream *s)
 	if (!l)
 		return cut_no_memory();
 	l->stream = s;
-	for (uint32_t block = s->n_insns / BLOCK_INSNS + 1; !err && block--;)
-		err = step_block(l, block);
+	for (uint32_t i = s->n_insns; !err && i--;) {
+		struct insn *insn = &s->insns[i];
+
+		if (insn->kind != DPU_OP_INIT)
+			err = step_back(l, insn, &s->ops[--s->n_ops]);
+		insn->changes_end = l->n_changes;
+		insn->live = l->live_image_lines;
+	}
+	free(s->ops);
+	s->ops = NULL;
 	free(l);
 	return err;
 }

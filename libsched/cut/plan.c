@@ -19,7 +19,7 @@
 #define STUB_DISCOUNT 64
 
 /* Stretches in a budget, by the sum of all engines' time; and the shortest worth having. */
-#define STRETCHES 16
+#define STRETCHES 12
 #define MIN_STRETCH 512
 
 /* Around calls that are late, a second round looks this many times closer. */

@@ -22,7 +22,7 @@ const struct dpu_costs *const clock_costs[CLOCKS] = { &budget_costs, &dpu_costs_
 struct scan {
 	struct dpu_walker walker;
 	struct dpu_order order;
-	size_t insn_capacity, transfer_capacity, walker_capacity;
+	size_t insn_capacity, transfer_capacity, op_capacity;
 	uint32_t in_force[DPU_INIT_SLOTS];
 	uint32_t next_giver[DPU_ENGINES][DPU_ENGINES]; /* no unpaired giver comes before it */
 	uint32_t unlinked; /* the first transfer whose next_save is unknown */
@@ -36,17 +36,6 @@ int cut_no_memory(void)
 int cut_too_intricate(void)
 {
 	return error_set(-EFBIG, "the code moves too many scattered bank lines to be cut");
-}
-
-void *cut_reserve(void *array, size_t *capacity, size_t n, size_t size)
-{
-	if (n <= *capacity)
-		return array;
-	n += n / 2 + 64;
-	array = reallocarray(array, n, size);
-	if (array)
-		*capacity = n;
-	return array;
 }
 
 /* Tokens are taken in the order in which they are given. dpu_order_add() saw that there is one. */
@@ -124,20 +113,16 @@ static int add_transfer(struct stream *s, struct scan *scan, const struct dpu_op
 
 static int make_room(struct stream *s, struct scan *scan)
 {
-	size_t block = s->n_insns / BLOCK_INSNS;
-	void *array;
+	void *array =
+		cut_reserve(s->insns, &scan->insn_capacity, s->n_insns + 1, sizeof(*s->insns));
 
-	array = cut_reserve(s->walkers, &scan->walker_capacity, block + 1, sizeof(*s->walkers));
-	if (!array)
-		return cut_no_memory();
-	s->walkers = array;
-	s->walkers[block] = scan->walker;
-
-	array = cut_reserve(s->insns, &scan->insn_capacity, (block + 1) * BLOCK_INSNS,
-			    sizeof(*s->insns));
 	if (!array)
 		return cut_no_memory();
 	s->insns = array;
+	array = cut_reserve(s->ops, &scan->op_capacity, s->n_ops + 1, sizeof(*s->ops));
+	if (!array)
+		return cut_no_memory();
+	s->ops = array;
 	return 0;
 }
 
@@ -151,36 +136,37 @@ static int scan_insn(struct stream *s, struct scan *scan, uint32_t word)
 	const struct cut_request *request = s->request;
 	struct insn *insn = &s->insns[s->n_insns];
 	bool can_cut = !scan->walker.operands;
-	struct dpu_op op;
+	struct dpu_op *op = &s->ops[s->n_ops];
 	const char *why;
 
 	if (word == request->n_words)
 		return invalid(s, "no END");
-	why = dpu_walk(&scan->walker, request->words + word, request->n_words - word, &op);
+	why = dpu_walk(&scan->walker, request->words + word, request->n_words - word, op);
 	if (!why)
-		why = dpu_order_add(&scan->order, &op);
+		why = dpu_order_add(&scan->order, op);
 	if (why)
 		return invalid(s, why);
 
 	*insn = (struct insn){
 		.word = word,
-		.kind = op.kind,
-		.engine = op.engine,
-		.dpdon = op.dpdon,
-		.dpdby = op.dpdby,
-		.words = op.words,
-		.slot = (int8_t)dpu_init_slot(op.opcode),
+		.kind = op->kind,
+		.engine = op->engine,
+		.dpdon = op->dpdon,
+		.dpdby = op->dpdby,
+		.words = op->words,
+		.slot = (int8_t)dpu_init_slot(op->opcode),
 		.can_cut = can_cut,
 	};
 	for (int c = 0; c < CLOCKS; c++) {
-		insn->cycles[c] = dpu_op_cycles(&op, clock_costs[c]);
-		dpu_timeline_step(&s->timelines[c], op.engine, op.dpdon, op.dpdby, op.words,
+		insn->cycles[c] = dpu_op_cycles(op, clock_costs[c]);
+		dpu_timeline_step(&s->timelines[c], op->engine, op->dpdon, op->dpdby, op->words,
 				  insn->cycles[c]);
 	}
+	s->n_ops += op->kind != DPU_OP_INIT && op->kind != DPU_OP_END;
 	pair_tokens(s, scan, insn);
 	if (insn->slot >= 0)
 		pair_init(s, scan, insn);
-	return op.kind == DPU_OP_LOAD || op.kind == DPU_OP_SAVE ? add_transfer(s, scan, &op) : 0;
+	return op->kind == DPU_OP_LOAD || op->kind == DPU_OP_SAVE ? add_transfer(s, scan, op) : 0;
 }
 
 static int scan_insns(struct stream *s, struct scan *scan)
@@ -189,10 +175,8 @@ static int scan_insns(struct stream *s, struct scan *scan)
 	uint32_t word = 0;
 
 	for (;; s->n_insns++) {
-		int err = s->n_insns % BLOCK_INSNS ? 0 : make_room(s, scan);
+		int err = make_room(s, scan) ?: scan_insn(s, scan, word);
 
-		if (!err)
-			err = scan_insn(s, scan, word);
 		if (err)
 			return err;
 		word += s->insns[s->n_insns].words;

@@ -3,6 +3,8 @@
 #ifndef LIBSCHED_CUT_STREAM_H
 #define LIBSCHED_CUT_STREAM_H
 
+#include <stdlib.h>
+
 #include "isa/isa.h"
 #include "libsched/cut.h"
 
@@ -11,9 +13,6 @@
 /* A set of bank lines has a bit for each, bank after bank. */
 #define BANK_WORDS (DPU_BANK_LINES / 64)
 #define SET_WORDS (DPU_MAX_BANKS * BANK_WORDS)
-
-/* Instructions between two copies of the walker. */
-#define BLOCK_INSNS 256
 
 /* Every duration is kept by two estimates: ours for the budget, the verifier's for the limit. */
 enum clock {
@@ -71,7 +70,8 @@ struct stream {
 	struct transfer *transfers;
 	uint32_t n_transfers;
 	struct change *changes; /* last instruction first */
-	struct dpu_walker *walkers; /* as each block begins */
+	struct dpu_op *ops; /* all but the INITs and END, until the live lines are found */
+	uint32_t n_ops;
 	unsigned int written_regions;
 	uint64_t cycles[CLOCKS]; /* uncut */
 	struct dpu_timeline timelines[CLOCKS]; /* for any pass to use */
@@ -104,6 +104,15 @@ int cut_no_memory(void);
 int cut_too_intricate(void);
 
 /* Returns @array with room for @n items, or NULL, which leaves it as it was. */
-void *cut_reserve(void *array, size_t *capacity, size_t n, size_t size);
+static inline void *cut_reserve(void *array, size_t *capacity, size_t n, size_t size)
+{
+	if (n <= *capacity)
+		return array;
+	n += n / 2 + 64;
+	array = reallocarray(array, n, size);
+	if (array)
+		*capacity = n;
+	return array;
+}
 
 #endif
