@@ -15,8 +15,8 @@ kernel_lib_dep = declare_dependency(
   link_with: static_library('kernel_lib', kernel_tools / 'tools/lib/rbtree.c',
                             c_args: kernel_lib_args + ['-w', '-fno-strict-aliasing']))
 
-subdir('lib')
 subdir('mock')
+subdir('lib')
 subdir('netgen')
 if not meson.is_cross_build()
   subdir('unit')
