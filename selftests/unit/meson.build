@@ -1,1 +1,8 @@
 # SPDX-License-Identifier: MIT
+
+test('error', executable('error_test', 'error_test.c',
+                         dependencies: [kselftest_dep, model_dep, dependency('threads')]),
+     protocol: 'tap')
+test('xmodel', executable('xmodel_test', 'xmodel_test.c',
+                          dependencies: [kselftest_dep, netgen_dep]),
+     protocol: 'tap', timeout: 300)
