@@ -6,6 +6,8 @@
 
 /* Accesses to one block of memory are ordered even if their bytes differ. */
 #define DDR_BLOCK 256
+/* A token comes from one of its engine's latest instructions, so no more are ever outstanding. */
+#define TOKEN_REACH 200
 
 /* Instructions are named by their first word's index plus 1, so that 0 is none. */
 struct cell {
@@ -20,6 +22,7 @@ struct stream {
 	struct cell *ddr[REGIONS];
 	uint32_t inits[DPU_INIT_SLOTS][DPU_MAX_INSN_WORDS];
 	uint32_t last[DPU_ENGINES];
+	uint32_t recent[DPU_ENGINES][TOKEN_REACH], count[DPU_ENGINES];
 	uint32_t awaited[DPU_ENGINES][DPU_ENGINES]; /* the latest that [taker] has of [giver] */
 	/* The instruction being added. */
 	enum dpu_engine engine;
@@ -69,15 +72,22 @@ static void wait_for_needs(struct stream *stream)
 {
 	uint32_t *code = obstack_base(stream->pool);
 	enum dpu_engine taker = stream->engine;
+	uint32_t *self = &code[stream->last[taker] - 1];
 
 	for (enum dpu_engine giver = 0; giver < DPU_ENGINES; giver++) {
-		uint32_t need = stream->needs[giver];
+		uint32_t oldest = stream->recent[giver][stream->count[giver] % TOKEN_REACH];
+		uint32_t gives = dpu_with_tokens(0, 0, 1 << taker);
+		uint32_t takes = dpu_with_tokens(0, 1 << giver, 0);
+		uint32_t *awaited = &stream->awaited[taker][giver];
 
-		if (giver == taker || need <= stream->awaited[taker][giver])
+		if (giver == taker || stream->needs[giver] <= *awaited)
 			continue;
-		stream->awaited[taker][giver] = need;
-		code[need - 1] |= dpu_with_tokens(0, 0, 1 << taker);
-		code[stream->last[taker] - 1] |= dpu_with_tokens(0, 1 << giver, 0);
+		/* An instruction takes one token from an engine, so a later need replaces its first. */
+		if (*self & takes)
+			code[*awaited - 1] &= ~gives;
+		*awaited = MAX(stream->needs[giver], oldest);
+		code[*awaited - 1] |= gives;
+		*self |= takes;
 	}
 }
 
@@ -110,6 +120,8 @@ void stream_emit(struct stream *stream, enum dpu_opcode opcode, const struct dpu
 
 	stream->engine = op.engine;
 	stream->last[op.engine] = obstack_object_size(stream->pool) / sizeof(*words) + 1;
+	stream->recent[op.engine][stream->count[op.engine]++ % TOKEN_REACH] =
+		stream->last[op.engine];
 	obstack_grow(stream->pool, words, count * sizeof(*words));
 	memset(stream->needs, 0, sizeof(stream->needs));
 	dpu_op_runs(target, &op, touch_lines, stream);

@@ -6,3 +6,7 @@ test('error', executable('error_test', 'error_test.c',
 test('xmodel', executable('xmodel_test', 'xmodel_test.c',
                           dependencies: [kselftest_dep, netgen_dep]),
      protocol: 'tap', timeout: 300)
+
+test('netgen', executable('netgen_test', 'netgen_test.c', '../../driver/dpu/verify.c',
+                          dependencies: [kselftest_dep, host_dep, netgen_dep]),
+     protocol: 'tap', timeout: 600)

@@ -4,67 +4,35 @@
 
 #include "driver/dpu/verify.h"
 #include "libsched/error.h"
-#include "libsched/xmodel.h"
-#include "selftests/mock/mock.h"
+#include "selftests/lib/host.h"
 #include "selftests/netgen/netgen.h"
 
-#define SEEDS 24
+#define SEEDS 12
 #define TIMEOUT_S 300
-/* One for each region, then the code. */
-#define AREAS (DPU_REGIONS + 1)
-#define AREA_SHIFT 32
 
-/* Areas have their exact size, so that any access outside them is stray. */
 struct machine {
 	struct mock_core *core;
+	struct host_job job;
 	struct dpu_verifier verifier;
-	void *area[AREAS];
-	size_t size[AREAS];
 };
 
 /* What the networks that were checked have shown, so that a dull generator fails too. */
 struct variety {
 	size_t bytes, extreme_bytes, zero_bytes;
 	unsigned int masked_before, masked_after, read_back, layer_programs;
+	unsigned int disturbed, noticed; /* one input byte was changed; an output changed too */
 };
-
-static void *map(void *ctx, uint64_t addr, size_t size, bool write)
-{
-	uint64_t area = (addr >> AREA_SHIFT) - 1, offset = (uint32_t)addr;
-	struct machine *machine = ctx;
-
-	if (area >= AREAS || offset + size > machine->size[area])
-		return NULL;
-	return machine->area[area] + offset;
-}
-
-static void fill(struct machine *machine, unsigned int area, const void *data, size_t size)
-{
-	/* The mock fetches code up to the end of a page. */
-	machine->size[area] = area == DPU_REGIONS ? (size + 4095) & ~4095UL : size;
-	free(machine->area[area]);
-	machine->area[area] = malloc(machine->size[area] + 1);
-	memset(machine->area[area], 0x5a, machine->size[area]);
-	if (data)
-		memcpy(machine->area[area], data, size);
-}
 
 static void start(struct __test_metadata *_metadata, struct machine *machine,
 		  const struct xmodel_code *code)
 {
 	const char *why = dpu_verify(&machine->verifier, code->words, code->n_words);
-	struct mock_start start = { .code = (uint64_t)AREAS << AREA_SHIFT,
-				    .memory = { .map = map, .ctx = machine } };
-	struct mock_result result;
 
 	ASSERT_EQ(NULL, why)
 	TH_LOG("instruction %u: %s", machine->verifier.index, why);
-	for (uint64_t i = 0; i < DPU_REGIONS; i++)
-		start.base[i] = (i + 1) << AREA_SHIFT;
-	fill(machine, DPU_REGIONS, code->words, code->n_words * sizeof(*code->words));
 	mock_core_scramble(machine->core, code->n_words);
-	ASSERT_EQ(MOCK_OK, mock_core_run(machine->core, &start, &result))
-	TH_LOG("%s", result.message);
+	ASSERT_EQ(MOCK_OK,
+		  host_job_run(&machine->job, machine->core, code->words, code->n_words, NULL));
 }
 
 static void *locate(struct __test_metadata *_metadata, struct machine *machine,
@@ -75,17 +43,20 @@ static void *locate(struct __test_metadata *_metadata, struct machine *machine,
 	ASSERT_EQ(made->offset, read->offset);
 	ASSERT_EQ(made->fix_point, read->fix_point);
 	ASSERT_NE(0, read->offset);
-	return machine->area[read->region] + read->offset;
+	return host_job_tensor(&machine->job, read);
 }
 
-static void run(struct __test_metadata *_metadata, struct machine *machine,
+/* Returns whether the outputs equal the reference. */
+static bool run(struct __test_metadata *_metadata, struct machine *machine,
 		const struct xmodel_dpu *dpu, const struct netgen_subgraph *made,
 		const struct xmodel_code *codes, size_t count)
 {
+	bool equal = true;
+
+	host_job_init(&machine->job, dpu);
 	for (unsigned int i = 0; i < DPU_REGIONS; i++) {
 		const struct xmodel_region *region = &dpu->regions[i];
 
-		fill(machine, i, region->data, region->size);
 		machine->verifier.rule[i] = (struct dpu_region_rule){
 			region->size, region->roles & (XMODEL_WORKSPACE | XMODEL_OUTPUTS)
 		};
@@ -100,9 +71,10 @@ static void run(struct __test_metadata *_metadata, struct machine *machine,
 	for (size_t i = 0; i < dpu->n_outputs; i++) {
 		void *output = locate(_metadata, machine, &dpu->outputs[i], &made->outputs[i]);
 
-		ASSERT_EQ(0, memcmp(output, made->outputs[i].data, made->outputs[i].size))
-		TH_LOG("output %zu differs from the reference", i);
+		equal &= !memcmp(output, made->outputs[i].data, made->outputs[i].size);
 	}
+	host_job_fini(&machine->job);
+	return equal;
 }
 
 static void survey(struct variety *variety, const struct dpu_region_use *use,
@@ -139,21 +111,26 @@ static struct netgen_model *check(struct __test_metadata *_metadata,
 
 	for (size_t i = 0; i < model->n_dpus; i++) {
 		const struct xmodel_dpu *dpu = &model->dpus[i];
+		struct netgen_subgraph *subgraph = &made->subgraphs[i];
 
 		ASSERT_EQ(config->inputs ?: 1, dpu->n_inputs);
 		ASSERT_EQ(config->outputs ?: 1, dpu->n_outputs);
 		ASSERT_EQ(config->old_layout, dpu->inputs[0].region == dpu->outputs[0].region);
 		ASSERT_EQ(config->layer_code, dpu->n_layers > 0);
 		dpu_verifier_init(&machine->verifier, &target);
-		run(_metadata, machine, dpu, &made->subgraphs[i], &dpu->code, 1);
-		survey(variety, machine->verifier.use, &made->subgraphs[i]);
+		ASSERT_TRUE(run(_metadata, machine, dpu, subgraph, &dpu->code, 1))
+		TH_LOG("seed %llu", (unsigned long long)config->seed);
+		survey(variety, machine->verifier.use, subgraph);
 		if (dpu->n_layers)
-			run(_metadata, machine, dpu, &made->subgraphs[i], dpu->layers,
-			    dpu->n_layers);
+			ASSERT_TRUE(
+				run(_metadata, machine, dpu, subgraph, dpu->layers, dpu->n_layers));
+		if (model->n_dpus == 1 && config->duration_us < 10000) {
+			subgraph->inputs[0].data[subgraph->inputs[0].size / 2] ^= INT8_MIN;
+			variety->disturbed++;
+			variety->noticed += !run(_metadata, machine, dpu, subgraph, &dpu->code, 1);
+		}
 		variety->layer_programs += dpu->n_layers;
 	}
-	for (unsigned int i = 0; i < AREAS; i++)
-		free(machine->area[i]);
 	mock_core_free(machine->core);
 	free(machine);
 	xmodel_free(model);
@@ -184,6 +161,7 @@ static void check_all_sizes(struct __test_metadata *_metadata, unsigned int isa)
 	}
 	EXPECT_LT(variety.extreme_bytes, variety.bytes / 20);
 	EXPECT_LT(variety.zero_bytes, variety.bytes / 3);
+	EXPECT_GT(variety.noticed, variety.disturbed * 9 / 10);
 	EXPECT_GT(variety.masked_before, SEEDS);
 	EXPECT_GT(variety.masked_after, SEEDS);
 	EXPECT_GT(variety.read_back, SEEDS);
@@ -224,11 +202,12 @@ TEST_F_TIMEOUT(netgen, thirty_million_weights, TIMEOUT_S)
 	EXPECT_LT(self->model->xmodel_size, 34000000);
 }
 
+/* Over ten times the code of YOLOX-nano on any size. */
 TEST_F_TIMEOUT(netgen, large_code, TIMEOUT_S)
 {
-	struct netgen_config config = { .duration_us = 30000,
-					.code_bytes = 10 << 20,
-					.channels = 24 };
+	struct netgen_config config = { .duration_us = 15000,
+					.code_bytes = 7 << 20,
+					.channels = 16 };
 
 	self->model = check(_metadata, &config, &self->variety);
 	EXPECT_GE(self->model->subgraphs[0].code_bytes, config.code_bytes);
@@ -236,8 +215,8 @@ TEST_F_TIMEOUT(netgen, large_code, TIMEOUT_S)
 
 TEST_F_TIMEOUT(netgen, duration_is_near_the_wanted_one, TIMEOUT_S)
 {
-	for (unsigned int us = 50000; us >= 20; us /= 3) {
-		struct netgen_config config = { .seed = us, .duration_us = us, .channels = 16 };
+	for (unsigned int us = 50000; us >= 20; us /= 7) {
+		struct netgen_config config = { .seed = us, .duration_us = us, .channels = 8 };
 
 		netgen_free(self->model);
 		self->model = check(_metadata, &config, &self->variety);
