@@ -1,0 +1,391 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libaccelq: run compiled models on a shared accelerator.
+ *
+ * A function that can fail returns 0 or more on success, and otherwise a negative
+ * errno with one line on the cause in accelq_error(). Nothing prints or aborts.
+ *
+ * Devices, models and queues may be used from any number of threads; a job and its
+ * tensors from one at a time. Objects may be released in any order, and release
+ * functions accept NULL. None of them may be used in the child of a fork().
+ */
+#ifndef ACCELQ_H
+#define ACCELQ_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+struct accelq_device;
+struct accelq_model;
+struct accelq_queue;
+struct accelq_job;
+struct accelq_tensor;
+
+/**
+ * accelq_error() - why the calling thread's last failed call failed
+ *
+ * Return: one line without control characters, valid until this thread's next failure.
+ */
+const char *accelq_error(void);
+
+/**
+ * enum accelq_door - how jobs reach the driver
+ * @ACCELQ_DOOR_AUTO: io_uring where the kernel offers it, otherwise ioctl
+ * @ACCELQ_DOOR_URING: io_uring, or fail to open
+ * @ACCELQ_DOOR_IOCTL: ioctl only
+ *
+ * A thread that finds the device's ring in use by another takes the ioctl rather than wait.
+ */
+enum accelq_door {
+	ACCELQ_DOOR_AUTO,
+	ACCELQ_DOOR_URING,
+	ACCELQ_DOOR_IOCTL,
+};
+
+/**
+ * struct accelq_device_options - for accelq_open(); zero in any field means the default
+ * @path: the device node; /dev/accelq0 by default
+ * @door: how jobs reach the driver
+ * @reserved: zero
+ */
+struct accelq_device_options {
+	const char *path;
+	enum accelq_door door;
+	uint32_t reserved[7];
+};
+
+/**
+ * struct accelq_device_info - what a device is
+ * @fingerprint: the DPU's, as AMD's compiler knows it
+ * @num_cores: cores in the device
+ * @online_cores: mask of those that take jobs
+ * @clock_mhz: the DPU's clock
+ * @call_limit_us: the longest call that the driver accepts
+ * @door: the one in use
+ * @reserved: zero
+ */
+struct accelq_device_info {
+	uint64_t fingerprint;
+	uint32_t num_cores;
+	uint32_t online_cores;
+	uint32_t clock_mhz;
+	uint32_t call_limit_us;
+	enum accelq_door door;
+	uint32_t reserved[9];
+};
+
+/**
+ * accelq_open() - open a device
+ * @options: or NULL for the defaults
+ * @device: gets the device
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_open(const struct accelq_device_options *options, struct accelq_device **device);
+
+/**
+ * accelq_close() - release a device
+ * @device: it stays open until its models, queues and jobs are released too
+ */
+void accelq_close(struct accelq_device *device);
+
+/**
+ * accelq_device_info() - describe a device
+ * @device: an open device
+ * @info: gets the description
+ *
+ * Return: 0, or -ENODEV if the device is gone.
+ */
+int accelq_device_info(struct accelq_device *device, struct accelq_device_info *info);
+
+#define ACCELQ_DEFAULT_CALL_US 250
+
+/**
+ * struct accelq_model_options - for accelq_model_load(); zero in any field means the default
+ * @subgraph: which DPU subgraph, counted from 0 in data-flow order
+ * @max_call_us: how long this model may keep an urgent job waiting; ACCELQ_DEFAULT_CALL_US by
+ *	default. Shorter calls cost throughput, but only while a preempting queue is open.
+ * @reserved: zero
+ */
+struct accelq_model_options {
+	uint32_t subgraph;
+	uint32_t max_call_us;
+	uint32_t reserved[14];
+};
+
+#define ACCELQ_MAX_DIMS 8
+
+/**
+ * struct accelq_tensor_info - an input or output; its elements are int8
+ * @name: as in the model file
+ * @size: bytes from the first element to the last
+ * @num_dims: entries in @shape and @strides
+ * @shape: elements in each dimension, outermost first
+ * @strides: bytes from one step of each dimension to the next
+ * @fix_point: an element is worth 2 to the power of -@fix_point
+ * @scale: that worth
+ */
+struct accelq_tensor_info {
+	const char *name;
+	size_t size;
+	uint32_t num_dims;
+	uint32_t shape[ACCELQ_MAX_DIMS];
+	uint32_t strides[ACCELQ_MAX_DIMS];
+	int32_t fix_point;
+	float scale;
+};
+
+/**
+ * struct accelq_model_info - what a loaded model is
+ * @fingerprint: of the DPU that it was compiled for
+ * @num_subgraphs: DPU subgraphs in its file
+ * @num_inputs: tensors that it reads
+ * @num_outputs: tensors that it writes
+ * @num_calls: calls that it was cut into
+ */
+struct accelq_model_info {
+	uint64_t fingerprint;
+	uint32_t num_subgraphs;
+	uint32_t num_inputs;
+	uint32_t num_outputs;
+	uint32_t num_calls;
+};
+
+/**
+ * accelq_model_load() - read an .xmodel file, cut it into calls, and give it to the driver
+ * @device: an open device
+ * @path: the file
+ * @options: or NULL for the defaults
+ * @model: gets the model
+ *
+ * Return: 0; -ENOEXEC if the file is no compiled model that this DPU can run; or another
+ * negative errno.
+ */
+int accelq_model_load(struct accelq_device *device, const char *path,
+		      const struct accelq_model_options *options, struct accelq_model **model);
+
+/**
+ * accelq_model_free() - release a model
+ * @model: it stays loaded until its jobs are released too
+ */
+void accelq_model_free(struct accelq_model *model);
+
+/**
+ * accelq_model_info() - describe a model
+ * @model: a loaded model
+ *
+ * Return: a description that lives as long as the model.
+ */
+const struct accelq_model_info *accelq_model_info(const struct accelq_model *model);
+
+/**
+ * accelq_model_input() - describe an input
+ * @model: a loaded model
+ * @index: from 0, in the order in which the inputs lie in memory
+ *
+ * Return: a description that lives as long as the model, or NULL past the last.
+ */
+const struct accelq_tensor_info *accelq_model_input(const struct accelq_model *model,
+						    unsigned int index);
+
+/**
+ * accelq_model_output() - describe an output
+ * @model: a loaded model
+ * @index: from 0, in the order in which the outputs lie in memory
+ *
+ * Return: a description that lives as long as the model, or NULL past the last.
+ */
+const struct accelq_tensor_info *accelq_model_output(const struct accelq_model *model,
+						     unsigned int index);
+
+#define ACCELQ_PRIORITY_DEFAULT 128
+#define ACCELQ_PRIORITY_URGENT 254
+#define ACCELQ_PRIORITY_CRITICAL 255
+
+/**
+ * accelq_queue_create() - open a queue
+ * @device: an open device
+ * @priority: 0 to 253 order waiting jobs, ACCELQ_PRIORITY_URGENT preempts those, and
+ *	ACCELQ_PRIORITY_CRITICAL preempts that too, in any process
+ * @cores: mask of the cores that may run its jobs, or 0 for all
+ * @queue: gets the queue
+ *
+ * Opening a preempting queue waits for running jobs that it could not preempt, so that its
+ * first job waits no longer than the others. Keep it open between jobs.
+ *
+ * Return: 0; -EPERM above ACCELQ_PRIORITY_DEFAULT with neither CAP_SYS_NICE nor an
+ * RLIMIT_RTPRIO; or another negative errno.
+ */
+int accelq_queue_create(struct accelq_device *device, unsigned int priority, unsigned int cores,
+			struct accelq_queue **queue);
+
+/**
+ * accelq_queue_free() - release a queue
+ * @queue: it stays open until its jobs are released too
+ */
+void accelq_queue_free(struct accelq_queue *queue);
+
+/**
+ * accelq_job_create() - make a job, with tensors of its own, to run any number of times
+ * @model: a loaded model
+ * @queue: a queue of the same device, or NULL for one of ACCELQ_PRIORITY_DEFAULT
+ * @job: gets the job
+ *
+ * All memory is reserved here. To have several runs in flight, make several jobs.
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
+		      struct accelq_job **job);
+
+/**
+ * accelq_job_free() - release a job and its tensors
+ * @job: if in flight, it is cancelled, and this waits until the hardware has let go of it
+ */
+void accelq_job_free(struct accelq_job *job);
+
+/**
+ * accelq_job_input() - get an input tensor
+ * @job: a job
+ * @index: as in accelq_model_input()
+ *
+ * Return: a tensor that lives as long as the job, or NULL past the last.
+ */
+struct accelq_tensor *accelq_job_input(struct accelq_job *job, unsigned int index);
+
+/**
+ * accelq_job_output() - get an output tensor
+ * @job: a job
+ * @index: as in accelq_model_output()
+ *
+ * Return: a tensor that lives as long as the job, or NULL past the last.
+ */
+struct accelq_tensor *accelq_job_output(struct accelq_job *job, unsigned int index);
+
+/**
+ * accelq_job_set_order() - set a job's place in its queue, from its next submission on
+ * @job: a job
+ * @order: a frame number or a timestamp; smaller keys start first, equal ones by arrival
+ */
+void accelq_job_set_order(struct accelq_job *job, uint64_t order);
+
+/**
+ * accelq_job_run() - submit a job and wait for it
+ * @job: a job that is not in flight
+ *
+ * Return: as accelq_job_submit(), then as accelq_job_wait(), but signals do not end the wait.
+ */
+int accelq_job_run(struct accelq_job *job);
+
+/**
+ * accelq_job_submit() - queue a job
+ * @job: its tensors belong to the device until accelq_job_wait() reports its end
+ *
+ * Return: 0; -EBUSY if it is in flight; or another negative errno.
+ */
+int accelq_job_submit(struct accelq_job *job);
+
+#define ACCELQ_FOREVER (-1)
+
+/**
+ * accelq_job_wait() - wait for a job
+ * @job: a job that was submitted
+ * @timeout_ns: how long; 0 only to look, or ACCELQ_FOREVER
+ *
+ * Return: 0 if it succeeded. -ETIME after the timeout, or -EINTR after a signal handler, and
+ * it is still in flight. -ECANCELED; -ETIMEDOUT if it hung the core; -ENODEV if it has no core.
+ */
+int accelq_job_wait(struct accelq_job *job, int64_t timeout_ns);
+
+/**
+ * accelq_job_cancel() - end a job early
+ * @job: it ends at once if it is waiting or preempted, and otherwise with its current call
+ *
+ * accelq_job_wait() then gives -ECANCELED, or 0 if the job finished first.
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_job_cancel(struct accelq_job *job);
+
+/**
+ * struct accelq_job_stats - a job's last run; times are CLOCK_MONOTONIC nanoseconds
+ * @submit_ns: when the driver accepted it
+ * @start_ns: when its first call started, or 0 if none did
+ * @end_ns: when it ended
+ * @run_ns: time that cores spent on it
+ * @core: the core that had it last
+ * @preemptions: how often it gave up a core
+ */
+struct accelq_job_stats {
+	uint64_t submit_ns;
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t run_ns;
+	uint32_t core;
+	uint32_t preemptions;
+};
+
+/**
+ * accelq_job_stats() - how a job's last run went
+ * @job: a job
+ *
+ * Return: figures that live as long as the job, and change when a wait reports a run's end.
+ */
+const struct accelq_job_stats *accelq_job_stats(const struct accelq_job *job);
+
+/**
+ * accelq_tensor_info() - describe a tensor
+ * @tensor: a job's tensor
+ *
+ * Return: a description that lives as long as the job.
+ */
+const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *tensor);
+
+/**
+ * accelq_tensor_data() - the memory that the device reads or writes, for the CPU
+ * @tensor: a job's tensor
+ *
+ * From the first call on, each run keeps this tensor coherent with the CPU's caches, so the
+ * pointer may be kept. Tensors that were never asked for cost no cache maintenance.
+ *
+ * Return: the first element, valid until the job is released or imports anew; or NULL, with
+ * the cause in accelq_error(), which can happen only to an imported buffer.
+ */
+void *accelq_tensor_data(struct accelq_tensor *tensor);
+
+/**
+ * accelq_tensor_import() - put a tensor in a dma-buf of the caller's
+ * @tensor: of a job that is not in flight
+ * @fd: the dma-buf, which must be contiguous for the device; it may be closed afterwards
+ * @offset: of the tensor's first element in it
+ *
+ * The compiler fixes where a model's inputs lie relative to each other, and its outputs. So
+ * they move together, and the buffer must hold them all. To cycle through a camera's buffers,
+ * make a job for each.
+ *
+ * Return: 0, or a negative errno with the job unchanged.
+ */
+int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset);
+
+/**
+ * accelq_tensor_export() - get the dma-buf that holds a tensor
+ * @tensor: a job's tensor
+ * @offset: gets the offset of its first element
+ *
+ * Return: a new close-on-exec fd for the caller to close, or a negative errno.
+ */
+int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* ACCELQ_H */
