@@ -10,3 +10,9 @@ test('xmodel', executable('xmodel_test', 'xmodel_test.c',
 test('netgen', executable('netgen_test', 'netgen_test.c', '../../driver/dpu/verify.c',
                           dependencies: [kselftest_dep, host_dep, netgen_dep]),
      protocol: 'tap', timeout: 600)
+
+foreach name : ['cut_models', 'cut_streams']
+  test(name, executable(name + '_test', name + '_test.c', 'cut_rig.c', '../../driver/dpu/verify.c',
+                        dependencies: [kselftest_dep, host_dep, netgen_dep]),
+       protocol: 'tap', timeout: 1800)
+endforeach
