@@ -10,6 +10,9 @@
 /* Effort for a change that is stored, so that the one allowance bounds memory too. */
 #define CHANGE_EFFORT 8
 
+/* 1 GiB of them. Real models have up to 4 for each word of code. */
+#define MAX_CHANGES (4 * (size_t)CUT_MAX_WORDS)
+
 /* The lines that one instruction touches. */
 struct touched {
 	uint64_t set[SET_WORDS];
@@ -158,7 +161,7 @@ static int step_back(struct liveness *l, const struct insn *insn, const struct d
 	}
 
 	s->effort -= (int64_t)(l->n_changes - first) * CHANGE_EFFORT;
-	return s->effort < 0 ? cut_too_intricate() : 0;
+	return s->effort < 0 || l->n_changes > MAX_CHANGES ? cut_too_intricate() : 0;
 }
 
 int stream_find_live_lines(struct stream *s)

@@ -4,7 +4,6 @@
  * stubs of each candidate are worked out exactly, and the cheapest path through the candidates is
  * the plan. A call spans a bounded number of stretches, so the time is linear in the code.
  */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +23,9 @@
 
 /* Around calls that are late, a second round looks this many times closer. */
 #define ZOOM 16
+
+/* Long instructions mean more cuts. At 100 us a call, real models need half a step a cycle. */
+#define MAX_EFFORT_FOR_CYCLES 4096
 
 struct candidate {
 	uint32_t point;
@@ -341,6 +343,15 @@ static bool zoom_in(const struct planner *p, const struct plan *plan)
 	return any;
 }
 
+static void allow_effort(struct stream *s)
+{
+	for (uint32_t i = 0; i < s->n_insns; i++) {
+		uint64_t cycles = s->insns[i].cycles[BUDGET];
+
+		s->effort += cycles < MAX_EFFORT_FOR_CYCLES ? (int)cycles : MAX_EFFORT_FOR_CYCLES;
+	}
+}
+
 int plan_choose(struct stream *s, struct plan *plan)
 {
 	struct planner p = {
@@ -348,11 +359,12 @@ int plan_choose(struct stream *s, struct plan *plan)
 		.score = calloc(s->n_insns + 1, sizeof(*p.score)),
 		.zoomed = calloc(s->n_insns + 1, sizeof(*p.zoomed)),
 	};
-	int err = p.score && p.zoomed ? 0 : -ENOMEM;
+	int err;
 
-	if (err) {
-		cut_no_memory();
+	if (!p.score || !p.zoomed) {
+		err = cut_no_memory();
 	} else {
+		allow_effort(s);
 		time_overheads(&p);
 		score_points(&p);
 		err = plan_round(&p, plan);

@@ -6,7 +6,7 @@
 #include "libsched/cut/stream.h"
 #include "libsched/error.h"
 
-/* Real models need a fifth of this or less, at any budget that they can keep. */
+/* Real models need a sixth of this to find their live lines. */
 #define EFFORT_PER_INSN 1024
 #define EFFORT_BASE (1 << 25)
 
@@ -35,7 +35,9 @@ int cut_no_memory(void)
 
 int cut_too_intricate(void)
 {
-	return error_set(-EFBIG, "the code moves too many scattered bank lines to be cut");
+	return error_set(
+		-EFBIG,
+		"the code moves too many scattered bank lines to be cut into such short calls");
 }
 
 /* Tokens are taken in the order in which they are given. dpu_order_add() saw that there is one. */
