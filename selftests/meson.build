@@ -22,3 +22,4 @@ if not meson.is_cross_build()
   subdir('unit')
 endif
 subdir('kselftest')
+subdir('vm')

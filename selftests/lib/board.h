@@ -20,7 +20,7 @@ struct board *board_open(void);
 /* Puts the settings back as board_open() found them, and disarms injections. Accepts NULL. */
 void board_close(struct board *board);
 
-/* Any register of control.h: board_get(board, MOCK_CTL_CORES), board_set(..., MOCK_CTL_COMPUTE, 0) */
+/* Any register of control.h, as in board_set(board, MOCK_CTL_COMPUTE, 0). */
 uint64_t board_get(struct board *board, enum mock_ctl reg);
 void board_set(struct board *board, enum mock_ctl reg, uint64_t value);
 

@@ -62,7 +62,7 @@ enum mock_ctl {
 enum mock_outcome {
 	MOCK_START_RUNNING,
 	MOCK_START_DONE,
-	MOCK_START_HUNG, /* injected, a missing token, or an invalid stream; stays so after a reset */
+	MOCK_START_HUNG, /* injected, a missing token or bad code; stays so after a reset */
 	MOCK_START_RESET, /* its core was reset while it ran */
 	MOCK_START_HAZARD, /* ended like a good one */
 	MOCK_START_STRAY_DMA, /* stopped there, and hung */

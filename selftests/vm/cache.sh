@@ -3,6 +3,7 @@
 # The download and build cache, which any number of checkouts may use at once.
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck disable=SC2034 # for the scripts that source this
 VM=$TOP/selftests/vm
 CACHE=$(realpath -m "${ACCELQ_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/accelq}")
 

@@ -51,7 +51,7 @@ mirror() {
 # private_apt SUITE ARCH TOOL ARG...: run apt-get or apt-cache as if on an empty system of that
 # suite. ARCH may be "source". Downloads land in the current folder.
 private_apt() {
-	local suite=$1 arch=$2 dir=$CACHE/apt/$1-$2 type=deb options
+	local suite=$1 arch=$2 dir="$CACHE/apt/$1-$2" type=deb options
 	shift 2
 
 	if [[ $arch == source ]]; then

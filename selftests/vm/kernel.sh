@@ -107,3 +107,14 @@ kernel() {
 	cached "linux-$1" "fetching Debian's kernel $1" \
 		build_debian_kernel "$suite" "$flavour" "${BOOT_MODULES[@]}" "${modules[@]}"
 }
+
+# Debian 13's sparse reads Linux 6.12's headers without a complaint.
+build_sparse() {
+	unpack_source src trixie sparse
+	make -C src -j"$(nproc)" CC=gcc HAVE_LIBXML=no HAVE_SQLITE=no HAVE_GTK=no HAVE_LLVM=no sparse
+	cp src/sparse "$OUT"
+}
+
+sparse() {
+	cached sparse "building sparse" build_sparse
+}

@@ -69,6 +69,7 @@ static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)
 	struct dpu *dpu = opaque;
 	hwaddr reg = offset / sizeof(uint64_t);
 	uint64_t mask = 0;
+	struct core *core;
 
 	switch (reg) {
 	case MOCK_CTL_ID:
@@ -133,6 +134,8 @@ static bool act(struct dpu *dpu, hwaddr reg, uint64_t index)
 
 static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 {
+	struct core *core;
+
 	switch (reg) {
 	case MOCK_CTL_COMPUTE:
 		dpu->compute = value;
@@ -177,7 +180,7 @@ static void control_write(void *opaque, hwaddr offset, uint64_t value, unsigned 
 			    value, reg);
 }
 
-DPU_MMIO_OPS(control, 8);
+static const MemoryRegionOps control_ops = DPU_MMIO_OPS(control, 8);
 
 void control_init(struct dpu *dpu)
 {

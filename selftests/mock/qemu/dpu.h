@@ -23,7 +23,7 @@ struct stream {
 	uint64_t address;
 	struct mock_result timing;
 	uint32_t crc;
-	/* Hazards depend only on the code and the bases, so a clean run need not be checked twice. */
+	/* Hazards depend only on code and bases, so a clean run is not checked twice. */
 	bool ran_clean;
 	uint64_t clean_base[DPU_REGIONS];
 	size_t length;
@@ -108,16 +108,14 @@ struct dpu {
 };
 
 #define for_each_core(dpu, core) \
-	for (struct core *core = (dpu)->cores; core < (dpu)->cores + (dpu)->nr_cores; core++)
+	for ((core) = (dpu)->cores; (core) < (dpu)->cores + (dpu)->nr_cores; (core)++)
 
 /* Anything but an aligned access of this size is a bus error. */
-#define DPU_MMIO_OPS(name, size)                                                   \
-	static const MemoryRegionOps name##_ops = {                                \
-		.read = name##_read,                                               \
-		.write = name##_write,                                             \
-		.endianness = DEVICE_LITTLE_ENDIAN,                                \
-		.valid = { .min_access_size = (size), .max_access_size = (size) }, \
-		.impl = { .min_access_size = (size), .max_access_size = (size) },  \
+#define DPU_MMIO_OPS(name, size)                                                                \
+	{                                                                                       \
+		.read = name##_read, .write = name##_write, .endianness = DEVICE_LITTLE_ENDIAN, \
+		.valid = { .min_access_size = (size), .max_access_size = (size) },              \
+		.impl = { .min_access_size = (size), .max_access_size = (size) },               \
 	}
 
 static inline uint64_t dpu_now(void)

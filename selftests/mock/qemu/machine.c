@@ -34,6 +34,7 @@ static void add_dpu(void)
 {
 	struct dpu *dpu = OBJECT_CHECK(struct dpu, qdev_new(TYPE_DPU), TYPE_DPU);
 	SysBusDevice *dev = &dpu->parent;
+	struct core *core;
 
 	sysbus_realize_and_unref(dev, &error_fatal);
 	memory_region_add_subregion(get_system_memory(), CONTROL_BASE, &dpu->control);
@@ -70,7 +71,7 @@ static void doorbell_write(void *opaque, hwaddr offset, uint64_t value, unsigned
 		aio_poll(qemu_get_aio_context(), true);
 }
 
-DPU_MMIO_OPS(doorbell, 4);
+static const MemoryRegionOps doorbell_ops = DPU_MMIO_OPS(doorbell, 4);
 
 static void add_folder_transport(unsigned int index)
 {

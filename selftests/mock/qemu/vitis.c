@@ -154,13 +154,14 @@ static void vitis_write(void *opaque, hwaddr offset, uint64_t value, unsigned in
 	update_irq(core);
 }
 
-DPU_MMIO_OPS(vitis, 4);
+static const MemoryRegionOps vitis_ops = DPU_MMIO_OPS(vitis, 4);
 
 /* Not part of the DPU: a design may wire one reset line a core to a register like this. */
 static uint64_t reset_read(void *opaque, hwaddr offset, unsigned int size)
 {
 	struct dpu *dpu = opaque;
 	uint64_t value = 0;
+	struct core *core;
 
 	for_each_core(dpu, core)
 		value |= (uint64_t)core->in_reset << core->index;
@@ -170,15 +171,18 @@ static uint64_t reset_read(void *opaque, hwaddr offset, unsigned int size)
 static void reset_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 {
 	struct dpu *dpu = opaque;
+	struct core *core;
 
 	for_each_core(dpu, core)
 		core_set_reset(core, value & BIT(core->index));
 }
 
-DPU_MMIO_OPS(reset, 4);
+static const MemoryRegionOps reset_ops = DPU_MMIO_OPS(reset, 4);
 
 static void vitis_init(struct dpu *dpu)
 {
+	struct core *core;
+
 	for_each_core(dpu, core) {
 		memory_region_init_io(&core->vitis_window, OBJECT(dpu), &vitis_ops, core, "dpu",
 				      WINDOW_SIZE);

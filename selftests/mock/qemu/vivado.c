@@ -80,6 +80,7 @@ static uint64_t vivado_read(void *opaque, hwaddr offset, unsigned int size)
 {
 	struct dpu *dpu = opaque;
 	struct core *owner = core_at(dpu, offset);
+	struct core *core;
 
 	if (owner)
 		return read_core(owner, offset % CORE_SIZE);
@@ -137,6 +138,7 @@ static void vivado_write(void *opaque, hwaddr offset, uint64_t value, unsigned i
 {
 	struct dpu *dpu = opaque;
 	struct core *owner = core_at(dpu, offset);
+	struct core *core;
 
 	if (owner && write_core(owner, offset % CORE_SIZE, value))
 		return;
@@ -163,10 +165,12 @@ static void vivado_write(void *opaque, hwaddr offset, uint64_t value, unsigned i
 	}
 }
 
-DPU_MMIO_OPS(vivado, 4);
+static const MemoryRegionOps vivado_ops = DPU_MMIO_OPS(vivado, 4);
 
 static void vivado_init(struct dpu *dpu)
 {
+	struct core *core;
+
 	memory_region_init_io(&dpu->vivado_window, OBJECT(dpu), &vivado_ops, dpu, "dpu",
 			      WINDOW_SIZE);
 	sysbus_init_mmio(&dpu->parent, &dpu->vivado_window);
