@@ -55,7 +55,7 @@ private_apt() {
 	shift 2
 
 	if [[ $arch == source ]]; then
-		type=deb-src
+		type="deb-src"
 		arch=$(dpkg --print-architecture)
 	fi
 	options=(-q -o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=/dev/null
