@@ -11,3 +11,7 @@ host_deps = [cases_dep, mock_dep, model_dep]
 host_dep = declare_dependency(
   dependencies: host_deps,
   link_with: static_library('host', 'host.c', dependencies: host_deps))
+
+stream_dep = declare_dependency(
+  dependencies: isa_dep,
+  link_with: static_library('stream', 'stream.c', dependencies: isa_dep))

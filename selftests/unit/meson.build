@@ -16,3 +16,10 @@ foreach name : ['cut_models', 'cut_streams']
                         dependencies: [kselftest_dep, host_dep, netgen_dep]),
        protocol: 'tap', timeout: 1800)
 endforeach
+
+foreach name, sources : {'isa': [], 'mock': [], 'mock_modes': [],
+                         'verify': ['../../driver/dpu/verify.c']}
+  test(name, executable(name + '_test', name + '_test.c', sources,
+                        dependencies: [kselftest_dep, host_dep, stream_dep, cc.find_library('m')]),
+       protocol: 'tap', timeout: 600)
+endforeach
