@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The arithmetic of CONV, ALU and ELEW, a line of LANES channels at a time. */
+/*
+ * The arithmetic of CONV, ALU and ELEW, a line of LANES channels at a time. GCC vectorises a loop
+ * over the lanes only if it has not unrolled it first, hence the pragmas.
+ */
 #include <string.h>
 #include <sys/param.h>
 
@@ -11,9 +14,6 @@
 #define ONE_SIXTH 2731 /* in 16384ths */
 #define CHANNEL_BLOCK 4
 #define INT32_TERMS 65536 /* this many products of two int8 cannot overflow an int32 */
-
-/* GCC vectorises these loops only if it has not unrolled them first. */
-#define for_each_lane(k) _Pragma("GCC unroll 1") for (int k = 0; k < LANES; k++)
 
 /* Halves go upwards. No sum comes near 2^62, so longer shifts give what that one does. */
 static inline int64_t shift_round(int64_t value, int shift)
@@ -30,11 +30,13 @@ static inline void finish(int64_t *restrict sum, int shift, enum dpu_act act, in
 	int64_t high = act == DPU_ACT_RELU6 ? RELU6_TOP : INT8_MAX;
 
 	if (act == DPU_ACT_LEAKY) {
-		for_each_lane(k)
+#pragma GCC unroll 1
+		for (int k = 0; k < LANES; k++)
 			sum[k] *= sum[k] < 0 ? LEAKY_SLOPE : 256;
 		shift += 8;
 	}
-	for_each_lane(k) {
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++) {
 		int64_t value = shift_round(sum[k], shift);
 
 		out[k] = (int8_t)MAX(low, MIN(value, high));
@@ -43,7 +45,8 @@ static inline void finish(int64_t *restrict sum, int shift, enum dpu_act act, in
 
 static inline void add_bias(int64_t *restrict sum, const int8_t *restrict bias, unsigned int shift)
 {
-	for_each_lane(k)
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++)
 		sum[k] = 2 * sum[k] + bias[k] * (1 << shift);
 }
 
@@ -83,7 +86,8 @@ static uint32_t live_lanes(const struct mock_core *core, const struct dpu_window
 
 static inline void widen(int16_t *restrict to, const int8_t *restrict from)
 {
-	for_each_lane(k)
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++)
 		to[k] = (int16_t)from[k];
 }
 
@@ -174,7 +178,8 @@ static inline void reduce(struct mock_core *core, const struct dpu_window *w,
 	int32_t part[LANES];
 	int64_t wide[LANES] = { 0 };
 
-	for_each_lane(k)
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++)
 		part[k] = padding;
 	for (uint32_t ky = rows->top; ky < rows->bottom; ky++) {
 		for (uint32_t kx = left; kx < right; kx++) {
@@ -186,7 +191,8 @@ static inline void reduce(struct mock_core *core, const struct dpu_window *w,
 				bank_line(core, core->target.depthwise_bank,
 					  tap + (mode == DPU_ALU_WEIGHTS16 ? 2 * n : n));
 
-			for_each_lane(k) {
+#pragma GCC unroll 1
+			for (int k = 0; k < LANES; k++) {
 				if (mode == DPU_ALU_DEPTHWISE)
 					part[k] += in[k] * weight[k];
 				else if (mode == DPU_ALU_WEIGHTS16)
@@ -199,7 +205,8 @@ static inline void reduce(struct mock_core *core, const struct dpu_window *w,
 			}
 		}
 	}
-	for_each_lane(k)
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++)
 		sum[k] = wide[k] + part[k];
 	for (uint32_t k = live_lanes(core, w, n); k < core->target.line_bytes; k++)
 		sum[k] = padding;
@@ -210,7 +217,8 @@ static void rectify(struct mock_core *core, const struct dpu_window *w, uint32_t
 {
 	const int8_t *slope = bank_line(core, core->target.depthwise_bank, w->weights + n);
 
-	for_each_lane(k) {
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++) {
 		if (sum[k] < 0)
 			sum[k] *= w->mode == DPU_ALU_PRELU ? slope[k] : w->factor;
 		sum[k] = shift_round(sum[k], sum[k] < 0 ? w->shift_negative : w->shift);
@@ -250,7 +258,8 @@ static void alu_line(struct mock_core *core, const struct dpu_window *w,
 		finish(sum, 0, DPU_ACT_NONE, out);
 		return;
 	}
-	for_each_lane(k) {
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++) {
 		int64_t sigmoid = ONE_SIXTH * (sum[k] + ((int64_t)3 << w->shift_bias));
 
 		if (w->mode == DPU_ALU_AVERAGE)
@@ -279,13 +288,15 @@ static void elew_line(struct mock_core *core, const struct dpu_elew *e, uint32_t
 {
 	int64_t sum[LANES];
 
-	for_each_lane(k)
+#pragma GCC unroll 1
+	for (int k = 0; k < LANES; k++)
 		sum[k] = e->multiply;
 	for (const struct dpu_operand *op = e->in; op < e->in + e->operands; op++) {
 		const int8_t *in =
 			bank_line(core, op->row[y].bank, op->row[y].line + x * op->step + n);
 
-		for_each_lane(k) {
+#pragma GCC unroll 1
+		for (int k = 0; k < LANES; k++) {
 			int value = (4 * in[k]) >> op->shift;
 
 			sum[k] = e->multiply ? sum[k] * value : sum[k] + value;

@@ -33,30 +33,81 @@ FIXTURE_VARIANT(modes)
 };
 
 #define B800_ISA1 0x0101000076010201ULL
-#define MODE(name, ...)                  \
-	FIXTURE_VARIANT_ADD(modes, name) \
-	{                                \
-		__VA_ARGS__              \
-	}
 
-MODE(conv, STREAM_ISA1, DPU_CONVINIT, DPU_CONV, DPU_ALU_DEPTHWISE, 8);
-MODE(conv_b800, B800_ISA1, DPU_CONVINIT, DPU_CONV, DPU_ALU_DEPTHWISE, 8);
-MODE(depthwise, B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_DEPTHWISE, 6);
-MODE(prelu, B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_PRELU, 0);
-MODE(average, STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_AVERAGE, 0);
-MODE(max, B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_MAX, 0);
-MODE(leaky, STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_LEAKY, 0);
-MODE(max_reduce, STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_MAX_REDUCE, 0);
-MODE(no_bias, STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_NO_BIAS, 6);
-MODE(hsigmoid, STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_HSIGMOID, 12);
-MODE(weights16, B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_WEIGHTS16, 14);
-MODE(add, STREAM_ISA1, DPU_ELEWINIT, DPU_ELEW, 0, 15);
-MODE(multiply, B800_ISA1, DPU_ELEWINIT, DPU_ELEW, 1, 19);
-MODE(isa0_depthwise, STREAM_ISA0, DPU_DWINIT, DPU_DPTWISE, DPU_ALU_DEPTHWISE, 6);
-MODE(isa0_max, STREAM_ISA0, DPU_POOLINIT, DPU_POOL, DPU_ALU_MAX, 0);
-MODE(isa0_average, STREAM_ISA0, DPU_POOLINIT, DPU_POOL, DPU_ALU_AVERAGE, 0);
-MODE(isa0_max_reduce, STREAM_ISA0, DPU_POOLINIT, DPU_POOL, DPU_ALU_MAX_REDUCE, 0);
-MODE(isa0_add, STREAM_ISA0, DPU_ELEWINIT, DPU_ELEW, 0, 7);
+/* clang-format off */
+FIXTURE_VARIANT_ADD(modes, conv) {
+	STREAM_ISA1, DPU_CONVINIT, DPU_CONV, DPU_ALU_DEPTHWISE, 8
+};
+
+FIXTURE_VARIANT_ADD(modes, conv_b800) {
+	B800_ISA1, DPU_CONVINIT, DPU_CONV, DPU_ALU_DEPTHWISE, 8
+};
+
+FIXTURE_VARIANT_ADD(modes, depthwise) {
+	B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_DEPTHWISE, 6
+};
+
+FIXTURE_VARIANT_ADD(modes, prelu) {
+	B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_PRELU, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, average) {
+	STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_AVERAGE, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, max) {
+	B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_MAX, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, leaky) {
+	STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_LEAKY, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, max_reduce) {
+	STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_MAX_REDUCE, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, no_bias) {
+	STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_NO_BIAS, 6
+};
+
+FIXTURE_VARIANT_ADD(modes, hsigmoid) {
+	STREAM_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_HSIGMOID, 12
+};
+
+FIXTURE_VARIANT_ADD(modes, weights16) {
+	B800_ISA1, DPU_ALUINIT, DPU_ALU, DPU_ALU_WEIGHTS16, 14
+};
+
+FIXTURE_VARIANT_ADD(modes, add) {
+	STREAM_ISA1, DPU_ELEWINIT, DPU_ELEW, 0, 15
+};
+
+FIXTURE_VARIANT_ADD(modes, multiply) {
+	B800_ISA1, DPU_ELEWINIT, DPU_ELEW, 1, 19
+};
+
+FIXTURE_VARIANT_ADD(modes, isa0_depthwise) {
+	STREAM_ISA0, DPU_DWINIT, DPU_DPTWISE, DPU_ALU_DEPTHWISE, 6
+};
+
+FIXTURE_VARIANT_ADD(modes, isa0_max) {
+	STREAM_ISA0, DPU_POOLINIT, DPU_POOL, DPU_ALU_MAX, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, isa0_average) {
+	STREAM_ISA0, DPU_POOLINIT, DPU_POOL, DPU_ALU_AVERAGE, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, isa0_max_reduce) {
+	STREAM_ISA0, DPU_POOLINIT, DPU_POOL, DPU_ALU_MAX_REDUCE, 0
+};
+
+FIXTURE_VARIANT_ADD(modes, isa0_add) {
+	STREAM_ISA0, DPU_ELEWINIT, DPU_ELEW, 0, 7
+};
+
+/* clang-format on */
 
 FIXTURE_SETUP(modes)
 {
@@ -270,8 +321,10 @@ static void pick_window(struct dpu_insn *f, const FIXTURE_VARIANT(modes) * varia
 		f->kernel_h = f->kernel_w;
 	} else if (f->opcode == DPU_POOL && mode == DPU_ALU_MAX_REDUCE) {
 		f->pool_type = 2;
-		f->downsample_kernel_h = f->stride_h = f->kernel_h;
-		f->downsample_kernel_w = f->stride_w = f->kernel_w;
+		f->downsample_kernel_h = f->kernel_h;
+		f->stride_h = f->kernel_h;
+		f->downsample_kernel_w = f->kernel_w;
+		f->stride_w = f->kernel_w;
 	} else if (mode == DPU_ALU_AVERAGE) {
 		f->shift_cut = pick(0, 3) ? pick(13, 18) : 1;
 		f->multi_factor = f->shift_cut == 1 ? 255 : f->multi_factor;
@@ -370,7 +423,7 @@ TEST_F_TIMEOUT(modes, match_the_reference, TIMEOUT_S)
 		ASSERT_EQ(MOCK_OK, host_job_run(&self->job, self->core, s.code, s.words, NULL));
 		for (unsigned int bank = 0; bank < s.target.banks; bank++) {
 			ASSERT_EQ(0, memcmp(expected[bank], mock_core_bank(self->core, bank), size))
-		TH_LOG("round %d, bank %u", round, bank);
+			TH_LOG("round %d, bank %u", round, bank);
 		}
 	}
 	EXPECT_EQ(0, outside_footprint);
