@@ -165,14 +165,13 @@ static int pick_candidates(struct planner *p, struct stubs *stubs, const struct 
 	const struct stream *s = p->stream;
 	const uint64_t stretch[CLOCKS] = { max(s->request->budget / STRETCHES, MIN_STRETCH),
 					   max(s->request->limit / STRETCHES, MIN_STRETCH) };
-	const struct planned_call *kept = before->calls;
 	uint64_t passed[CLOCKS] = { 0 };
 	int err = add_candidate(p, stubs, 0);
-	uint32_t best = NONE;
+	uint32_t best = NONE, kept = 0;
 
 	for (uint32_t i = 1; !err && i < s->n_insns; i++) {
 		const struct insn *insn = &s->insns[i];
-		bool keep = kept && kept->end == i, done = keep;
+		bool keep = kept < before->n_calls && before->calls[kept].end == i, done = keep;
 
 		if (keep || (insn->can_cut && (best == NONE || p->score[i] <= p->score[best])))
 			best = i;

@@ -119,7 +119,9 @@ static void add_random_transfer(stream_t *s, unsigned int opcode, unsigned int b
 {
 	const unsigned int line_bytes = s->target.line_bytes, lines = 1 + below(s, 4);
 	unsigned int step = below(s, 8) ? lines + below(s, 3) : 1 + below(s, 90);
-	struct dpu_insn insn = transfer(s, opcode, bank, 1 + below(s, 60), step);
+	/* Some go round the bank, and end just short of where they began. */
+	struct dpu_insn insn = below(s, 16) ? transfer(s, opcode, bank, 1 + below(s, 60), step) :
+					      transfer(s, opcode, bank, 59, 35);
 	uint32_t *ddr_step = opcode == DPU_LOAD ? &insn.jump_read : &insn.jump_write;
 
 	insn.bank_addr = random_line(s);
@@ -279,7 +281,7 @@ TEST_F(stream, the_limit_holds_whatever_the_budget)
 
 	make_random_stream(self, 1);
 	ASSERT_FALSE(rig_run_uncut(rig));
-	rig->request.limit = 20000;
+	rig->request.limit = 50000;
 	ASSERT_EQ(0, rig_cut(rig, UINT64_MAX, false));
 	EXPECT_GT(rig->cut->n_calls, 2u);
 	EXPECT_FALSE(rig_check(rig));
