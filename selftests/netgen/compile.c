@@ -41,7 +41,7 @@ struct tile {
 struct stage {
 	struct layer layers[MAX_STAGE_LAYERS];
 	int nr_layers;
-	/* The first layer as the graph has it, if its kernel's columns were turned into channels. */
+	/* The graph's own first layer, if its kernel's columns were turned into channels. */
 	const struct layer *augmented;
 	struct tensor augmented_input;
 	/* Where in their rings the constants were last loaded. */

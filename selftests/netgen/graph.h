@@ -21,6 +21,7 @@ enum axis {
 	X,
 	AXES
 };
+
 enum region {
 	REGION_CONST,
 	REGION_WORKSPACE,
@@ -28,12 +29,14 @@ enum region {
 	REGION_OUTPUT,
 	REGIONS
 };
+
 enum activation {
 	ACT_NONE,
 	ACT_RELU,
 	ACT_RELU6,
 	ACT_LEAKY
 };
+
 enum layer_kind {
 	LAYER_CONV,
 	LAYER_DEPTHWISE,
@@ -66,7 +69,7 @@ struct layer {
 	struct tensor out;
 	int kernel[AXES], stride[AXES], pad_before[AXES], pad_after[AXES];
 	enum activation activation;
-	/* Offsets in the constants. Weights are [output][y][x][input], depthwise [y][x][channel]. */
+	/* Offsets in the constants. Weights are [output][y][x][input]; depthwise has one output. */
 	unsigned int weights, bias;
 	int shift_bias, shift_cut;
 };

@@ -50,10 +50,18 @@ __attribute__((format(printf, 3, 4))) static const char *write_file(const void *
 	return path;
 }
 
+/* What goes before an item of a column that holds a list. */
+static char separator(bool first)
+{
+	if (first)
+		return '\t';
+	return ' ';
+}
+
 static void list_tensors(FILE *cases, const struct netgen_tensor *tensors, unsigned int count)
 {
 	for (const struct netgen_tensor *t = tensors; t < tensors + count; t++)
-		fprintf(cases, "%c1x%ux%ux%u:fp%d:r%u+%u", t == tensors ? '\t' : ' ', t->height,
+		fprintf(cases, "%c1x%ux%ux%u:fp%d:r%u+%u", separator(t == tensors), t->height,
 			t->width, t->channels, t->fix_point, t->region, t->offset);
 }
 
@@ -64,7 +72,7 @@ static void write_case(FILE *cases, const char *name, const struct netgen_model 
 
 	fprintf(cases, "%s\t0x%016" PRIx64 "\t%u", name, model->fingerprint, index);
 	for (unsigned int k = 0; k < subgraph->nr_inputs; k++)
-		fprintf(cases, "%c%s", k ? ' ' : '\t',
+		fprintf(cases, "%c%s", separator(!k),
 			write_file(subgraph->inputs[k].data, subgraph->inputs[k].size,
 				   "inputs/%s.sg%u.in%u.bin", name, index, k));
 	list_tensors(cases, subgraph->inputs, subgraph->nr_inputs);
@@ -74,7 +82,7 @@ static void write_case(FILE *cases, const char *name, const struct netgen_model 
 		const struct netgen_tensor *out = &subgraph->outputs[k];
 
 		write_file(out->data, out->size, "expected/%s.sg%u.out%u.bin", name, index, k);
-		fprintf(cases, "%c%08lx", k ? ' ' : '\t',
+		fprintf(cases, "%c%08lx", separator(!k),
 			crc32_z(0, (const Bytef *)out->data, out->size));
 	}
 	fputc('\n', cases);
@@ -233,7 +241,9 @@ int main(int argc, char **argv)
 	make_folder("models");
 	make_folder("inputs");
 	make_folder("expected");
-	cases = fopen("cases.tsv", name ? "a" : "w");
+	if (!name && unlink("cases.tsv") && errno != ENOENT)
+		err(1, "cases.tsv");
+	cases = fopen("cases.tsv", "a");
 	if (!cases)
 		err(1, "cases.tsv");
 	if (!ftell(cases))

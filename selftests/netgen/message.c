@@ -14,14 +14,20 @@ void *message_new(struct obstack *pool, const ProtobufCMessageDescriptor *descri
 }
 
 /* A list's capacity is the next power of two. */
-void *message_list_grow(struct obstack *pool, void *list, size_t count)
+void message_list_append(struct obstack *pool, void *message, size_t list_offset,
+			 size_t count_offset, void *item)
 {
-	void *larger;
+	size_t *count = message + count_offset;
+	void **items;
 
-	if (!powerof2(count))
-		return list;
-	larger = pool_alloc(pool, MAX(2 * count, 1) * sizeof(void *));
-	return count ? memcpy(larger, list, count * sizeof(void *)) : larger;
+	memcpy(&items, message + list_offset, sizeof(items));
+	if (powerof2(*count)) {
+		void **larger = pool_alloc(pool, MAX(2 * *count, 1) * sizeof(*items));
+
+		items = *count ? memcpy(larger, items, *count * sizeof(*items)) : larger;
+		memcpy(message + list_offset, &items, sizeof(items));
+	}
+	items[(*count)++] = item;
 }
 
 char *message_text(struct obstack *pool, const char *format, ...)

@@ -7,19 +7,15 @@
 #include "libsched/xir.pb-c.h"
 
 void *message_new(struct obstack *pool, const ProtobufCMessageDescriptor *descriptor);
-void *message_list_grow(struct obstack *pool, void *list, size_t count);
+void message_list_append(struct obstack *pool, void *message, size_t list_offset,
+			 size_t count_offset, void *item);
 __attribute__((format(printf, 2, 3))) char *message_text(struct obstack *pool, const char *format,
 							 ...);
 
 /* Appends to a repeated field of pointers. */
-#define message_append(pool, message, field, item)                             \
-	({                                                                     \
-		typeof(message) m_ = (message);                                \
-		typeof(*m_->field) item_ = (item);                             \
-                                                                               \
-		m_->field = message_list_grow(pool, m_->field, m_->n_##field); \
-		m_->field[m_->n_##field++] = item_;                            \
-	})
+#define message_append(pool, message, field, item)                                \
+	message_list_append(pool, (message), offsetof(typeof(*(message)), field), \
+			    offsetof(typeof(*(message)), n_##field), item)
 
 Xir__Attr *attr_flag(struct obstack *pool, char *key, bool value);
 Xir__Attr *attr_int(struct obstack *pool, char *key, int32_t value);

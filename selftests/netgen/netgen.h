@@ -61,8 +61,8 @@ struct netgen_model {
 	struct netgen_subgraph subgraphs[NETGEN_MAX_SUBGRAPHS]; /* in data-flow order */
 };
 
-/* Returns 0, or -EINVAL for an unknown fingerprint or a field past its limit. Exits if out of memory. */
-int netgen_generate(const struct netgen_config *config, struct netgen_model **model);
+/* Returns 0, or -EINVAL for a fingerprint or number that it cannot serve. Exits without memory. */
+int netgen_generate(const struct netgen_config *wanted, struct netgen_model **model);
 void netgen_free(struct netgen_model *model);
 
 /* A stock fingerprint for a size code (0 is B512, 7 is B4096) and an instruction set (0 or 1). */

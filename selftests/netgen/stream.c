@@ -82,7 +82,7 @@ static void wait_for_needs(struct stream *stream)
 
 		if (giver == taker || stream->needs[giver] <= *awaited)
 			continue;
-		/* An instruction takes one token from an engine, so a later need replaces its first. */
+		/* It can take only one token from an engine, so a later need replaces the first. */
 		if (*self & takes)
 			code[*awaited - 1] &= ~gives;
 		*awaited = MAX(stream->needs[giver], oldest);
