@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The verifier, in the terms of struct accelq_hw_ops. */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "driver/program.h"
+#include "dpu.h"
+#include "verify.h"
+
+static_assert(DPU_REGIONS == ACCELQ_MAX_REGIONS);
+static_assert(DPU_MAX_OVERHANG <= ACCELQ_ALIGN);
+
+static bool dpu_code_yield(void *ctx)
+{
+	cond_resched();
+	return !fatal_signal_pending(current);
+}
+
+void *dpu_code_verifier_create(struct accelq_device *adev, const struct accelq_region *regions)
+{
+	struct dpu_verifier *v = kvmalloc(sizeof(*v), GFP_KERNEL_ACCOUNT);
+	unsigned int r;
+
+	if (!v)
+		return NULL;
+
+	dpu_verifier_init(v, &to_dpu(adev)->target);
+	v->yield = dpu_code_yield;
+	for (r = 0; r < DPU_REGIONS; r++) {
+		v->rule[r].size = regions[r].size;
+		v->rule[r].writable = regions[r].kind == ACCELQ_REGION_SCRATCH ||
+				      regions[r].kind == ACCELQ_REGION_OUTPUT;
+	}
+	return v;
+}
+
+int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq_region *regions,
+		    u64 *cycles, struct accelq_reason *why)
+{
+	struct dpu_verifier *v = verifier;
+	const char *refusal;
+	unsigned int r;
+
+	if (size % sizeof(u32))
+		return accelq_refuse(why, -ENOEXEC, "%zu bytes are not whole words", size);
+
+	refusal = dpu_verify(v, code, size / sizeof(u32));
+	if (refusal)
+		return accelq_refuse(why, -ENOEXEC, "instruction %u: %s", v->index, refusal);
+
+	for (r = 0; r < DPU_REGIONS; r++) {
+		regions[r].lo = v->use[r].lo;
+		regions[r].hi = v->use[r].hi;
+		regions[r].reach_lo = v->use[r].masked_lo;
+		regions[r].reach_hi = v->use[r].masked_hi;
+		regions[r].written = v->use[r].written;
+	}
+	*cycles = v->limit_cycles;
+	return 0;
+}

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Binding to a DPU that the device tree describes. */
+#include <linux/dma-mapping.h>
+#include <linux/interrupt.h>
+#include <linux/mod_devicetable.h>
+#include <linux/module.h>
+#include <linux/property.h>
+
+#include "driver/sched.h"
+#include "dpu.h"
+
+static irqreturn_t dpu_irq(int irq, void *data)
+{
+	struct dpu_core *core = data;
+
+	return IRQ_RETVAL(accelq_sched_poll(&core->dpu->adev, core->index));
+}
+
+int dpu_core_reset(struct dpu_core *core)
+{
+	int err;
+
+	/* A core in reset does not answer on the bus. */
+	disable_irq(core->irq);
+	err = core->dpu->flow->reset(core);
+	enable_irq(core->irq);
+
+	/* No base has this value, so the next start writes them all. */
+	memset(core->bases, 0xff, sizeof(core->bases));
+	return err;
+}
+
+static int dpu_reset(struct accelq_device *adev, unsigned int c)
+{
+	return dpu_core_reset(&to_dpu(adev)->cores[c]);
+}
+
+static void dpu_release(void *data)
+{
+	struct accelq_device *adev = data;
+
+	accelq_mem_free(&adev->clear_mem);
+	accelq_device_put(adev);
+}
+
+static void dpu_unregister(void *adev)
+{
+	accelq_device_unregister(adev);
+}
+
+static struct dpu_device *dpu_create(struct device *dev)
+{
+	struct accelq_device *adev = accelq_device_alloc(dev, sizeof(struct dpu_device));
+	struct dpu_device *dpu;
+	unsigned int c;
+
+	if (!adev || devm_add_action_or_reset(dev, dpu_release, adev))
+		return NULL;
+
+	dpu = to_dpu(adev);
+	dpu->flow = device_get_match_data(dev);
+	adev->ops = (struct accelq_hw_ops){
+		.start = dpu->flow->start,
+		.ack = dpu->flow->ack,
+		.reset = dpu_reset,
+		.verifier_create = dpu_code_verifier_create,
+		.verify = dpu_code_verify,
+	};
+	for (c = 0; c < ACCELQ_MAX_CORES; c++) {
+		dpu->cores[c].dpu = dpu;
+		dpu->cores[c].index = c;
+	}
+	return dpu;
+}
+
+static int dpu_identify(struct dpu_device *dpu)
+{
+	struct accelq_device *adev = &dpu->adev;
+	const char *refusal = dpu_target_init(&dpu->target, adev->fingerprint);
+
+	if (refusal)
+		return dev_err_probe(adev->dev, -ENODEV, "fingerprint %#018llx: %s\n",
+				     adev->fingerprint, refusal);
+	if (!dpu->num_cores || dpu->num_cores > ACCELQ_MAX_CORES || !adev->clock_mhz)
+		return dev_err_probe(adev->dev, -ENODEV, "implausible: %u cores at %u MHz\n",
+				     dpu->num_cores, adev->clock_mhz);
+	return 0;
+}
+
+/* Holding every interrupt first shows that no other driver has the cores. */
+static int dpu_request_irqs(struct dpu_device *dpu, struct platform_device *pdev)
+{
+	unsigned int c;
+	int err;
+
+	for (c = 0; c < dpu->num_cores; c++) {
+		struct dpu_core *core = &dpu->cores[c];
+
+		core->irq = platform_get_irq(pdev, c);
+		if (core->irq < 0)
+			return core->irq;
+
+		err = devm_request_irq(&pdev->dev, core->irq, dpu_irq, IRQF_NO_AUTOEN, "accelq",
+				       core);
+		if (err)
+			return dev_err_probe(&pdev->dev, err, "cannot take core %u's interrupt\n",
+					     c);
+	}
+	return 0;
+}
+
+static int dpu_probe(struct platform_device *pdev)
+{
+	struct device *dev = &pdev->dev;
+	struct dpu_device *dpu = dpu_create(dev);
+	unsigned long online = 0;
+	unsigned int c;
+	int err;
+
+	if (!dpu)
+		return -ENOMEM;
+
+	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40));
+	if (err)
+		return err;
+	dma_set_max_seg_size(dev, UINT_MAX);
+
+	err = dpu->flow->map(dpu, pdev) ?: dpu_identify(dpu) ?: dpu_request_irqs(dpu, pdev);
+	if (err)
+		return err;
+
+	for (c = 0; c < dpu->num_cores; c++) {
+		if (dpu_core_reset(&dpu->cores[c]))
+			dev_err(dev, "core %u is busy and cannot be reset: it is offline\n", c);
+		else
+			online |= BIT(c);
+	}
+
+	err = dpu_banks_init(dpu, &online);
+	if (err)
+		return err;
+	if (!online)
+		return dev_err_probe(dev, -EIO, "no core works; load the bitstream again\n");
+
+	for (c = 0; c < dpu->num_cores; c++)
+		enable_irq(dpu->cores[c].irq);
+
+	err = accelq_device_register(&dpu->adev, dpu->num_cores, online) ?:
+		      devm_add_action_or_reset(dev, dpu_unregister, &dpu->adev);
+	if (err)
+		return err;
+
+	dev_info(dev, "/dev/%s: %u x %s at %u MHz, fingerprint %#018llx\n", dpu->adev.misc.name,
+		 dpu->num_cores, dpu->target.name, dpu->adev.clock_mhz, dpu->adev.fingerprint);
+	return 0;
+}
+
+static const struct of_device_id dpu_of_match[] = {
+	{ .compatible = "accelq,dpuczdx8g-vitis", .data = &dpu_vitis_flow },
+	{ .compatible = "xlnx,dpuczdx8g-3.4", .data = &dpu_vivado_flow },
+	{ .compatible = "xlnx,dpuczdx8g-4.0", .data = &dpu_vivado_flow },
+	{ .compatible = "xlnx,dpuczdx8g-4.1", .data = &dpu_vivado_flow },
+	{}
+};
+MODULE_DEVICE_TABLE(of, dpu_of_match);
+
+struct platform_driver dpu_driver = {
+	.probe = dpu_probe,
+	.driver = {
+		.name = "accelq",
+		.of_match_table = dpu_of_match,
+	},
+};

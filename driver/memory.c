@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* DMA memory. No cgroup sees CMA, so it is charged to a limit for each user instead. */
+#include <linux/cred.h>
+#include <linux/dma-mapping.h>
+#include <linux/mm.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "device.h"
+
+/* Exists while @bytes is not zero. Guarded by accelq_device.users_lock. */
+struct accelq_user {
+	struct list_head link;
+	kuid_t uid;
+	u64 bytes;
+};
+
+static struct accelq_user *accelq_user_find(struct accelq_device *adev, kuid_t uid)
+{
+	struct accelq_user *user;
+
+	lockdep_assert_held(&adev->users_lock);
+
+	list_for_each_entry(user, &adev->users, link)
+		if (uid_eq(user->uid, uid))
+			return user;
+	return NULL;
+}
+
+static int accelq_mem_charge(struct accelq_device *adev, struct accelq_mem *mem, u64 size,
+			     struct accelq_reason *why)
+{
+	u32 limit_mb = READ_ONCE(adev->user_memory_mb);
+	u64 limit = min_t(u64, (u64)limit_mb * SZ_1M, SSIZE_MAX & PAGE_MASK);
+	struct accelq_user *user;
+	int err = 0;
+	u64 held;
+
+	mutex_lock(&adev->users_lock);
+	user = accelq_user_find(adev, current_euid());
+	held = user ? user->bytes : 0;
+	if (size > limit || held > limit - size) {
+		err = accelq_refuse(
+			why, -EDQUOT,
+			"%llu bytes more, with %llu held, is past the limit of %u MiB a user (user_memory_mb in sysfs)",
+			size, held, limit_mb);
+		goto unlock;
+	}
+
+	if (!user) {
+		user = kzalloc(sizeof(*user), GFP_KERNEL_ACCOUNT);
+		if (!user) {
+			err = -ENOMEM;
+			goto unlock;
+		}
+		user->uid = current_euid();
+		list_add(&user->link, &adev->users);
+	}
+	mem->user = user;
+	mem->size = PAGE_ALIGN(size);
+	user->bytes += mem->size;
+unlock:
+	mutex_unlock(&adev->users_lock);
+	return err;
+}
+
+static void accelq_mem_uncharge(struct accelq_device *adev, struct accelq_mem *mem)
+{
+	mutex_lock(&adev->users_lock);
+	mem->user->bytes -= mem->size;
+	if (!mem->user->bytes) {
+		list_del(&mem->user->link);
+		kfree(mem->user);
+	}
+	mutex_unlock(&adev->users_lock);
+}
+
+/**
+ * accelq_mem_alloc() - allocate memory that both the CPU and the device read as zeroes
+ * @adev: the device
+ * @mem: zeroed by the caller, and filled in
+ * @size: bytes, not 0
+ * @why: gets the cause of a failure
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_mem_alloc(struct accelq_device *adev, struct accelq_mem *mem, u64 size,
+		     struct accelq_reason *why)
+{
+	int err = accelq_mem_charge(adev, mem, size, why);
+
+	if (err)
+		return err;
+
+	mem->page = dma_alloc_pages(adev->dev, mem->size, &mem->dma, DMA_BIDIRECTIONAL,
+				    GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	if (!mem->page) {
+		accelq_mem_uncharge(adev, mem);
+		return accelq_refuse(
+			why, -ENOMEM,
+			"out of contiguous memory for %zu bytes; free some, or raise cma= on the kernel command line",
+			mem->size);
+	}
+	mem->adev = accelq_device_get(adev);
+
+	/* The zeroes are only in the cache so far; below them lies the last owner's data. */
+	accelq_mem_sync_for_device(mem, 0, mem->size);
+	return 0;
+}
+
+void accelq_mem_free(struct accelq_mem *mem)
+{
+	struct accelq_device *adev = mem->adev;
+
+	if (!adev)
+		return;
+
+	if (!mem->pinned)
+		dma_free_pages(adev->dev, mem->size, mem->page, mem->dma, DMA_BIDIRECTIONAL);
+	accelq_mem_uncharge(adev, mem);
+	mem->adev = NULL;
+	accelq_device_put(adev);
+}
+
+void *accelq_mem_cpu(const struct accelq_mem *mem)
+{
+	return page_address(mem->page);
+}
+
+void accelq_mem_sync_for_device(const struct accelq_mem *mem, size_t offset, size_t size)
+{
+	dma_sync_single_range_for_device(mem->adev->dev, mem->dma, offset, size, DMA_BIDIRECTIONAL);
+}
+
+void accelq_mem_sync_for_cpu(const struct accelq_mem *mem, size_t offset, size_t size)
+{
+	dma_sync_single_range_for_cpu(mem->adev->dev, mem->dma, offset, size, DMA_BIDIRECTIONAL);
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+#include <linux/platform_device.h>
+
+#include "device.h"
+#include "dpu/dpu.h"
+
+struct workqueue_struct *accelq_wq;
+
+static int __init accelq_init(void)
+{
+	int err;
+
+	accelq_wq = alloc_workqueue("accelq", WQ_UNBOUND, 0);
+	if (!accelq_wq)
+		return -ENOMEM;
+
+	err = platform_driver_register(&dpu_driver);
+	if (err)
+		destroy_workqueue(accelq_wq);
+	return err;
+}
+module_init(accelq_init);
+
+static void __exit accelq_exit(void)
+{
+	platform_driver_unregister(&dpu_driver);
+	destroy_workqueue(accelq_wq);
+}
+module_exit(accelq_exit);
+
+MODULE_DESCRIPTION("Shared, preemptible access to AMD's DPUCZDX8G");
+MODULE_LICENSE("GPL");
+MODULE_IMPORT_NS(DMA_BUF);

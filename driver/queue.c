@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening and closing queues, and finding the process that each is charged to. */
+#include <linux/capability.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "queue.h"
+#include "sched.h"
+
+/**
+ * struct accelq_process - one process at one priority
+ * @node: in accelq_device.processes
+ * @pid: the process
+ * @priority: the priority
+ * @queues: how many point here; guarded by accelq_device.queues_lock
+ * @share: guarded by accelq_device.lock
+ */
+struct accelq_process {
+	struct hlist_node node;
+	struct pid *pid;
+	u8 priority;
+	unsigned int queues;
+	struct accelq_share share;
+};
+
+static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 priority)
+{
+	struct pid *pid = task_tgid(current);
+	struct accelq_process *process;
+
+	lockdep_assert_held(&adev->queues_lock);
+
+	hash_for_each_possible(adev->processes, process, node, (unsigned long)pid) {
+		if (process->pid == pid && process->priority == priority) {
+			process->queues++;
+			return process;
+		}
+	}
+
+	process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
+	if (!process)
+		return NULL;
+
+	process->pid = get_pid(pid);
+	process->priority = priority;
+	process->queues = 1;
+	hash_add(adev->processes, &process->node, (unsigned long)pid);
+
+	spin_lock_irq(&adev->lock);
+	accelq_policy_share_init(&adev->policy, &process->share, priority);
+	spin_unlock_irq(&adev->lock);
+	return process;
+}
+
+static void accelq_process_put(struct accelq_device *adev, struct accelq_process *process)
+{
+	lockdep_assert_held(&adev->queues_lock);
+
+	if (--process->queues)
+		return;
+
+	spin_lock_irq(&adev->lock);
+	accelq_policy_share_fini(&adev->policy, &process->share);
+	spin_unlock_irq(&adev->lock);
+
+	hash_del(&process->node);
+	put_pid(process->pid);
+	kfree(process);
+}
+
+static int accelq_queue_open(struct accelq_queue *queue, u8 priority, unsigned long cores)
+{
+	struct accelq_device *adev = queue->obj.client->adev;
+
+	INIT_LIST_HEAD(&queue->jobs);
+	xa_init_flags(&queue->workspaces, XA_FLAGS_ACCOUNT);
+
+	mutex_lock(&adev->queues_lock);
+	queue->process = accelq_process_get(adev, priority);
+	if (queue->process) {
+		list_add(&queue->link, &adev->queues);
+		spin_lock_irq(&adev->lock);
+		accelq_policy_queue_open(&adev->policy, &queue->policy, &queue->process->share,
+					 cores);
+		queue->open = true;
+		spin_unlock_irq(&adev->lock);
+	}
+	mutex_unlock(&adev->queues_lock);
+	return queue->process ? 0 : -ENOMEM;
+}
+
+static void accelq_queue_close(struct accelq_object *obj)
+{
+	struct accelq_queue *queue = container_of(obj, struct accelq_queue, obj);
+	struct accelq_device *adev = obj->client->adev;
+
+	if (!queue->process)
+		return;
+
+	spin_lock_irq(&adev->lock);
+	queue->open = false;
+	accelq_policy_queue_close(&adev->policy, &queue->policy);
+	spin_unlock_irq(&adev->lock);
+
+	accelq_sched_flush(adev, queue, -ECANCELED);
+
+	/* Not before the flush: unbinding must find every queue that has a job waiting. */
+	mutex_lock(&adev->queues_lock);
+	list_del(&queue->link);
+	mutex_unlock(&adev->queues_lock);
+}
+
+static void accelq_queue_free(struct accelq_object *obj)
+{
+	struct accelq_queue *queue = container_of(obj, struct accelq_queue, obj);
+	struct accelq_device *adev = obj->client->adev;
+
+	xa_destroy(&queue->workspaces);
+	if (!queue->process)
+		return;
+
+	mutex_lock(&adev->queues_lock);
+	accelq_process_put(adev, queue->process);
+	mutex_unlock(&adev->queues_lock);
+}
+
+const struct accelq_object_type accelq_queue_type = {
+	.name = "queue",
+	.close = accelq_queue_close,
+	.free = accelq_queue_free,
+};
+
+static bool accelq_queue_ready(struct accelq_device *adev, struct accelq_queue *queue)
+{
+	bool ready;
+
+	spin_lock_irq(&adev->lock);
+	ready = accelq_policy_queue_ready(&adev->policy, &queue->policy);
+	spin_unlock_irq(&adev->lock);
+	return ready;
+}
+
+int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
+			struct accelq_reason *why)
+{
+	struct accelq_device *adev = client->adev;
+	u32 all = GENMASK(adev->policy.num_cores - 1, 0);
+	struct accelq_queue *queue;
+	int err;
+
+	if (priority > ACCELQ_PRIO_CRITICAL)
+		return accelq_refuse(why, -EINVAL, "priority %u is not in 0 to 255", priority);
+	if (cores & ~all)
+		return accelq_refuse(why, -EINVAL, "core mask %#x is not within the device's, %#x",
+				     cores, all);
+	if (priority > ACCELQ_PRIO_DEFAULT && !rlimit(RLIMIT_RTPRIO) && !capable(CAP_SYS_NICE))
+		return accelq_refuse(
+			why, -EPERM,
+			"priority %u is above %u, which needs CAP_SYS_NICE or a non-zero RLIMIT_RTPRIO",
+			priority, ACCELQ_PRIO_DEFAULT);
+
+	queue = accelq_object_create(client, &accelq_queue_type, sizeof(*queue), why);
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
+
+	err = accelq_queue_open(queue, priority, cores ?: all);
+	if (!err)
+		err = wait_event_interruptible(adev->start_ended, accelq_queue_ready(adev, queue));
+	return accelq_object_finish(&queue->obj, err);
+}
+
+/* Fails the jobs of each queue that has no core left. */
+void accelq_queues_fail_stranded(struct accelq_device *adev)
+{
+	struct accelq_queue *queue;
+
+	mutex_lock(&adev->queues_lock);
+	list_for_each_entry(queue, &adev->queues, link)
+		if (accelq_sched_stranded(adev, queue))
+			accelq_sched_flush(adev, queue, -ENODEV);
+	mutex_unlock(&adev->queues_lock);
+}

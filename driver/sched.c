@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Carrying out the policy's decisions. Every entry point has one shape: under the
+ * device's lock, tell the policy what happened and start what it picks; then
+ * unlock, and only then complete the job that ended, so that no core waits for it.
+ */
+#include <linux/ktime.h>
+#include <linux/sched.h>
+
+#include "binding.h"
+#include "sched.h"
+#include "watchdog.h"
+#include "workspace.h"
+
+static struct accelq_job *to_accelq_job(struct accelq_policy_job *job)
+{
+	return container_of(job, struct accelq_job, policy);
+}
+
+static const struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accelq_step step)
+{
+	const struct accelq_call *call = &job->policy.calls[job->policy.call];
+
+	switch (step) {
+	case ACCELQ_STEP_CALL:
+		return &call->run;
+	case ACCELQ_STEP_SAVE:
+		return &call[-1].save;
+	case ACCELQ_STEP_RESTORE:
+		return &call->restore;
+	default:
+		return &accelq_job_binding(job)->prog->whole;
+	}
+}
+
+/* Gives a core that is not running its next start, if it has one. */
+static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u64 now)
+{
+	enum accelq_step step = accelq_policy_next(&adev->policy, c);
+	struct accelq_core *core = &adev->cores[c];
+
+	lockdep_assert_held(&adev->lock);
+
+	if (step == ACCELQ_STEP_IDLE) {
+		adev->idle |= BIT(c);
+		return;
+	}
+
+	if (step == ACCELQ_STEP_CLEAR) {
+		core->start = &adev->clear;
+		adev->ops.start(adev, c, core->start->code, &adev->clear_base, BIT(0));
+	} else {
+		struct accelq_job *job = to_accelq_job(adev->policy.cores[c].job);
+		struct accelq_binding *binding = accelq_job_binding(job);
+
+		if (!job->start_ns) {
+			job->start_ns = now;
+			job->set = accelq_workspace_take_set(job->ws, binding->bases);
+		}
+		core->start = accelq_sched_code(job, step);
+		adev->ops.start(adev, c, core->start->code, binding->bases, binding->prog->used);
+	}
+	core->start_ns = now;
+	core->starts++;
+	adev->idle &= ~BIT(c);
+}
+
+/* An idle core gives no job up, so one pass leaves none of them with work to find. */
+static void accelq_sched_offer(struct accelq_device *adev, unsigned long cores, u64 now)
+{
+	for (cores &= adev->idle; cores; cores &= cores - 1)
+		accelq_sched_dispatch(adev, __ffs(cores), now);
+}
+
+/* Takes back what a job that has ended held under the lock. */
+static void accelq_sched_retire(struct accelq_job *job, u64 now)
+{
+	if (job->start_ns)
+		job->ws->free_sets |= BIT(job->set);
+	list_del_init(&job->queue_link);
+	job->end_ns = now;
+}
+
+static void accelq_sched_notify(struct accelq_device *adev, struct accelq_job *ended)
+{
+	if (ended)
+		accelq_job_complete(ended);
+	/* No barrier: waiters test their conditions under the lock that we have just held. */
+	if (waitqueue_active(&adev->start_ended))
+		wake_up(&adev->start_ended);
+}
+
+void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order)
+{
+	const struct accelq_program *prog = job->ws->prog;
+	struct accelq_queue *queue = job->ws->queue;
+	struct accelq_policy_job *pj = &job->policy;
+	int status = 0;
+	u64 now;
+
+	spin_lock_irq(&adev->lock);
+	now = ktime_get_ns();
+	job->submit_ns = now;
+	job->start_ns = 0;
+	accelq_policy_job_init(pj, &queue->policy, prog->calls, prog->num_calls, prog->user, order);
+
+	if (accelq_sched_stranded(adev, queue))
+		status = -ENODEV;
+	else if (!queue->open)
+		status = -ECANCELED;
+
+	if (status) {
+		pj->status = status;
+		job->end_ns = now;
+	} else {
+		accelq_policy_add(&adev->policy, pj);
+		accelq_sched_offer(adev, queue->policy.cores, now);
+		list_add_tail(&job->queue_link, &queue->jobs);
+		accelq_watchdog_arm(adev);
+	}
+	spin_unlock_irq(&adev->lock);
+
+	if (status)
+		accelq_job_complete(job);
+}
+
+/**
+ * accelq_sched_poll() - if a core's start has ended, make its next
+ * @adev: the device
+ * @c: the core
+ *
+ * This is the interrupt handler, and the watchdog's way to make up for a lost interrupt.
+ *
+ * Return: whether the hardware reported an end.
+ */
+bool accelq_sched_poll(struct accelq_device *adev, unsigned int c)
+{
+	struct accelq_policy_job *ended;
+	unsigned long flags;
+	bool acked;
+	u64 now;
+
+	spin_lock_irqsave(&adev->lock, flags);
+	acked = adev->ops.ack(adev, c);
+	if (!acked || !(adev->online & ~adev->idle & ~adev->stalled & BIT(c))) {
+		spin_unlock_irqrestore(&adev->lock, flags);
+		return acked;
+	}
+
+	now = ktime_get_ns();
+	ended = accelq_policy_finish(&adev->policy, c, now - adev->cores[c].start_ns);
+	if (ended)
+		accelq_sched_retire(to_accelq_job(ended), now);
+	accelq_sched_dispatch(adev, c, now);
+	accelq_sched_offer(adev, ~BIT(c), now);
+	spin_unlock_irqrestore(&adev->lock, flags);
+
+	accelq_sched_notify(adev, ended ? to_accelq_job(ended) : NULL);
+	return true;
+}
+
+/* Called with the lock held, and drops it. */
+static void accelq_sched_end_unlock(struct accelq_device *adev, struct accelq_job *job, int status)
+	__releases(&adev->lock)
+{
+	bool ended = accelq_policy_cancel(&adev->policy, &job->policy, status);
+
+	if (ended)
+		accelq_sched_retire(job, ktime_get_ns());
+	spin_unlock_irq(&adev->lock);
+
+	if (ended)
+		accelq_job_complete(job);
+}
+
+/* Cancels a job that may not be in flight; if @cmd is given, only a run that came by it. */
+void accelq_sched_cancel(struct accelq_device *adev, struct accelq_job *job,
+			 const struct io_uring_cmd *cmd)
+{
+	spin_lock_irq(&adev->lock);
+	if (job->policy.state != ACCELQ_JOB_OUTSIDE && (!cmd || job->cmd == cmd))
+		accelq_sched_end_unlock(adev, job, -ECANCELED);
+	else
+		spin_unlock_irq(&adev->lock);
+}
+
+/* Ends every job of a queue that takes no more, one at a time to keep interrupts prompt. */
+void accelq_sched_flush(struct accelq_device *adev, struct accelq_queue *queue, int status)
+{
+	struct accelq_job *job;
+
+	for (;;) {
+		spin_lock_irq(&adev->lock);
+		job = list_first_entry_or_null(&queue->jobs, struct accelq_job, queue_link);
+		if (!job)
+			break;
+		list_del_init(&job->queue_link);
+		accelq_sched_end_unlock(adev, job, status);
+		cond_resched();
+	}
+	spin_unlock_irq(&adev->lock);
+}
+
+/**
+ * accelq_sched_abort() - fail the job of a stalled core
+ * @adev: the device
+ * @c: the core
+ * @stopped: it has been reset. If not it goes offline, and keeps all that it could reach.
+ */
+void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped)
+{
+	struct accelq_job *job;
+	u64 now;
+
+	spin_lock_irq(&adev->lock);
+	now = ktime_get_ns();
+	job = to_accelq_job(
+		accelq_policy_abort(&adev->policy, c, now - adev->cores[c].start_ns, -ETIMEDOUT));
+	accelq_sched_retire(job, now);
+	adev->stalled &= ~BIT(c);
+
+	if (stopped) {
+		/* The start may have ended just before the reset. */
+		adev->ops.ack(adev, c);
+		adev->idle |= BIT(c);
+	} else {
+		WRITE_ONCE(adev->online, adev->online & ~BIT(c));
+		if (adev->cores[c].start == &adev->clear) {
+			adev->clear_mem.pinned = true;
+		} else {
+			accelq_binding_pin(accelq_job_binding(job));
+			job->ws->mem.pinned = true;
+			job->ws->free_sets &= ~BIT(job->set);
+		}
+	}
+	accelq_sched_offer(adev, adev->online, now);
+	spin_unlock_irq(&adev->lock);
+
+	accelq_sched_notify(adev, job);
+}
+
+bool accelq_sched_quiet(struct accelq_device *adev)
+{
+	bool quiet;
+
+	spin_lock_irq(&adev->lock);
+	quiet = adev->idle == adev->online;
+	spin_unlock_irq(&adev->lock);
+	return quiet;
+}

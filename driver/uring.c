@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The io_uring door. */
+#include <linux/io_uring/cmd.h>
+
+#include "binding.h"
+#include "sched.h"
+#include "uring.h"
+
+/**
+ * struct accelq_uring_pdu - our part of a request
+ * @binding: holds a reference from the job's acceptance until the CQE is posted, because
+ *	io_uring may ask to cancel until then; NULL before
+ * @status: the job's, on its way from the interrupt to the task
+ */
+struct accelq_uring_pdu {
+	struct accelq_binding *binding;
+	int status;
+};
+
+static struct accelq_uring_pdu *accelq_uring_pdu(struct io_uring_cmd *cmd)
+{
+	BUILD_BUG_ON(sizeof(struct accelq_uring_pdu) > sizeof(cmd->pdu));
+	return (struct accelq_uring_pdu *)cmd->pdu;
+}
+
+/* Takes over the reference that accelq_job_submit() returns, as the job may end before that. */
+void accelq_uring_accept(struct io_uring_cmd *cmd, struct accelq_binding *binding)
+{
+	/* Pairs with accelq_uring_cancel(), which runs beside a submission from io-wq. */
+	smp_store_release(&accelq_uring_pdu(cmd)->binding, binding);
+}
+
+static void accelq_uring_post(struct io_uring_cmd *cmd, unsigned int issue_flags)
+{
+	struct accelq_uring_pdu pdu = *accelq_uring_pdu(cmd);
+
+	io_uring_cmd_done(cmd, pdu.status, 0, issue_flags);
+	accelq_object_put_atomic(&pdu.binding->obj);
+}
+
+void accelq_uring_complete(struct io_uring_cmd *cmd, int status)
+{
+	accelq_uring_pdu(cmd)->status = status;
+	io_uring_cmd_complete_in_task(cmd, accelq_uring_post);
+}
+
+/* The ring or its task is going away. io_uring asks again until the request has completed. */
+static void accelq_uring_cancel(struct accelq_client *client, struct io_uring_cmd *cmd)
+{
+	/* Pairs with accelq_uring_accept(). */
+	struct accelq_binding *binding = smp_load_acquire(&accelq_uring_pdu(cmd)->binding);
+
+	if (binding)
+		accelq_sched_cancel(client->adev, &binding->job, cmd);
+}
+
+int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
+{
+	struct accelq_client *client = cmd->file->private_data;
+	const struct accelq_submit_args *payload;
+	struct accelq_binding *binding;
+	struct accelq_submit_args args;
+
+	if (issue_flags & IO_URING_F_CANCEL) {
+		accelq_uring_cancel(client, cmd);
+		return 0;
+	}
+	if (cmd->cmd_op != ACCELQ_URING_CMD_SUBMIT)
+		return -ENOTTY;
+
+	/* Userspace can still write the SQE. */
+	payload = io_uring_sqe_cmd(cmd->sqe);
+	args.jobs = READ_ONCE(payload->jobs);
+	args.job_size = READ_ONCE(payload->job_size);
+	args.count = READ_ONCE(payload->count);
+	args.flags = READ_ONCE(payload->flags);
+	if (args.count != 1 || args.flags)
+		return -EINVAL;
+
+	/* Marked first: once the job is accepted, the request may be gone at any moment. */
+	accelq_uring_pdu(cmd)->binding = NULL;
+	io_uring_cmd_mark_cancelable(cmd, issue_flags);
+
+	binding = accelq_job_submit(client, &args, 0, cmd);
+	if (IS_ERR(binding))
+		io_uring_cmd_done(cmd, PTR_ERR(binding), 0, issue_flags);
+	return -EIOCBQUEUED;
+}

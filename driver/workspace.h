@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ACCELQ_WORKSPACE_H
+#define ACCELQ_WORKSPACE_H
+
+#include "program.h"
+#include "queue.h"
+
+/**
+ * struct accelq_workspace - scratch memory for one program in one queue
+ * @obj: its handle
+ * @queue: the queue
+ * @prog: the program
+ * @mem: a set of scratch regions for each of the queue's cores
+ * @free_sets: mask of the sets that no job has; guarded by accelq_device.lock
+ */
+struct accelq_workspace {
+	struct accelq_object obj;
+	struct accelq_queue *queue;
+	struct accelq_program *prog;
+	struct accelq_mem mem;
+	unsigned long free_sets;
+};
+
+int accelq_workspace_reserve(struct accelq_client *client, u32 queue, u32 program,
+			     struct accelq_reason *why);
+struct accelq_workspace *accelq_workspace_get(struct accelq_client *client, u32 queue,
+					      const struct accelq_program *prog);
+unsigned int accelq_workspace_take_set(struct accelq_workspace *ws, u64 *bases);
+
+#endif /* ACCELQ_WORKSPACE_H */
