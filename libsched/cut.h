@@ -15,8 +15,7 @@ struct cut_request {
 	uint64_t fingerprint; /* the stream's target */
 	const uint32_t *words;
 	size_t n_words;
-	unsigned int
-		const_regions; /* bit n: region n is constant, so the stream may not write it */
+	unsigned int const_regions; /* a bit for each that the stream may not write */
 	unsigned int spill_region; /* one that the stream does not use */
 	/* Cycles that a call with its save stub, and a restore stub, should take at most. */
 	uint64_t budget;
@@ -57,7 +56,7 @@ struct cut {
  * Returns 0, or a negative errno with the cause in error_get(): ENOEXEC for an invalid stream,
  * E2BIG if no cut keeps under the limit, EFBIG for a stream past the cutter's own limits.
  */
-int cut_stream(const struct cut_request *request, struct cut **cut);
+int cut_stream(const struct cut_request *request, struct cut **result);
 
 /* Accepts NULL. */
 void cut_free(struct cut *cut);

@@ -67,7 +67,7 @@ struct xmodel_dpu {
 	uint64_t fingerprint;
 	struct xmodel_code code;
 	struct xmodel_region regions[XMODEL_REGIONS];
-	/* Each ordered by region and offset, and inside its region. There is at least one output. */
+	/* Each ordered by region and offset, and inside its region. At least one is an output. */
 	struct xmodel_tensor *inputs, *outputs;
 	size_t n_inputs, n_outputs;
 	/* One complete program a layer, in running order. Compilers from 3.0 on write none. */
@@ -114,7 +114,7 @@ struct xmodel {
  * xmodel_open() puts the path in the message. xmodel_parse() keeps no pointer into @data.
  */
 int xmodel_open(const char *path, struct xmodel **model);
-int xmodel_parse(const void *data, size_t size, struct xmodel **model);
+int xmodel_parse(const void *data, size_t size, struct xmodel **result);
 
 /* Accepts NULL. */
 void xmodel_free(struct xmodel *model);

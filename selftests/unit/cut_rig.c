@@ -7,7 +7,7 @@
 #include "selftests/netgen/netgen.h"
 #include "selftests/unit/cut_rig.h"
 
-const char rig_wrong_result[] = "the result differs from that of the vendor's stream";
+const char *const rig_wrong_result = "the result differs from that of the vendor's stream";
 
 void rig_init(struct rig *rig, uint64_t fingerprint, const uint32_t *words, size_t n_words)
 {

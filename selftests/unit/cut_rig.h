@@ -58,6 +58,6 @@ uint64_t rig_time(struct rig *rig, const uint32_t *words, size_t n_words);
 /* The longest call with its save stub, or restore stub, by the cutter's estimate. */
 uint64_t rig_longest(const struct rig *rig);
 
-extern const char rig_wrong_result[];
+extern const char *const rig_wrong_result;
 
 #endif

@@ -2,75 +2,61 @@
 /* The cutter on streams that no compiler would write. */
 #include <errno.h>
 
+#include "selftests/lib/stream.h"
 #include "selftests/netgen/netgen.h"
 #include "selftests/unit/cut_rig.h"
 #include "selftests/unit/refused.h"
 
 #define TIMEOUT 600
-#define MAX_WORDS (1 << 20)
 #define REGION_SIZE (1 << 16)
 #define WORKSPACE 1
 #define BIT(n) (1u << (n))
 
-FIXTURE(stream)
+FIXTURE(streams)
 {
-	struct dpu_target target;
-	uint32_t *words;
-	size_t n_words;
-	/* Every instruction waits for the one before it, so there is no hazard. */
-	size_t last;
-	unsigned int engine, seed;
+	struct stream stream;
+	unsigned int seed;
 	struct rig rig;
 };
 
-typedef FIXTURE_DATA(stream) stream_t;
-
-FIXTURE_SETUP(stream)
+FIXTURE_SETUP(streams)
 {
-	self->words = calloc(MAX_WORDS, sizeof(*self->words));
-	ASSERT_TRUE(self->words);
+	(void)_metadata;
+	stream_init(&self->stream, NETGEN_B4096);
 }
 
-FIXTURE_TEARDOWN(stream)
+FIXTURE_TEARDOWN(streams)
 {
 	rig_fini(&self->rig);
-	free(self->words);
 }
 
-static uint32_t below(stream_t *s, uint32_t n)
+static uint32_t below(FIXTURE_DATA(streams) * s, uint32_t n)
 {
 	return rand_r(&s->seed) % n;
 }
 
-static void begin(stream_t *s, uint64_t fingerprint)
+/* Every instruction waits for the one before it, so there is no hazard. */
+static void add(FIXTURE_DATA(streams) * s, struct dpu_insn insn)
 {
-	dpu_target_init(&s->target, fingerprint);
-	s->n_words = 0;
-}
+	struct stream *stream = &s->stream;
+	unsigned int own = BIT(dpu_format(&stream->target, insn.opcode)->engine);
+	uint32_t *before = &stream->code[stream->last];
+	bool same_engine = *before & dpu_with_tokens(0, 0, own);
 
-static void add(stream_t *s, struct dpu_insn insn)
-{
-	unsigned int engine = dpu_format(&s->target, insn.opcode)->engine, words;
-
-	insn.dpdon = BIT(engine);
-	insn.dpdby = BIT(engine);
-	if (s->n_words && engine != s->engine) {
-		s->words[s->last] |= dpu_with_tokens(0, 0, BIT(engine));
-		insn.dpdon |= BIT(s->engine);
-	} else if (s->n_words && insn.opcode != DPU_END && below(s, 2)) {
-		/* Shares one turn of the engine's own token with the instruction before. */
-		s->words[s->last] &= ~dpu_with_tokens(0, 0, BIT(engine));
-		insn.dpdon = 0;
+	if (!stream->words) {
+		stream_put(stream, &insn);
+	} else if (same_engine && below(s, 2)) {
+		/* The two share one turn of their engine's own token. */
+		*before &= ~dpu_with_tokens(0, 0, own);
+		insn.dpdby = own;
+		stream_raw(stream, &insn);
+	} else {
+		stream_then(stream, &insn);
 	}
-	if (dpu_encode(&s->target, &insn, s->words + s->n_words, &words))
-		abort();
-	s->last = s->n_words;
-	s->engine = engine;
-	s->n_words += words;
 }
 
 /* @lines whole lines, side by side in DDR and @step apart in the bank. */
-static struct dpu_insn transfer(const stream_t *s, unsigned int opcode, unsigned int bank,
+static struct dpu_insn transfer(FIXTURE_DATA(streams) * s, unsigned int opcode, unsigned int bank,
 				unsigned int lines, unsigned int step)
 {
 	return (struct dpu_insn){
@@ -78,18 +64,18 @@ static struct dpu_insn transfer(const stream_t *s, unsigned int opcode, unsigned
 		.bank_id = bank,
 		.reg_id = WORKSPACE,
 		.length = lines,
-		.channel = s->target.line_bytes,
-		.jump_read = opcode == DPU_LOAD ? s->target.line_bytes : step,
-		.jump_write = opcode == DPU_LOAD ? step : s->target.line_bytes,
+		.channel = s->stream.target.line_bytes,
+		.jump_read = opcode == DPU_LOAD ? s->stream.target.line_bytes : step,
+		.jump_write = opcode == DPU_LOAD ? step : s->stream.target.line_bytes,
 	};
 }
 
 /* Adds END, and gives the stream constants and a workspace of random bytes. */
-static void finish(stream_t *s)
+static void finish(FIXTURE_DATA(streams) * s)
 {
-	add(s, (struct dpu_insn){ .opcode = DPU_END });
+	stream_end(&s->stream);
 	rig_fini(&s->rig);
-	rig_init(&s->rig, s->target.fingerprint, s->words, s->n_words);
+	rig_init(&s->rig, s->stream.target.fingerprint, s->stream.code, s->stream.words);
 	for (unsigned int r = 0; r <= WORKSPACE; r++) {
 		int8_t *data = host_job_region(&s->rig.before, r, REGION_SIZE, r == WORKSPACE);
 
@@ -98,7 +84,7 @@ static void finish(stream_t *s)
 	}
 }
 
-static void fill_bank(stream_t *s, unsigned int bank, unsigned int region)
+static void fill_bank(FIXTURE_DATA(streams) * s, unsigned int bank, unsigned int region)
 {
 	struct dpu_insn load = transfer(s, DPU_LOAD, bank, DPU_MAX_PIXELS, 1);
 
@@ -110,14 +96,14 @@ static void fill_bank(stream_t *s, unsigned int bank, unsigned int region)
 }
 
 /* Near the end of the bank, so that transfers meet each other and wrap round. */
-static uint32_t random_line(stream_t *s)
+static uint32_t random_line(FIXTURE_DATA(streams) * s)
 {
 	return (DPU_BANK_LINES - 200 + below(s, 300)) % DPU_BANK_LINES;
 }
 
-static void add_random_transfer(stream_t *s, unsigned int opcode, unsigned int bank)
+static void add_random_transfer(FIXTURE_DATA(streams) * s, unsigned int opcode, unsigned int bank)
 {
-	const unsigned int line_bytes = s->target.line_bytes, lines = 1 + below(s, 4);
+	const unsigned int line_bytes = s->stream.target.line_bytes, lines = 1 + below(s, 4);
 	unsigned int step = below(s, 8) ? lines + below(s, 3) : 1 + below(s, 90);
 	/* Some go round the bank, and end just short of where they began. */
 	struct dpu_insn insn = below(s, 16) ? transfer(s, opcode, bank, 1 + below(s, 60), step) :
@@ -135,14 +121,14 @@ static void add_random_transfer(stream_t *s, unsigned int opcode, unsigned int b
 		insn.broadcast = 7;
 		insn.const_en = 1;
 		insn.const_value = below(s, 256);
-	} else if (bank < s->target.image_banks && insn.channel > 4 && !below(s, 4)) {
+	} else if (bank < s->stream.target.image_banks && insn.channel > 4 && !below(s, 4)) {
 		insn.pad_start = below(s, 2);
 		insn.pad_end = lines * line_bytes - insn.channel + below(s, 2);
 	}
 	add(s, insn);
 }
 
-static void add_conv_init(stream_t *s)
+static void add_conv_init(FIXTURE_DATA(streams) * s)
 {
 	add(s, (struct dpu_insn){ .opcode = DPU_CONVINIT,
 				  .jump_read = 1 + below(s, 3),
@@ -150,24 +136,24 @@ static void add_conv_init(stream_t *s)
 				  .shift_cut = 8 + below(s, 2) });
 }
 
-static void add_conv(stream_t *s, unsigned int length)
+static void add_conv(FIXTURE_DATA(streams) * s, unsigned int length)
 {
 	add(s, (struct dpu_insn){ .opcode = DPU_CONV,
 				  .bank_id_in = below(s, 2),
 				  .bank_addr_in = random_line(s),
-				  .bank_id_out = s->target.rows,
+				  .bank_id_out = s->stream.target.rows,
 				  .bank_addr_out = random_line(s),
 				  .bank_addr_weights = random_line(s),
 				  .length = length });
 }
 
 /* With a transfer between the operands, where no cut may fall. */
-static void add_elew(stream_t *s)
+static void add_elew(FIXTURE_DATA(streams) * s)
 {
 	for (unsigned int id = 0; id < 2; id++) {
 		add(s, (struct dpu_insn){ .opcode = DPU_ELEWINIT,
 					  .id = id,
-					  .bank_id_in = id ? s->target.rows : 1,
+					  .bank_id_in = id ? s->stream.target.rows : 1,
 					  .bank_addr_in = random_line(s),
 					  .jump_read = 1 + below(s, 2),
 					  .shift_read = 1 });
@@ -181,16 +167,17 @@ static void add_elew(stream_t *s)
 }
 
 /* Fills the banks that it uses, so that results do not depend on what they held before. */
-static void make_random_stream(stream_t *s, unsigned int seed)
+static void make_random_stream(FIXTURE_DATA(streams) * s, unsigned int seed)
 {
 	unsigned int images[3] = { 0, 1 };
 
 	s->seed = seed;
-	begin(s, netgen_fingerprint(seed % NETGEN_SIZES, seed / NETGEN_SIZES % 2));
-	images[2] = s->target.rows;
+	stream_init(&s->stream, netgen_fingerprint(seed % NETGEN_SIZES, seed / NETGEN_SIZES % 2));
+	images[2] = s->stream.target.rows;
 	for (unsigned int i = 0; i < 3; i++)
 		fill_bank(s, images[i], WORKSPACE);
-	for (unsigned int bank = s->target.weight_bank; bank < s->target.banks; bank++)
+	for (unsigned int bank = s->stream.target.weight_bank; bank < s->stream.target.banks;
+	     bank++)
 		fill_bank(s, bank, 0);
 	add_conv_init(s);
 
@@ -208,13 +195,13 @@ static void make_random_stream(stream_t *s, unsigned int seed)
 		else if (choice < 15)
 			add_conv_init(s);
 		else if (seed % 3 == 0)
-			add_random_transfer(s, DPU_LOAD, s->target.weight_bank);
+			add_random_transfer(s, DPU_LOAD, s->stream.target.weight_bank);
 	}
 	add_random_transfer(s, DPU_SAVE, 0);
 	finish(s);
 }
 
-TEST_F_TIMEOUT(stream, random_ones_leave_the_same_memory, TIMEOUT)
+TEST_F_TIMEOUT(streams, random_ones_leave_the_same_memory, TIMEOUT)
 {
 	struct rig *rig = &self->rig;
 
@@ -232,7 +219,7 @@ TEST_F_TIMEOUT(stream, random_ones_leave_the_same_memory, TIMEOUT)
 	}
 }
 
-TEST_F_TIMEOUT(stream, a_corrupted_one_is_refused_or_cut_into_valid_pieces, TIMEOUT)
+TEST_F_TIMEOUT(streams, a_corrupted_one_is_refused_or_cut_into_valid_pieces, TIMEOUT)
 {
 	struct rig *rig = &self->rig;
 	unsigned int accepted = 0, refused = 0;
@@ -241,7 +228,7 @@ TEST_F_TIMEOUT(stream, a_corrupted_one_is_refused_or_cut_into_valid_pieces, TIME
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		rig->verifier->rule[r] = (struct dpu_region_rule){ UINT32_MAX, true };
 	for (int round = 0; round < 1000; round++) {
-		uint32_t *word = &self->words[below(self, self->n_words)];
+		uint32_t *word = &self->stream.code[below(self, self->stream.words)];
 		uint32_t flip = BIT(below(self, 32));
 
 		*word ^= flip;
@@ -258,7 +245,7 @@ TEST_F_TIMEOUT(stream, a_corrupted_one_is_refused_or_cut_into_valid_pieces, TIME
 	EXPECT_GT(refused, 0u);
 }
 
-TEST_F(stream, one_that_fits_is_the_vendors_own)
+TEST_F(streams, one_that_fits_is_the_vendors_own)
 {
 	struct rig *rig = &self->rig;
 	uint64_t cycles;
@@ -268,14 +255,14 @@ TEST_F(stream, one_that_fits_is_the_vendors_own)
 	cycles = rig->cut->calls->work.cycles;
 	ASSERT_EQ(0, rig_cut(rig, cycles, true));
 	ASSERT_EQ(1u, rig->cut->n_calls);
-	EXPECT_TRUE(rig->cut->calls->work.words == self->words);
-	EXPECT_EQ(self->n_words, rig->cut->calls->work.n_words);
+	EXPECT_TRUE(rig->cut->calls->work.words == self->stream.code);
+	EXPECT_EQ(self->stream.words, rig->cut->calls->work.n_words);
 	EXPECT_EQ(0u, rig->cut->spill_size);
 	ASSERT_EQ(0, rig_cut(rig, cycles - 1, false));
 	EXPECT_EQ(2u, rig->cut->n_calls);
 }
 
-TEST_F(stream, the_limit_holds_whatever_the_budget)
+TEST_F(streams, the_limit_holds_whatever_the_budget)
 {
 	struct rig *rig = &self->rig;
 
@@ -291,12 +278,12 @@ TEST_F(stream, the_limit_holds_whatever_the_budget)
 }
 
 /* Ends the stream so that the only cut leaves the first 1000 lines of @bank live. */
-static const struct cut_call *cut_while_live(stream_t *s, unsigned int bank)
+static const struct cut_call *cut_while_live(FIXTURE_DATA(streams) * s, unsigned int bank)
 {
 	struct dpu_insn wait = transfer(s, DPU_LOAD, 3, DPU_MAX_PIXELS, 1);
 	struct dpu_insn use = transfer(s, DPU_SAVE, bank, 1000, 1);
 
-	wait.channel = 8 * s->target.line_bytes;
+	wait.channel = 8 * s->stream.target.line_bytes;
 	wait.reg_id = 0;
 	use.ddr_addr = REGION_SIZE / 2;
 	add(s, wait);
@@ -309,18 +296,18 @@ static const struct cut_call *cut_while_live(stream_t *s, unsigned int bank)
 	return s->rig.cut->calls;
 }
 
-TEST_F(stream, only_what_ddr_lacks_is_spilled)
+TEST_F(streams, only_what_ddr_lacks_is_spilled)
 {
 	const struct cut_call *calls;
 
-	begin(self, NETGEN_B4096);
+	stream_init(&self->stream, NETGEN_B4096);
 	add(self, transfer(self, DPU_LOAD, 0, 1000, 1));
 	calls = cut_while_live(self, 0);
 	ASSERT_TRUE(calls);
 	EXPECT_EQ(0u, calls[0].save.n_words);
 
 	/* The source of the LOAD is overwritten. */
-	begin(self, NETGEN_B4096);
+	stream_init(&self->stream, NETGEN_B4096);
 	add(self, transfer(self, DPU_LOAD, 0, 1000, 1));
 	add(self, transfer(self, DPU_SAVE, 0, 500, 2));
 	calls = cut_while_live(self, 0);
@@ -329,7 +316,7 @@ TEST_F(stream, only_what_ddr_lacks_is_spilled)
 	EXPECT_EQ(501u * 16, self->rig.cut->spill_size);
 
 	/* What is not read again is neither spilled nor reloaded. */
-	begin(self, NETGEN_B4096);
+	stream_init(&self->stream, NETGEN_B4096);
 	add(self, transfer(self, DPU_LOAD, 0, 1000, 1));
 	add(self, transfer(self, DPU_LOAD, 1, 1000, 1));
 	add(self, transfer(self, DPU_LOAD, 0, 1024, 1));
@@ -338,23 +325,23 @@ TEST_F(stream, only_what_ddr_lacks_is_spilled)
 	EXPECT_LT(calls[1].restore.cycles, 1024u);
 }
 
-TEST_F(stream, an_invalid_one_is_refused_by_cause)
+TEST_F(streams, an_invalid_one_is_refused_by_cause)
 {
 	struct rig *rig = &self->rig;
 
-	begin(self, NETGEN_B4096);
+	stream_init(&self->stream, NETGEN_B4096);
 	add(self, transfer(self, DPU_LOAD, 0, 10, 1));
 	add(self, transfer(self, DPU_SAVE, 0, 10, 1));
 	finish(self);
 	ASSERT_EQ(0, rig_cut(rig, 1000, false));
 
-	rig->request.n_words = self->n_words - 1;
+	rig->request.n_words = self->stream.words - 1;
 	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "at instruction 2: no END");
-	rig->request.n_words = self->n_words + 1;
+	rig->request.n_words = self->stream.words + 1;
 	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "code follows END");
 	rig->request.n_words = CUT_MAX_WORDS + 1;
 	REFUSED(rig_cut(rig, 1000, false), -EFBIG, "the limit is 64 MiB");
-	rig->request.n_words = self->n_words;
+	rig->request.n_words = self->stream.words;
 
 	rig->request.const_regions = BIT(WORKSPACE);
 	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "writes the constant region 1");
@@ -364,31 +351,41 @@ TEST_F(stream, an_invalid_one_is_refused_by_cause)
 	REFUSED(rig_cut(rig, 1000, false), -EINVAL, "no region is free");
 	rig->request.spill_region = RIG_SPILL_REGION;
 
-	self->words[0] = dpu_with_tokens(self->words[0], 1, 1);
+	self->stream.code[0] = dpu_with_tokens(self->stream.code[0], 1, 1);
 	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "a token that was not given");
 	rig->request.fingerprint = 0;
 	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "fingerprint 0x0000000000000000");
 }
 
 /* Every line has a LOAD of its own and stays live, so each cut would repeat all of them. */
-TEST_F_TIMEOUT(stream, one_that_is_made_to_be_slow_is_refused, TIMEOUT)
+TEST_F_TIMEOUT(streams, one_that_is_made_to_be_slow_is_refused, TIMEOUT)
 {
-	struct dpu_insn insn;
+	const unsigned int lines = 16 * DPU_BANK_LINES;
+	uint32_t *code = calloc((size_t)2 * lines + 1, DPU_MAX_INSN_WORDS * sizeof(*code));
+	struct stream *stream = &self->stream;
+	size_t words = 0;
 
-	begin(self, NETGEN_B4096);
-	for (unsigned int line = 0; line < 16 * DPU_BANK_LINES; line++) {
-		insn = transfer(self, DPU_LOAD, line / DPU_BANK_LINES, 1, 1);
-		insn.reg_id = 0;
-		insn.bank_addr = line % DPU_BANK_LINES;
-		add(self, insn);
-	}
-	for (unsigned int i = 0; i < 16 * DPU_BANK_LINES; i++) {
-		insn = transfer(self, DPU_SAVE, i % 16, DPU_MAX_PIXELS, 1);
+	for (unsigned int i = 0; i < 2 * lines; i++) {
+		struct dpu_insn insn = transfer(self, DPU_SAVE, i % 16, DPU_MAX_PIXELS, 1);
+
+		if (i < lines) {
+			insn = transfer(self, DPU_LOAD, i % 16, 1, 1);
+			insn.reg_id = 0;
+			insn.bank_addr = i / 16;
+		}
+		/* Part of a line, so that no SAVE can stand in for the LOADs. */
 		insn.channel = 1;
-		add(self, insn);
+		insn.dpdby = i == lines - 1 ? TOKEN(SAVE) : 0;
+		insn.dpdon = i == lines ? TOKEN(LOAD) : 0;
+		stream_init(stream, NETGEN_B4096);
+		stream_put(stream, &insn);
+		memcpy(code + words, stream->code, stream->words * sizeof(*code));
+		words += stream->words;
 	}
-	finish(self);
+	code[words++] = DPU_END_WORD;
+	rig_init(&self->rig, NETGEN_B4096, code, words);
 	REFUSED(rig_cut(&self->rig, 1000, false), -EFBIG, "too many scattered bank lines");
+	free(code);
 }
 
 TEST_HARNESS_MAIN

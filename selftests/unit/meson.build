@@ -13,7 +13,7 @@ test('netgen', executable('netgen_test', 'netgen_test.c', '../../driver/dpu/veri
 
 foreach name : ['cut_models', 'cut_streams']
   test(name, executable(name + '_test', name + '_test.c', 'cut_rig.c', '../../driver/dpu/verify.c',
-                        dependencies: [kselftest_dep, host_dep, netgen_dep]),
+                        dependencies: [kselftest_dep, host_dep, netgen_dep, stream_dep]),
        protocol: 'tap', timeout: 1800)
 endforeach
 

@@ -14,7 +14,6 @@
 	do {                                            \
 		__auto_type place = &(field);           \
 		__auto_type before = *place;            \
-                                                        \
 		*place = (value);                       \
 		REFUSED(reparse(self), -ENOEXEC, text); \
 		*place = before;                        \
@@ -240,8 +239,7 @@ TEST_F(reader, refuses_a_broken_graph)
 {
 	const struct xmodel *source = self->source;
 	Xir__Subgraph *first = (Xir__Subgraph *)source->subgraphs[0]->pb;
-	char *both[] = { first->ops[0], source->dpus[1].inputs[0].op->pb->name };
-	char *none[] = { first->ops[0] };
+	char *both[2];
 	Xir__Subgraph *joined = (Xir__Subgraph *)source->dpus[1].inputs[0].op->subgraph->pb;
 
 	REFUSED_IF(self->download->output, NULL, "has no output");
@@ -251,9 +249,11 @@ TEST_F(reader, refuses_a_broken_graph)
 	REFUSED_IF(self->download->n_args, 0, "has 0 inputs");
 	REFUSED_IF(first->ops[0], "gone", "lists the missing op 'gone'");
 	REFUSED_IF(first->n_ops, 0, "is in no subgraph");
-	REFUSED_IF(joined->ops, none, "is in two subgraphs");
+	REFUSED_IF(joined->ops, first->ops, "is in two subgraphs");
 
 	/* The ops are in order, but one subgraph both feeds and reads another. */
+	both[0] = first->ops[0];
+	both[1] = joined->ops[0];
 	first->ops = both;
 	first->n_ops = 2;
 	REFUSED_IF(joined->n_ops, 0, "subgraphs form a cycle");
