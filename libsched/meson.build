@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
+m_dep = cc.find_library('m')
 protobuf_dep = dependency('libprotobuf-c')
+uring_dep = dependency('liburing')
 
 xir_pb = custom_target('xir.pb-c',
                        input: 'xir.proto',
@@ -29,3 +31,25 @@ model_dep = declare_dependency(link_with: model_lib,
                                sources: xir_pb[1],
                                include_directories: top_inc,
                                dependencies: [isa_dep, protobuf_dep])
+
+version_map = meson.current_source_dir() / 'libaccelq.map'
+accelq_lib = shared_library('accelq',
+                            'buffer.c',
+                            'device.c',
+                            'job.c',
+                            'model.c',
+                            'queue.c',
+                            'ring.c',
+                            'tensor.c',
+                            dependencies: [model_dep, uring_dep, dependency('threads'), m_dep],
+                            gnu_symbol_visibility: 'hidden',
+                            link_args: '-Wl,--version-script=' + version_map,
+                            link_depends: 'libaccelq.map',
+                            version: meson.project_version(),
+                            install: true)
+accelq_dep = declare_dependency(link_with: accelq_lib, include_directories: 'include')
+
+install_headers('include/accelq.h')
+install_headers('../uapi/accelq.h', subdir: 'linux')
+import('pkgconfig').generate(accelq_lib, name: 'libaccelq', filebase: 'libaccelq',
+                             description: 'Shared, preemptible inference on an edge accelerator')

@@ -125,6 +125,7 @@ struct accelq_model_options {
  * struct accelq_tensor_info - an input or output; its elements are int8
  * @name: as in the model file
  * @size: bytes from the first element to the last
+ * @elements: how many there are; less than @size if the compiler left gaps between them
  * @num_dims: entries in @shape and @strides
  * @shape: elements in each dimension, outermost first
  * @strides: bytes from one step of each dimension to the next
@@ -134,6 +135,7 @@ struct accelq_model_options {
 struct accelq_tensor_info {
 	const char *name;
 	size_t size;
+	size_t elements;
 	uint32_t num_dims;
 	uint32_t shape[ACCELQ_MAX_DIMS];
 	uint32_t strides[ACCELQ_MAX_DIMS];
@@ -360,6 +362,26 @@ const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *
 void *accelq_tensor_data(struct accelq_tensor *tensor);
 
 /**
+ * accelq_tensor_write() - copy elements into a tensor, whatever its strides
+ * @tensor: a job's tensor
+ * @data: the elements, with no gaps
+ * @size: bytes at @data
+ *
+ * Return: 0; -EINVAL if @size is not the number of elements; or another negative errno.
+ */
+int accelq_tensor_write(struct accelq_tensor *tensor, const void *data, size_t size);
+
+/**
+ * accelq_tensor_read() - copy elements out of a tensor, whatever its strides
+ * @tensor: a job's tensor
+ * @data: gets the elements, with no gaps
+ * @size: bytes at @data
+ *
+ * Return: as accelq_tensor_write().
+ */
+int accelq_tensor_read(struct accelq_tensor *tensor, void *data, size_t size);
+
+/**
  * accelq_tensor_import() - put a tensor in a dma-buf of the caller's
  * @tensor: of a job that is not in flight
  * @fd: the dma-buf, which must be contiguous for the device; it may be closed afterwards
@@ -367,7 +389,7 @@ void *accelq_tensor_data(struct accelq_tensor *tensor);
  *
  * The compiler fixes where a model's inputs lie relative to each other, and its outputs. So
  * they move together, and the buffer must hold them all. To cycle through a camera's buffers,
- * make a job for each.
+ * make a job for each. CPU access through a mapping of the caller's own needs DMA_BUF_IOCTL_SYNC.
  *
  * Return: 0, or a negative errno with the job unchanged.
  */

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+/* The library's objects. Each holds a reference to those that it was made from. */
+#ifndef LIBSCHED_PRIVATE_H
+#define LIBSCHED_PRIVATE_H
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "libsched/error.h"
+#include "libsched/include/accelq.h"
+#include "uapi/accelq.h"
+
+struct ring;
+
+/**
+ * struct accelq_device - an open file of the driver
+ * @refs: the user's, and one for each model, queue and job
+ * @fd: the file
+ * @results: the driver's table, by binding
+ * @ring: the io_uring door, or NULL
+ * @last_tag: tags tell one run from all others on this file
+ * @lock: guards @default_queue and every queue's workspaces
+ * @default_queue: while any job uses it
+ */
+struct accelq_device {
+	atomic_uint refs;
+	int fd;
+	const struct accelq_result *results;
+	struct ring *ring;
+	_Atomic(uint64_t) last_tag;
+	pthread_mutex_t lock;
+	struct accelq_queue *default_queue;
+};
+
+struct model_tensor {
+	struct accelq_tensor_info info;
+	unsigned int region;
+	uint32_t offset;
+};
+
+/**
+ * struct model_region - one that holds inputs or outputs
+ * @size: bytes, or 0 for any other region
+ * @shared: the model also works in it, between the tensors
+ */
+struct model_region {
+	uint32_t size;
+	bool shared;
+};
+
+/**
+ * struct accelq_model - a program in the driver, and where its tensors lie
+ * @refs: the user's, and one for each job
+ * @device: its device
+ * @program: its handle
+ * @info: for the user
+ * @regions: by base address number
+ * @tensors: the inputs, then the outputs
+ */
+struct accelq_model {
+	atomic_uint refs;
+	struct accelq_device *device;
+	uint32_t program;
+	struct accelq_model_info info;
+	struct model_region regions[ACCELQ_MAX_REGIONS];
+	struct model_tensor tensors[];
+};
+
+struct workspace;
+
+struct accelq_queue {
+	unsigned int refs; /* guarded by the device's lock */
+	struct accelq_device *device;
+	uint32_t handle;
+	struct workspace *workspaces;
+};
+
+/**
+ * struct job_buffer - the dma-buf behind a region of one job
+ * @handle: the driver's, or 0 for none
+ * @size: of the dma-buf
+ * @origin: where the region's byte 0 falls in it; negative if it starts with a tensor
+ * @map: its mapping, or NULL
+ * @read_only: that mapping is
+ */
+struct job_buffer {
+	uint32_t handle;
+	size_t size;
+	int64_t origin;
+	char *map;
+	bool read_only;
+};
+
+struct accelq_tensor {
+	struct accelq_job *job;
+	const struct model_tensor *layout;
+	bool touched; /* the CPU has been given its address */
+};
+
+/**
+ * struct accelq_job - a binding, its buffers, and its current or last run
+ * @model: what it runs
+ * @queue: where
+ * @desc: as last submitted
+ * @in_flight: submitted, and no wait has reported its end
+ * @status: of the last run
+ * @ring_thread: who submitted it through the ring, and so is the one to get its CQE; or NULL
+ * @stats: of the last run
+ * @touched_regions: mask of those whose every byte in use belongs to a touched tensor
+ * @partly_touched: some touched tensor lies in another region than those
+ * @buffers: by region
+ * @tensors: as the model's
+ */
+struct accelq_job {
+	struct accelq_model *model;
+	struct accelq_queue *queue;
+	struct accelq_job_desc desc;
+	bool in_flight;
+	int status;
+	const void *ring_thread;
+	struct accelq_job_stats stats;
+	unsigned int touched_regions;
+	bool partly_touched;
+	struct job_buffer buffers[ACCELQ_MAX_REGIONS];
+	struct accelq_tensor tensors[];
+};
+
+static inline unsigned int model_num_tensors(const struct accelq_model *model)
+{
+	return model->info.num_inputs + model->info.num_outputs;
+}
+
+/* The driver's entry for a job, if its current run has ended. */
+static inline const struct accelq_result *job_result(const struct accelq_job *job)
+{
+	const struct accelq_result *result = &job->model->device->results[job->desc.binding];
+
+	return __atomic_load_n(&result->tag, __ATOMIC_ACQUIRE) == job->desc.tag ? result : NULL;
+}
+
+/* device.c */
+int error_errno(int err, const char *what);
+int check_reserved(const uint32_t *reserved, size_t bytes);
+int device_ioctl(struct accelq_device *device, unsigned long request, void *args);
+int device_create(struct accelq_device *device, unsigned long request, void *args);
+void device_destroy(struct accelq_device *device, uint32_t handle);
+
+/* queue.c */
+int queue_join(struct accelq_model *model, struct accelq_queue **queue);
+void queue_leave(struct accelq_model *model, struct accelq_queue *queue);
+
+/* buffer.c */
+int buffers_create(struct accelq_job *job);
+void buffers_free(struct accelq_job *job);
+int buffer_import(struct accelq_job *job, unsigned int region, int fd, int64_t origin);
+int buffer_map(struct accelq_device *device, struct job_buffer *buffer);
+int buffer_export(struct accelq_device *device, const struct job_buffer *buffer);
+
+/* tensor.c */
+int tensors_sync_for_device(struct accelq_job *job);
+int tensors_sync_for_cpu(struct accelq_job *job);
+
+/* ring.c */
+int ring_open(struct ring **ring);
+void ring_close(struct ring *ring);
+bool ring_submit(struct accelq_job *job, bool wait, int *err);
+bool ring_wait(struct accelq_job *job, int *err);
+
+#endif

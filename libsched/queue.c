@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* Queues, and the workspace that a model has in each while it has jobs there. */
+#include <stdlib.h>
+
+#include "libsched/private.h"
+
+struct workspace {
+	struct workspace *next;
+	const struct accelq_model *model;
+	unsigned int jobs;
+	uint32_t handle;
+};
+
+int accelq_queue_create(struct accelq_device *device, unsigned int priority, unsigned int cores,
+			struct accelq_queue **out)
+{
+	struct accelq_queue_args args = { .priority = priority, .cores = cores };
+	struct accelq_queue *queue = calloc(1, sizeof(*queue));
+	int ret;
+
+	if (!queue)
+		return error_errno(-ENOMEM, "opening a queue");
+
+	ret = device_create(device, ACCELQ_IOCTL_QUEUE, &args);
+	if (ret < 0) {
+		free(queue);
+		return ret;
+	}
+
+	queue->refs = 1;
+	queue->device = device;
+	queue->handle = ret;
+	device->refs++;
+	*out = queue;
+	return 0;
+}
+
+void accelq_queue_free(struct accelq_queue *queue)
+{
+	struct accelq_device *device;
+	bool last;
+
+	if (!queue)
+		return;
+
+	device = queue->device;
+	pthread_mutex_lock(&device->lock);
+	last = !--queue->refs;
+	if (last && device->default_queue == queue)
+		device->default_queue = NULL;
+	pthread_mutex_unlock(&device->lock);
+	if (!last)
+		return;
+
+	device_destroy(device, queue->handle);
+	free(queue);
+	accelq_close(device);
+}
+
+/* The link that points at a model's workspace, or the list's end. */
+static struct workspace **find_workspace(struct accelq_queue *queue,
+					 const struct accelq_model *model)
+{
+	struct workspace **link = &queue->workspaces;
+
+	while (*link && (*link)->model != model)
+		link = &(*link)->next;
+	return link;
+}
+
+static int get_workspace(struct accelq_queue *queue, const struct accelq_model *model)
+{
+	struct accelq_reserve_args args = { .queue = queue->handle, .program = model->program };
+	struct workspace **link = find_workspace(queue, model);
+	struct workspace *workspace = *link;
+	int ret;
+
+	if (workspace) {
+		workspace->jobs++;
+		return 0;
+	}
+
+	workspace = malloc(sizeof(*workspace));
+	if (!workspace)
+		return error_errno(-ENOMEM, "reserving a workspace");
+
+	ret = device_create(queue->device, ACCELQ_IOCTL_RESERVE, &args);
+	if (ret < 0) {
+		free(workspace);
+		return error_set(ret, "reserving a workspace: %s", error_get());
+	}
+	*workspace = (struct workspace){ .model = model, .jobs = 1, .handle = ret };
+	*link = workspace;
+	return 0;
+}
+
+/* Makes room for one more job of @model in @queue; if that is NULL, in the default one. */
+int queue_join(struct accelq_model *model, struct accelq_queue **queue)
+{
+	struct accelq_device *device = model->device;
+	struct accelq_queue *joined;
+	int err = 0;
+
+	pthread_mutex_lock(&device->lock);
+	joined = *queue ?: device->default_queue;
+	if (joined) {
+		joined->refs++;
+	} else {
+		err = accelq_queue_create(device, ACCELQ_PRIORITY_DEFAULT, 0, &joined);
+		device->default_queue = joined;
+	}
+	if (joined)
+		err = get_workspace(joined, model);
+	pthread_mutex_unlock(&device->lock);
+
+	if (err) {
+		accelq_queue_free(joined);
+		joined = NULL;
+	}
+	*queue = joined;
+	return err;
+}
+
+void queue_leave(struct accelq_model *model, struct accelq_queue *queue)
+{
+	struct workspace **link, *workspace;
+
+	pthread_mutex_lock(&queue->device->lock);
+	link = find_workspace(queue, model);
+	workspace = *link;
+	if (workspace && !--workspace->jobs) {
+		*link = workspace->next;
+		device_destroy(queue->device, workspace->handle);
+		free(workspace);
+	}
+	pthread_mutex_unlock(&queue->device->lock);
+	accelq_queue_free(queue);
+}
