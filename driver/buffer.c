@@ -112,14 +112,12 @@ int accelq_buffer_sync(struct accelq_buffer *buf, u32 direction, u64 offset, u64
 	case ACCELQ_SYNC_FOR_DEVICE:
 		if (!buf->mem)
 			return dma_buf_end_cpu_access(buf->dmabuf, accelq_buffer_dir(buf));
-		if (size)
-			accelq_mem_sync_for_device(buf->mem, offset, size);
+		accelq_mem_sync_for_device(buf->mem, offset, size);
 		return 0;
 	case ACCELQ_SYNC_FOR_CPU:
 		if (!buf->mem)
 			return dma_buf_begin_cpu_access(buf->dmabuf, accelq_buffer_dir(buf));
-		if (size)
-			accelq_mem_sync_for_cpu(buf->mem, offset, size);
+		accelq_mem_sync_for_cpu(buf->mem, offset, size);
 		return 0;
 	default:
 		return -EINVAL;

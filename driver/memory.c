@@ -127,12 +127,33 @@ void *accelq_mem_cpu(const struct accelq_mem *mem)
 	return page_address(mem->page);
 }
 
+/* In steps, because a background job's tensors must not keep an urgent task off the CPU. */
+static void accelq_mem_sync(const struct accelq_mem *mem, size_t offset, size_t size, bool for_cpu)
+{
+	struct device *dev = mem->adev->dev;
+
+	while (size) {
+		size_t step = min_t(size_t, size, SZ_64K);
+
+		if (for_cpu)
+			dma_sync_single_range_for_cpu(dev, mem->dma, offset, step,
+						      DMA_BIDIRECTIONAL);
+		else
+			dma_sync_single_range_for_device(dev, mem->dma, offset, step,
+							 DMA_BIDIRECTIONAL);
+		offset += step;
+		size -= step;
+		if (size)
+			cond_resched();
+	}
+}
+
 void accelq_mem_sync_for_device(const struct accelq_mem *mem, size_t offset, size_t size)
 {
-	dma_sync_single_range_for_device(mem->adev->dev, mem->dma, offset, size, DMA_BIDIRECTIONAL);
+	accelq_mem_sync(mem, offset, size, false);
 }
 
 void accelq_mem_sync_for_cpu(const struct accelq_mem *mem, size_t offset, size_t size)
 {
-	dma_sync_single_range_for_cpu(mem->adev->dev, mem->dma, offset, size, DMA_BIDIRECTIONAL);
+	accelq_mem_sync(mem, offset, size, true);
 }

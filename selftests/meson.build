@@ -23,3 +23,5 @@ if not meson.is_cross_build()
 endif
 subdir('kselftest')
 subdir('vm')
+subdir('tools')
+subdir('demo')
