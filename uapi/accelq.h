@@ -230,6 +230,13 @@ struct accelq_bind_args {
 	struct accelq_range_desc ranges[ACCELQ_MAX_REGIONS];
 };
 
+#define ACCELQ_MAX_IN_FENCES 16
+
+/* Store a new sync_file's fd in @out_fence before the submission returns. */
+#define ACCELQ_JOB_OUT_FENCE (1U << 0)
+/* Report the job to poll() and REAP even though it came through io_uring. */
+#define ACCELQ_JOB_POLL (1U << 1)
+
 /**
  * struct accelq_job_desc - a job, through either door
  * @queue: its handle
@@ -237,7 +244,17 @@ struct accelq_bind_args {
  * @order: in a queue, smaller keys start first, and equal ones by arrival
  * @tag: copied to the result; a new value for each job tells when that job is done
  * @sync_regions: mask of the regions that the CPU wrote, to sync for the device first
- * @flags: zero
+ * @flags: ACCELQ_JOB_*
+ * @expiry_ns: when the job ends with -ESTALE unless it has started, or 0 for never
+ * @in_fences: array of __s32: sync_files that must signal before it starts
+ * @num_in_fences: its length
+ * @out_fence: see ACCELQ_JOB_OUT_FENCE
+ *
+ * A job also waits for the implicit fences of its buffers: their writers', and if it
+ * writes a buffer, the readers' too. An error in an in-fence, or from the writer of
+ * a buffer that the job only reads, ends it with -EPIPE. An out-fence carries the
+ * job's status and becomes an implicit fence of its buffers. It signals in bounded
+ * time, as its job ends with -ESTALE once it is fence_timeout_ms old (in sysfs).
  *
  * Refused with EBUSY if the binding has a job in flight, and with ENOBUFS if the
  * queue has no workspace for the program. An accepted job completes exactly once.
@@ -249,6 +266,10 @@ struct accelq_job_desc {
 	__u64 tag;
 	__u32 sync_regions;
 	__u32 flags;
+	__u64 expiry_ns;
+	__u64 in_fences;
+	__u32 num_in_fences;
+	__s32 out_fence;
 };
 
 /**
@@ -258,7 +279,7 @@ struct accelq_job_desc {
  * @start_ns: when its first call started, or 0 if none did
  * @end_ns: when it ended
  * @run_ns: time that cores spent on it, stubs and clearing included
- * @status: 0, -ECANCELED, -ETIMEDOUT if it hung, or -ENODEV if it has no core left
+ * @status: 0, -ECANCELED, -ESTALE, -EPIPE, -ETIMEDOUT if it hung, or -ENODEV if it has no core
  * @core: the core that had it last
  * @preemptions: how often it gave up a core
  * @pad: zero

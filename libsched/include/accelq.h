@@ -26,6 +26,7 @@ struct accelq_model;
 struct accelq_queue;
 struct accelq_job;
 struct accelq_tensor;
+struct io_uring_sqe;
 
 /**
  * accelq_error() - why the calling thread's last failed call failed
@@ -104,43 +105,144 @@ void accelq_close(struct accelq_device *device);
  */
 int accelq_device_info(struct accelq_device *device, struct accelq_device_info *info);
 
-#define ACCELQ_DEFAULT_CALL_US 250
-
-/**
- * struct accelq_model_options - for accelq_model_load(); zero in any field means the default
- * @subgraph: which DPU subgraph, counted from 0 in data-flow order
- * @max_call_us: how long this model may keep an urgent job waiting; ACCELQ_DEFAULT_CALL_US by
- *	default. Shorter calls cost throughput, but only while a preempting queue is open.
- * @reserved: zero
- */
-struct accelq_model_options {
-	uint32_t subgraph;
-	uint32_t max_call_us;
-	uint32_t reserved[14];
-};
-
 #define ACCELQ_MAX_DIMS 8
 
 /**
- * struct accelq_tensor_info - an input or output; its elements are int8
+ * enum accelq_type - what a tensor's elements are; all that the DPU reads and writes is int8
+ * @ACCELQ_INT8: int8_t
+ * @ACCELQ_UINT8: uint8_t
+ * @ACCELQ_INT16: int16_t
+ * @ACCELQ_UINT16: uint16_t
+ * @ACCELQ_INT32: int32_t
+ * @ACCELQ_UINT32: uint32_t
+ * @ACCELQ_INT64: int64_t
+ * @ACCELQ_UINT64: uint64_t
+ * @ACCELQ_FLOAT32: float
+ */
+enum accelq_type {
+	ACCELQ_INT8,
+	ACCELQ_UINT8,
+	ACCELQ_INT16,
+	ACCELQ_UINT16,
+	ACCELQ_INT32,
+	ACCELQ_UINT32,
+	ACCELQ_INT64,
+	ACCELQ_UINT64,
+	ACCELQ_FLOAT32,
+};
+
+/**
+ * struct accelq_tensor_info - an input or output
  * @name: as in the model file
- * @size: bytes from the first element to the last
- * @elements: how many there are; less than @size if the compiler left gaps between them
+ * @size: bytes from the start of the first element to the end of the last
+ * @elements: how many there are; the compiler may leave gaps between those of a DPU tensor
+ * @type: what they are
+ * @element_size: bytes in one
  * @num_dims: entries in @shape and @strides
  * @shape: elements in each dimension, outermost first
  * @strides: bytes from one step of each dimension to the next
- * @fix_point: an element is worth 2 to the power of -@fix_point
+ * @fix_point: a stored 1 is worth 2 to the power of -@fix_point; 0 unless it is quantised
  * @scale: that worth
  */
 struct accelq_tensor_info {
 	const char *name;
 	size_t size;
 	size_t elements;
+	enum accelq_type type;
+	uint32_t element_size;
 	uint32_t num_dims;
 	uint32_t shape[ACCELQ_MAX_DIMS];
 	uint32_t strides[ACCELQ_MAX_DIMS];
 	int32_t fix_point;
 	float scale;
+};
+
+/**
+ * struct accelq_attr - an operator's attribute; one of the three pointers is set
+ * @key: its name
+ * @count: entries behind that pointer; 1 for a scalar
+ * @ints: for a flag, an integer or a list of integers
+ * @floats: for a real number or a list of them
+ * @bytes: for text or raw bytes; a NUL follows them
+ */
+struct accelq_attr {
+	const char *key;
+	size_t count;
+	const int64_t *ints;
+	const double *floats;
+	const char *bytes;
+};
+
+/**
+ * struct accelq_op - one use of a CPU operator in a model; its tensors have no gaps
+ * @name: as in the model file
+ * @type: the operator
+ * @num_inputs: entries in @inputs and @input_args
+ * @num_attrs: entries in @attrs
+ * @inputs: what it reads
+ * @input_args: the argument that each input belongs to, such as "input" or "weights"
+ * @output: what it writes
+ * @attrs: its attributes
+ */
+struct accelq_op {
+	const char *name;
+	const char *type;
+	uint32_t num_inputs;
+	uint32_t num_attrs;
+	const struct accelq_tensor_info *const *inputs;
+	const char *const *input_args;
+	const struct accelq_tensor_info *output;
+	const struct accelq_attr *attrs;
+};
+
+/**
+ * accelq_op_attr() - find an operator's attribute
+ * @op: as given to the operator's functions
+ * @key: its name
+ *
+ * Return: the attribute, or NULL.
+ */
+const struct accelq_attr *accelq_op_attr(const struct accelq_op *op, const char *key);
+
+/**
+ * struct accelq_operator - a custom CPU operator, which also replaces a built-in one of its type
+ * @type: as in the model file
+ * @check: optional; called at load for each use, and returns NULL or why it cannot run that
+ * @run: computes the output, and returns 0 or a negative errno that fails the job. Several jobs
+ *	may call it at once, each on its own thread.
+ * @data: passed to both
+ */
+struct accelq_operator {
+	const char *type;
+	const char *(*check)(const struct accelq_op *op, void *data);
+	int (*run)(const struct accelq_op *op, const void *const *inputs, void *output, void *data);
+	void *data;
+};
+
+#define ACCELQ_DEFAULT_CALL_US 250
+
+/* Run the whole graph, CPU operators included, instead of one DPU subgraph. */
+#define ACCELQ_MODEL_GRAPH (1U << 0)
+/* Take the compiler's own code for each layer as the calls, instead of cutting. */
+#define ACCELQ_MODEL_LAYERS (1U << 1)
+
+/**
+ * struct accelq_model_options - for accelq_model_load(); zero in any field means the default
+ * @flags: ACCELQ_MODEL_GRAPH, ACCELQ_MODEL_LAYERS
+ * @subgraph: without ACCELQ_MODEL_GRAPH, which DPU subgraph, counted from 0 in data-flow order
+ * @max_call_us: how long this model may keep an urgent job waiting; ACCELQ_DEFAULT_CALL_US by
+ *	default. Shorter calls cost throughput, but only while a preempting queue is open.
+ * @num_operators: entries in @operators
+ * @operators: custom CPU operators; the array is not kept
+ * @reserved: zero
+ */
+struct accelq_model_options {
+	uint32_t flags;
+	uint32_t subgraph;
+	uint32_t max_call_us;
+	uint32_t num_operators;
+	const struct accelq_operator *operators;
+	uint32_t reserved[10];
 };
 
 /**
@@ -166,11 +268,27 @@ struct accelq_model_info {
  * @options: or NULL for the defaults
  * @model: gets the model
  *
- * Return: 0; -ENOEXEC if the file is no compiled model that this DPU can run; or another
- * negative errno.
+ * One model serves any number of jobs, queues and threads, with one copy of its weights.
+ *
+ * Return: 0; -ENOEXEC if the file is no compiled model that this DPU can run; -ENOSYS if the
+ * graph needs a CPU operator that is neither built in nor given; or another negative errno.
  */
 int accelq_model_load(struct accelq_device *device, const char *path,
 		      const struct accelq_model_options *options, struct accelq_model **model);
+
+/**
+ * accelq_model_load_memory() - as accelq_model_load(), from the bytes of an .xmodel file
+ * @device: an open device
+ * @data: the bytes, which are not kept
+ * @size: how many
+ * @options: or NULL for the defaults
+ * @model: gets the model
+ *
+ * Return: as accelq_model_load().
+ */
+int accelq_model_load_memory(struct accelq_device *device, const void *data, size_t size,
+			     const struct accelq_model_options *options,
+			     struct accelq_model **model);
 
 /**
  * accelq_model_free() - release a model
@@ -189,7 +307,7 @@ const struct accelq_model_info *accelq_model_info(const struct accelq_model *mod
 /**
  * accelq_model_input() - describe an input
  * @model: a loaded model
- * @index: from 0, in the order in which the inputs lie in memory
+ * @index: from 0, in the order of their addresses in a subgraph, or of data flow in a graph
  *
  * Return: a description that lives as long as the model, or NULL past the last.
  */
@@ -199,7 +317,7 @@ const struct accelq_tensor_info *accelq_model_input(const struct accelq_model *m
 /**
  * accelq_model_output() - describe an output
  * @model: a loaded model
- * @index: from 0, in the order in which the outputs lie in memory
+ * @index: from 0, ordered as the inputs are
  *
  * Return: a description that lives as long as the model, or NULL past the last.
  */
@@ -278,6 +396,43 @@ struct accelq_tensor *accelq_job_output(struct accelq_job *job, unsigned int ind
 void accelq_job_set_order(struct accelq_job *job, uint64_t order);
 
 /**
+ * accelq_job_set_expiry() - drop a job's next run if it has not started in time
+ * @job: a job
+ * @deadline_ns: on CLOCK_MONOTONIC, or 0 for none; a run that misses it ends with -ESTALE
+ */
+void accelq_job_set_expiry(struct accelq_job *job, uint64_t deadline_ns);
+
+/**
+ * accelq_job_set_data() - keep a pointer of the caller's with a job
+ * @job: a job
+ * @data: anything
+ */
+void accelq_job_set_data(struct accelq_job *job, void *data);
+
+/**
+ * accelq_job_data() - get the pointer of accelq_job_set_data()
+ * @job: a job
+ *
+ * Return: the pointer, or NULL.
+ */
+void *accelq_job_data(const struct accelq_job *job);
+
+/**
+ * accelq_job_set_callback() - have each later run's end reported by a call
+ * @job: a job that is not in flight
+ * @callback: gets the job and what accelq_job_wait() would give; or NULL for no more calls
+ *
+ * The call comes on a thread of the job's own, with the scheduling policy of the thread that
+ * first needed it and all signals blocked. It may read the outputs, and submit or release the
+ * job. Meanwhile another thread may use accelq_job_cancel(), accelq_job_free(), and
+ * accelq_job_wait(), which returns once a call has returned without submitting again.
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_job_set_callback(struct accelq_job *job,
+			    void (*callback)(struct accelq_job *job, int status));
+
+/**
  * accelq_job_run() - submit a job and wait for it
  * @job: a job that is not in flight
  *
@@ -293,6 +448,53 @@ int accelq_job_run(struct accelq_job *job);
  */
 int accelq_job_submit(struct accelq_job *job);
 
+/**
+ * accelq_job_submit_many() - queue several jobs with one system call
+ * @jobs: of one device, and any of its models and queues
+ * @count: how many
+ *
+ * Return: 0, or the first negative errno. A job that was refused is not in flight, and a wait
+ * for it gives the refusal; the others are queued all the same.
+ */
+int accelq_job_submit_many(struct accelq_job *const *jobs, unsigned int count);
+
+/**
+ * accelq_job_submit_fenced() - queue a job between sync_file fences
+ * @job: a job with no CPU operators
+ * @in_fences: fds that must all signal before it starts; they stay the caller's
+ * @num_in_fences: how many, up to 16
+ * @out_fence: NULL, or gets a new fd that signals when the job ends, with its error if it fails
+ *
+ * A fence that signals an error fails the job with -EPIPE. So that an out-fence always signals,
+ * its job ends with -ESTALE if it is unfinished after the driver's fence_timeout_ms, 10 s by
+ * default. It also becomes an implicit fence of the job's dma-bufs. Every job, however it is
+ * submitted, waits for the implicit fences that its dma-bufs have then.
+ *
+ * Return: as accelq_job_submit().
+ */
+int accelq_job_submit_fenced(struct accelq_job *job, const int *in_fences,
+			     unsigned int num_in_fences, int *out_fence);
+
+/**
+ * accelq_job_prep_sqe() - submit a job through an io_uring of the caller's
+ * @job: a job with no CPU operators and no callback; it counts as in flight from here on
+ * @sqe: a plain 64-byte entry to fill in; set its user_data and flags afterwards
+ *
+ * Pass the result of its CQE to accelq_job_complete(), before any other use of the job.
+ *
+ * Return: 0; -EOPNOTSUPP if the kernel has no IORING_OP_URING_CMD; or as accelq_job_submit().
+ */
+int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe);
+
+/**
+ * accelq_job_complete() - end a run that accelq_job_prep_sqe() began
+ * @job: that job
+ * @res: from its CQE; or -ECANCELED if the SQE will never be submitted
+ *
+ * Return: as accelq_job_wait().
+ */
+int accelq_job_complete(struct accelq_job *job, int res);
+
 #define ACCELQ_FOREVER (-1)
 
 /**
@@ -301,9 +503,44 @@ int accelq_job_submit(struct accelq_job *job);
  * @timeout_ns: how long; 0 only to look, or ACCELQ_FOREVER
  *
  * Return: 0 if it succeeded. -ETIME after the timeout, or -EINTR after a signal handler, and
- * it is still in flight. -ECANCELED; -ETIMEDOUT if it hung the core; -ENODEV if it has no core.
+ * it is still in flight. Otherwise it failed: -ECANCELED, -ESTALE if it expired, -EPIPE if a
+ * fence failed, -ETIMEDOUT if it hung the core, -ENODEV if it has no core, or an operator's error.
  */
 int accelq_job_wait(struct accelq_job *job, int64_t timeout_ns);
+
+/**
+ * accelq_job_wait_all() - wait for several jobs as one
+ * @jobs: jobs that were submitted
+ * @count: how many
+ * @timeout_ns: how long for them all; 0 only to look, or ACCELQ_FOREVER
+ *
+ * Return: 0 if all succeeded; -ETIME or -EINTR while any is in flight; otherwise the error of
+ * the first that failed. accelq_job_wait() then gives each one's.
+ */
+int accelq_job_wait_all(struct accelq_job *const *jobs, unsigned int count, int64_t timeout_ns);
+
+/**
+ * accelq_device_fd() - get one fd for an event loop
+ * @device: an open device
+ *
+ * It polls readable when a job has ended that was submitted after the first call of this
+ * function, other than by accelq_job_prep_sqe(), and that has no callback.
+ *
+ * Return: the fd, which belongs to the device, or a negative errno.
+ */
+int accelq_device_fd(struct accelq_device *device);
+
+/**
+ * accelq_device_reap() - take the jobs that made accelq_device_fd() readable
+ * @device: an open device
+ * @jobs: gets them, each once; call accelq_job_wait() on each, which will not block
+ * @max: room in @jobs
+ *
+ * Jobs whose end a wait has reported already are left out, so there may be none.
+ *
+ * Return: how many, without blocking; or a negative errno.
+ */
+int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, unsigned int max);
 
 /**
  * accelq_job_cancel() - end a job early
@@ -367,7 +604,7 @@ void *accelq_tensor_data(struct accelq_tensor *tensor);
  * @data: the elements, with no gaps
  * @size: bytes at @data
  *
- * Return: 0; -EINVAL if @size is not the number of elements; or another negative errno.
+ * Return: 0; -EINVAL if @size is not that of the elements; or another negative errno.
  */
 int accelq_tensor_write(struct accelq_tensor *tensor, const void *data, size_t size);
 
@@ -391,7 +628,8 @@ int accelq_tensor_read(struct accelq_tensor *tensor, void *data, size_t size);
  * they move together, and the buffer must hold them all. To cycle through a camera's buffers,
  * make a job for each. CPU access through a mapping of the caller's own needs DMA_BUF_IOCTL_SYNC.
  *
- * Return: 0, or a negative errno with the job unchanged.
+ * Return: 0; -EOPNOTSUPP for a tensor of a graph that the DPU does not read or write itself; or
+ * another negative errno, with the job unchanged.
  */
 int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset);
 
@@ -400,7 +638,7 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset);
  * @tensor: a job's tensor
  * @offset: gets the offset of its first element
  *
- * Return: a new close-on-exec fd for the caller to close, or a negative errno.
+ * Return: a new close-on-exec fd for the caller to close, or an error of accelq_tensor_import().
  */
 int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset);
 
