@@ -32,6 +32,22 @@ model_dep = declare_dependency(link_with: model_lib,
                                include_directories: top_inc,
                                dependencies: [isa_dep, protobuf_dep])
 
+# The built-in CPU operators. Linked whole, as accelq_op_attr() is public.
+ops_lib = static_library('ops',
+                         'ops/fixed.c',
+                         'ops/layout.c',
+                         'ops/math.c',
+                         'ops/ops.c',
+                         'ops/priorbox.c',
+                         'ops/quantize.c',
+                         'ops/transpose.c',
+                         c_args: '-Wno-unused-parameter',
+                         include_directories: top_inc,
+                         dependencies: m_dep,
+                         gnu_symbol_visibility: 'hidden',
+                         pic: true)
+ops_dep = declare_dependency(link_whole: ops_lib, include_directories: top_inc, dependencies: m_dep)
+
 version_map = meson.current_source_dir() / 'libaccelq.map'
 accelq_lib = shared_library('accelq',
                             'buffer.c',
