@@ -23,3 +23,10 @@ foreach name, sources : {'isa': [], 'mock': [], 'mock_modes': [],
                         dependencies: [kselftest_dep, host_dep, stream_dep, cc.find_library('m')]),
        protocol: 'tap', timeout: 600)
 endforeach
+
+test('policy', executable('policy_test', 'policy_test.c', 'policy_reference.c', 'policy_world.c',
+                          '../../driver/policy.c',
+                          include_directories: top_inc,
+                          c_args: '-fno-strict-aliasing',
+                          dependencies: [kselftest_dep, kernel_lib_dep]),
+     protocol: 'tap', timeout: 600)
