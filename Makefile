@@ -8,11 +8,12 @@ MODELS ?= $(shell selftests/vm/models --where)
 WITH_MODELS = $(if $(MODELS),ACCELQ_MODELS='$(models_path)',env -u ACCELQ_MODELS)
 models_path = $(or $(shell realpath -qe -- '$(MODELS)'/),$(error MODELS=$(MODELS) is not a folder))
 
-.PHONY: help host demo test lint models clean
+.PHONY: help host demo test fuzz lint models clean
 
 help:
 	@echo 'make demo   [MODELS=DIR]               show preemption on the emulated board'
 	@echo 'make test   [MODELS=DIR] [ONLY=REGEX]  run the host and guest tests'
+	@echo 'make fuzz   [SECONDS=600] [ONLY=...]   run each fuzzer for that long'
 	@echo 'make lint   [FILES=...]                run the linters'
 	@echo 'make models                            download real models'
 	@echo 'make host                              build for this machine, in build/host'
@@ -29,6 +30,9 @@ demo:
 
 test: host
 	@$(WITH_MODELS) selftests/run-tests '$(value ONLY)'
+
+fuzz:
+	@selftests/fuzz/run $(or $(SECONDS),600) $(ONLY)
 
 lint: host
 	@selftests/lint $(FILES)
