@@ -107,42 +107,6 @@ static bool drain(void)
 	return true;
 }
 
-FIXTURE(policy){};
-
-FIXTURE_SETUP(policy)
-{
-	(void)_metadata;
-	(void)self;
-}
-
-FIXTURE_TEARDOWN(policy)
-{
-	(void)self;
-	EXPECT_FALSE(w.broken)
-	TH_LOG("broken rule: %s", w.broken);
-}
-
-TEST_F_TIMEOUT(policy, matches_the_reference_on_a_million_sequences, TIMEOUT)
-{
-	unsigned long events = 0;
-
-	for (unsigned int n = 0; n < SEQUENCES; n++) {
-		unsigned int length = n % 256 ? 32 : 2000;
-
-		seed = n;
-		world_init(&w, 1 + below(ACCELQ_MAX_CORES));
-		for (unsigned int q = below(REF_QUEUES - 1); q < REF_QUEUES; q++)
-			open_or_close(q);
-		for (; length && !w.broken; length--, events++)
-			random_event();
-		ASSERT_TRUE(drain() && !w.broken)
-		TH_LOG("sequence %u: %s", n, w.broken ?: "a job never ends");
-	}
-	printf("# %lu events, %lu jobs, %lu preemptions\n", events, w.ended, w.preemptions);
-	for (unsigned int step = 0; step < ARRAY_SIZE(w.steps); step++)
-		EXPECT_GT(w.steps[step], SEQUENCES / 20ul);
-}
-
 /* Processes that always have work, on a device that keeps time */
 
 #define PROCESSES 3
@@ -226,41 +190,81 @@ static bool even(const struct race *race)
 	return true;
 }
 
-TEST_F_TIMEOUT(policy, equals_get_equal_time_whatever_their_jobs_and_queues, TIMEOUT)
+FIXTURE(policy)
 {
 	struct race race;
+};
+
+FIXTURE_SETUP(policy)
+{
+	(void)_metadata;
+	(void)self;
+}
+
+FIXTURE_TEARDOWN(policy)
+{
+	(void)self;
+	EXPECT_FALSE(w.broken)
+	TH_LOG("broken rule: %s", w.broken);
+}
+
+TEST_F_TIMEOUT(policy, matches_the_reference_on_a_million_sequences, TIMEOUT)
+{
+	unsigned long events = 0;
+
+	(void)self;
+	for (unsigned int n = 0; n < SEQUENCES; n++) {
+		unsigned int length = n % 256 ? 32 : 2000;
+
+		seed = n;
+		world_init(&w, 1 + below(ACCELQ_MAX_CORES));
+		for (unsigned int q = below(REF_QUEUES - 1); q < REF_QUEUES; q++)
+			open_or_close(q);
+		for (; length && !w.broken; length--, events++)
+			random_event();
+		ASSERT_TRUE(drain() && !w.broken)
+		TH_LOG("sequence %u: %s", n, w.broken ?: "a job never ends");
+	}
+	printf("# %lu events, %lu jobs, %lu preemptions\n", events, w.ended, w.preemptions);
+	for (unsigned int step = 0; step < ARRAY_SIZE(w.steps); step++)
+		EXPECT_GT(w.steps[step], SEQUENCES / 20ul);
+}
+
+TEST_F_TIMEOUT(policy, equals_get_equal_time_whatever_their_jobs_and_queues, TIMEOUT)
+{
+	struct race *race = &self->race;
 
 	for (unsigned int n = 0; n < 60; n++) {
-		race_init(&race, 1 + n % 3);
-		run_for(&race, 2000 * MS);
-		ASSERT_TRUE(even(&race));
+		race_init(race, 1 + n % 3);
+		run_for(race, 2000 * MS);
+		ASSERT_TRUE(even(race));
 	}
 }
 
 TEST_F_TIMEOUT(policy, idle_time_earns_no_credit, TIMEOUT)
 {
-	struct race race;
+	struct race *race = &self->race;
 
 	for (unsigned int n = 0; n < 60; n++) {
-		race_init(&race, 1 + n % 3);
-		race.queues[0] = 0;
-		run_for(&race, 1000 * MS);
-		race.queues[0] = 1;
-		run_for(&race, 500 * MS);
-		ASSERT_TRUE(even(&race));
+		race_init(race, 1 + n % 3);
+		race->queues[0] = 0;
+		run_for(race, 1000 * MS);
+		race->queues[0] = 1;
+		run_for(race, 500 * MS);
+		ASSERT_TRUE(even(race));
 	}
 }
 
 TEST_F_TIMEOUT(policy, a_new_process_for_each_job_gains_nothing, TIMEOUT)
 {
-	struct race race;
+	struct race *race = &self->race;
 
 	for (unsigned int n = 0; n < 20; n++) {
-		race_init(&race, 1);
-		race.reopens[0] = true;
-		race.job_ns[0] = 20 * MS;
-		run_for(&race, 2000 * MS);
-		ASSERT_LE(race.used[0], race.used[1] + 2 * race.job_ns[0]);
+		race_init(race, 1);
+		race->reopens[0] = true;
+		race->job_ns[0] = 20 * MS;
+		run_for(race, 2000 * MS);
+		ASSERT_LE(race->used[0], race->used[1] + 2 * race->job_ns[0]);
 	}
 }
 
