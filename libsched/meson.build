@@ -48,6 +48,8 @@ ops_lib = static_library('ops',
                          pic: true)
 ops_dep = declare_dependency(link_whole: ops_lib, include_directories: top_inc, dependencies: m_dep)
 
+convert_sources = files('addon.c', 'convert/convert.c', 'convert/quantizer.c')
+
 version_map = meson.current_source_dir() / 'libaccelq.map'
 accelq_lib = shared_library('accelq',
                             'buffer.c',
@@ -57,7 +59,8 @@ accelq_lib = shared_library('accelq',
                             'queue.c',
                             'ring.c',
                             'tensor.c',
-                            dependencies: [model_dep, uring_dep, dependency('threads'), m_dep],
+                            convert_sources,
+                            dependencies: [model_dep, ops_dep, uring_dep, dependency('threads'), m_dep],
                             gnu_symbol_visibility: 'hidden',
                             link_args: '-Wl,--version-script=' + version_map,
                             link_depends: 'libaccelq.map',
@@ -65,7 +68,9 @@ accelq_lib = shared_library('accelq',
                             install: true)
 accelq_dep = declare_dependency(link_with: accelq_lib, include_directories: 'include')
 
-install_headers('include/accelq.h')
+install_headers('include/accelq.h', 'include/accelq_convert.h')
 install_headers('../uapi/accelq.h', subdir: 'linux')
 import('pkgconfig').generate(accelq_lib, name: 'libaccelq', filebase: 'libaccelq',
                              description: 'Shared, preemptible inference on an edge accelerator')
+
+subdir('convert')

@@ -17,6 +17,7 @@ static int describe_tensor(struct model_tensor *to, const struct xmodel_tensor *
 			.name = strdup(from->name),
 			.size = from->bytes,
 			.elements = from->elements,
+			.element_size = 1,
 			.num_dims = from->n_dims,
 			.fix_point = from->fix_point,
 			.scale = ldexpf(1, -from->fix_point),

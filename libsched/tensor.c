@@ -2,6 +2,8 @@
 /* Tensors: views of a job's buffers, and the cache maintenance for those that the CPU touches. */
 #include <string.h>
 
+#include "libsched/addon.h"
+#include "libsched/convert/runs.h"
 #include "libsched/private.h"
 
 static struct job_buffer *buffer_of(const struct accelq_tensor *tensor)
@@ -123,37 +125,42 @@ void *accelq_tensor_data(struct accelq_tensor *tensor)
 	return touch(tensor) ? NULL : buffer_of(tensor)->map + offset_of(tensor);
 }
 
-/* Copies a run at a time, where a run is the inner dimensions that have no gaps. */
-static int copy(struct accelq_tensor *tensor, char *dense, size_t size, bool in)
+int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
 {
-	const struct accelq_tensor_info *info = &tensor->layout->info;
-	unsigned int outer = info->num_dims;
-	size_t run = 1;
 	int err;
 
-	if (size != info->elements)
-		return error_set(-EINVAL, "tensor %s has %zu bytes, not %zu", info->name,
-				 info->elements, size);
 	if (tensor->job->in_flight)
 		return error_set(-EBUSY, "the job is in flight");
 	err = touch(tensor);
 	if (err)
 		return err;
-	if (in && buffer_of(tensor)->read_only)
-		return error_set(-EACCES, "tensor %s is in a read-only dma-buf", info->name);
+	if (write && buffer_of(tensor)->read_only)
+		return error_set(-EACCES, "tensor %s is in a read-only dma-buf",
+				 tensor->layout->info.name);
 
-	while (outer && (info->strides[outer - 1] == run || info->shape[outer - 1] == 1))
-		run *= info->shape[--outer];
+	*data = buffer_of(tensor)->map + offset_of(tensor);
+	return 0;
+}
 
-	for (size_t n = 0; n < size / run; n++, dense += run) {
-		char *at = buffer_of(tensor)->map + offset_of(tensor);
-		size_t rest = n;
+static int copy(struct accelq_tensor *tensor, char *dense, size_t size, bool in)
+{
+	const struct accelq_tensor_info *info = &tensor->layout->info;
+	struct runs runs = runs_of(info);
+	size_t run = runs.length * info->element_size;
+	char *data = NULL;
+	int err;
 
-		for (unsigned int d = outer; d--; rest /= info->shape[d])
-			at += rest % info->shape[d] * info->strides[d];
+	if (size != runs.count * run)
+		return error_set(-EINVAL, "tensor %s has %zu bytes, not %zu", info->name,
+				 runs.count * run, size);
+
+	err = accelq_private_access(tensor, in, &data);
+	for (size_t n = 0; n < runs.count && !err; n++, dense += run) {
+		char *at = data + runs_offset(info, runs, n);
+
 		memcpy(in ? at : dense, in ? dense : at, run);
 	}
-	return 0;
+	return err;
 }
 
 int accelq_tensor_write(struct accelq_tensor *tensor, const void *data, size_t size)

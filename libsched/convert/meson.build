@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT
+# The parts that need more than libaccelq does are libraries of their own. accelq_image_dep and
+# accelq_xrt_dep are not found unless theirs is built.
+yuv_dep = cc.find_library('yuv', has_headers: 'libyuv/scale_rgb.h', required: get_option('image'))
+# By name, as Debian's xrt.pc has a wrong prefix.
+xrt_args = ['-isystem', meson.get_external_property('sys_root', '') + get_option('xrt_headers')]
+xrt_dep = cc.find_library('xrt_coreutil', has_headers: 'xrt/xrt_bo.h', header_args: xrt_args,
+                          required: get_option('xrt'))
+if xrt_dep.found()
+  xrt_dep = declare_dependency(compile_args: xrt_args, dependencies: xrt_dep)
+endif
+
+addons = {
+  'image': {'sources': ['image.c', 'quantizer.c'], 'needs': yuv_dep, 'public': [], 'cflags': [],
+            'description': 'Pictures into accelq tensors'},
+  'xrt': {'sources': ['xrt.c'], 'needs': xrt_dep, 'public': [xrt_dep],
+          'cflags': ['-I' + get_option('xrt_headers')],
+          'description': 'XRT buffer objects as accelq tensors'},
+}
+
+foreach name, addon : addons
+  dep = dependency('', required: false)
+  if addon['needs'].found()
+    lib = shared_library('accelq-' + name, addon['sources'],
+                         include_directories: top_inc,
+                         link_with: ops_lib,
+                         dependencies: [accelq_dep, addon['needs'], m_dep],
+                         gnu_symbol_visibility: 'hidden',
+                         version: meson.project_version(),
+                         install: true)
+    dep = declare_dependency(link_with: lib, dependencies: [accelq_dep, addon['public']])
+    install_headers('../include/accelq_' + name + '.h')
+    import('pkgconfig').generate(lib, name: 'libaccelq-' + name, filebase: 'libaccelq-' + name,
+                                 description: addon['description'],
+                                 requires: accelq_lib, extra_cflags: addon['cflags'])
+  endif
+  set_variable('accelq_' + name + '_dep', dep)
+endforeach
