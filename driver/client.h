@@ -16,7 +16,7 @@
  *	that a late job cannot write another binding's result.
  * @result_pages: the table that mmap() shows, by page offset; filled in by BIND
  * @lock: guards @done and each job's busy flag. Taken in the interrupt.
- * @done: jobs from the ioctl door that have completed and were not yet taken
+ * @done: jobs for poll() that have completed and were not yet taken
  * @wait: woken when @done grows
  */
 struct accelq_client {

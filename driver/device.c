@@ -64,11 +64,13 @@ static ssize_t accelq_setting_store(struct device *dev, struct device_attribute 
 static struct accelq_setting accelq_call_limit =
 	ACCELQ_SETTING(call_limit_us, 10, ACCELQ_MAX_PROGRAM_MS * 1000);
 static struct accelq_setting accelq_timeout = ACCELQ_SETTING(timeout_ms, 10, 600000);
+static struct accelq_setting accelq_fence_timeout = ACCELQ_SETTING(fence_timeout_ms, 10, 600000);
 static struct accelq_setting accelq_user_memory = ACCELQ_SETTING(user_memory_mb, 1, U32_MAX);
 
 static struct attribute *accelq_attrs[] = {
 	&accelq_call_limit.attr.attr,
 	&accelq_timeout.attr.attr,
+	&accelq_fence_timeout.attr.attr,
 	&accelq_user_memory.attr.attr,
 	NULL,
 };
@@ -92,6 +94,7 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	adev->dev = get_device(dev);
 	adev->call_limit_us = 2000;
 	adev->timeout_ms = 500;
+	adev->fence_timeout_ms = 10000;
 	adev->user_memory_mb = 1024;
 	spin_lock_init(&adev->lock);
 	INIT_DELAYED_WORK(&adev->watchdog, accelq_watchdog_work);

@@ -71,9 +71,10 @@ struct accelq_core {
  * @clear_mem: likewise; holds those two
  * @call_limit_us: in sysfs
  * @timeout_ms: in sysfs
+ * @fence_timeout_ms: in sysfs
  * @user_memory_mb: in sysfs
  * @lock: guards the fields from here to @watching, jobs in flight, and the hardware's
- *	registers. Taken in the interrupt; nests inside every other lock.
+ *	registers. Taken in the interrupt; nests inside every other lock, fences' included.
  * @policy: the scheduler's state
  * @cores: by number
  * @online: mask of the cores that take jobs
@@ -105,6 +106,7 @@ struct accelq_device {
 
 	u32 call_limit_us;
 	u32 timeout_ms;
+	u32 fence_timeout_ms;
 	u32 user_memory_mb;
 
 	spinlock_t lock; /* see above */
@@ -126,7 +128,7 @@ struct accelq_device {
 	struct list_head users;
 };
 
-/* Last puts from atomic context. Drained when the module goes. */
+/* Last puts from atomic context, and jobs that fail at their gate. Drained when the module goes. */
 extern struct workqueue_struct *accelq_wq;
 
 struct accelq_device *accelq_device_alloc(struct device *dev, size_t size);

@@ -4,6 +4,8 @@
 #include <linux/uaccess.h>
 
 #include "binding.h"
+#include "fence.h"
+#include "gate.h"
 #include "results.h"
 #include "sched.h"
 #include "uring.h"
@@ -29,20 +31,17 @@ void accelq_job_fini(struct accelq_binding *binding)
 	spin_unlock_irq(&client->lock);
 }
 
-static int accelq_job_read_desc(const struct accelq_submit_args *args, unsigned int index,
-				struct accelq_job_desc *desc)
+static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user *from, size_t size)
 {
-	void __user *from = u64_to_user_ptr(args->jobs) + (size_t)index * args->job_size;
 	int err;
 
-	if (args->job_size < offsetofend(struct accelq_job_desc, flags) ||
-	    args->job_size > PAGE_SIZE)
+	if (size < offsetofend(struct accelq_job_desc, out_fence) || size > PAGE_SIZE)
 		return -EINVAL;
 
-	err = copy_struct_from_user(desc, sizeof(*desc), from, args->job_size);
+	err = copy_struct_from_user(desc, sizeof(*desc), from, size);
 	if (err)
 		return err;
-	return desc->flags ? -EINVAL : 0;
+	return desc->flags & ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL) ? -EINVAL : 0;
 }
 
 static int accelq_job_claim(struct accelq_client *client, struct accelq_job *job)
@@ -55,6 +54,37 @@ static int accelq_job_claim(struct accelq_client *client, struct accelq_job *job
 	list_del_init(&job->done_link);
 	spin_unlock_irq(&client->lock);
 	return busy ? -EBUSY : 0;
+}
+
+static void accelq_job_unclaim(struct accelq_client *client, struct accelq_job *job)
+{
+	if (job->gate)
+		accelq_gate_destroy(job);
+
+	spin_lock_irq(&client->lock);
+	job->busy = false;
+	spin_unlock_irq(&client->lock);
+	wake_up_interruptible(&job->wait);
+}
+
+/* The gate comes first, so that the job does not wait for its own out-fence. */
+static int accelq_job_add_fences(struct accelq_binding *binding, const struct accelq_job_desc *desc,
+				 s32 __user *fd_out)
+{
+	struct dma_fence *fence = NULL;
+	int err;
+
+	err = accelq_gate_create(binding, desc);
+	if (err)
+		return err;
+
+	if (desc->flags & ACCELQ_JOB_OUT_FENCE)
+		fence = accelq_fence_create(binding, fd_out);
+	if (IS_ERR(fence))
+		return PTR_ERR(fence);
+
+	binding->job.fence = fence;
+	return 0;
 }
 
 /**
@@ -72,13 +102,15 @@ struct accelq_binding *accelq_job_submit(struct accelq_client *client,
 					 const struct accelq_submit_args *args, unsigned int index,
 					 struct io_uring_cmd *cmd)
 {
+	struct accelq_job_desc __user *from =
+		u64_to_user_ptr(args->jobs) + (size_t)index * args->job_size;
 	struct accelq_binding *binding;
 	struct accelq_workspace *ws;
 	struct accelq_job_desc desc;
 	struct accelq_job *job;
 	int err;
 
-	err = accelq_job_read_desc(args, index, &desc);
+	err = accelq_job_read_desc(&desc, from, args->job_size);
 	if (err)
 		return ERR_PTR(err);
 
@@ -97,15 +129,22 @@ struct accelq_binding *accelq_job_submit(struct accelq_client *client,
 	if (err)
 		goto put_workspace;
 
+	err = accelq_job_add_fences(binding, &desc, &from->out_fence);
+	if (err)
+		goto unclaim;
+
 	refcount_inc(&binding->obj.ref);
 	job->ws = ws;
 	job->cmd = cmd;
 	job->tag = desc.tag;
+	job->polled = !cmd || (desc.flags & ACCELQ_JOB_POLL);
 	if (cmd)
 		accelq_uring_accept(cmd, binding);
 	accelq_sched_submit(client->adev, job, desc.order);
 	return binding;
 
+unclaim:
+	accelq_job_unclaim(client, job);
 put_workspace:
 	accelq_object_put(&ws->obj);
 put_binding:
@@ -113,7 +152,7 @@ put_binding:
 	return ERR_PTR(err);
 }
 
-/* Tells the client of a job that the scheduler has let go of. Runs in any context, unlocked. */
+/* Tells the client of a job that the scheduler has let go of. Runs with no lock held. */
 void accelq_job_complete(struct accelq_job *job)
 {
 	struct accelq_binding *binding = accelq_job_binding(job);
@@ -122,7 +161,13 @@ void accelq_job_complete(struct accelq_job *job)
 	struct accelq_workspace *ws = job->ws;
 	struct io_uring_cmd *cmd = job->cmd;
 	int status = job->policy.status;
+	bool polled = job->polled;
 	unsigned long flags;
+
+	if (job->gate)
+		accelq_gate_destroy(job);
+	if (job->fence)
+		accelq_fence_finish(job->fence, status);
 
 	result->submit_ns = job->submit_ns;
 	result->start_ns = job->start_ns;
@@ -137,13 +182,13 @@ void accelq_job_complete(struct accelq_job *job)
 	/* Pairs with the client's acquiring load, so that the tag vouches for the rest. */
 	smp_store_release(&result->tag, job->tag);
 	job->busy = false;
-	if (!cmd)
+	if (polled)
 		list_add_tail(&job->done_link, &client->done);
 	spin_unlock_irqrestore(&client->lock, flags);
 
 	if (cmd)
 		accelq_uring_complete(cmd, status);
-	else if (wq_has_sleeper(&client->wait))
+	if (polled && wq_has_sleeper(&client->wait))
 		wake_up_interruptible_poll(&client->wait, EPOLLIN | EPOLLRDNORM);
 	if (wq_has_sleeper(&job->wait))
 		wake_up_interruptible(&job->wait);
@@ -181,7 +226,7 @@ int accelq_job_wait(struct accelq_binding *binding, ktime_t deadline)
 	return wait_event_interruptible_hrtimeout(*wait, accelq_job_take(binding), deadline - now);
 }
 
-/* Takes the oldest completion of the ioctl door, and returns its binding's handle, or 0. */
+/* Takes the oldest completion that poll() reports, and returns its binding's handle, or 0. */
 u32 accelq_job_reap(struct accelq_client *client)
 {
 	struct accelq_job *job;

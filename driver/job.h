@@ -5,7 +5,9 @@
 #include "client.h"
 
 struct accelq_binding;
+struct accelq_gate;
 struct accelq_workspace;
+struct dma_fence;
 struct io_uring_cmd;
 
 /**
@@ -18,7 +20,11 @@ struct io_uring_cmd;
  * @ws: its workspace, and through that its queue
  * @cmd: the io_uring request that it came by, or NULL
  * @tag: from the client
+ * @polled: its completion goes on accelq_client.done
+ * @gate: its in-fences and deadlines, or NULL
+ * @fence: its out-fence, or NULL
  * @policy: guarded by accelq_device.lock, as are the fields below
+ * @gated: the scheduler has it, but the policy does not until its in-fences signal
  * @queue_link: in accelq_queue.jobs, or empty
  * @set: its part of @ws, once it has started
  * @submit_ns: when the scheduler got it
@@ -33,8 +39,12 @@ struct accelq_job {
 	struct accelq_workspace *ws;
 	struct io_uring_cmd *cmd;
 	u64 tag;
+	bool polled;
+	struct accelq_gate *gate;
+	struct dma_fence *fence;
 
 	struct accelq_policy_job policy;
+	bool gated;
 	struct list_head queue_link;
 	unsigned int set;
 	u64 submit_ns;

@@ -248,6 +248,8 @@ static int accelq_load_regions(struct accelq_loader *ld)
 					     ld->args->regions[i].data, region->size);
 			if (err)
 				return accelq_refuse(ld->why, err, "region %u: cannot read it", i);
+		} else {
+			__set_bit(i, &prog->bound);
 		}
 	}
 	return 0;

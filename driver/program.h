@@ -45,7 +45,8 @@ struct accelq_region {
  * @regions: by base address number
  * @used: mask of the regions that any start uses
  * @scratch: mask of those that are scratch regions
- * @set_size: bytes in one set of them
+ * @bound: mask of those that are inputs or outputs
+ * @set_size: bytes in one set of scratch regions
  */
 struct accelq_program {
 	struct accelq_object obj;
@@ -57,6 +58,7 @@ struct accelq_program {
 	struct accelq_region regions[ACCELQ_MAX_REGIONS];
 	unsigned long used;
 	unsigned long scratch;
+	unsigned long bound;
 	u64 set_size;
 };
 

@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 
 #include "binding.h"
+#include "gate.h"
 #include "sched.h"
 #include "watchdog.h"
 #include "workspace.h"
@@ -90,6 +91,17 @@ static void accelq_sched_notify(struct accelq_device *adev, struct accelq_job *e
 		wake_up(&adev->start_ended);
 }
 
+/* Hands a job that waits for nothing more to the policy. */
+void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now)
+{
+	lockdep_assert_held(&adev->lock);
+
+	job->gated = false;
+	accelq_policy_add(&adev->policy, &job->policy);
+	accelq_sched_offer(adev, job->policy.queue->cores, now);
+	accelq_watchdog_arm(adev);
+}
+
 void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order)
 {
 	const struct accelq_program *prog = job->ws->prog;
@@ -108,15 +120,16 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 		status = -ENODEV;
 	else if (!queue->open)
 		status = -ECANCELED;
+	else if (job->gate)
+		status = accelq_gate_arrive(job, now);
 
 	if (status) {
 		pj->status = status;
 		job->end_ns = now;
 	} else {
-		accelq_policy_add(&adev->policy, pj);
-		accelq_sched_offer(adev, queue->policy.cores, now);
+		if (!job->gated)
+			accelq_sched_admit(adev, job, now);
 		list_add_tail(&job->queue_link, &queue->jobs);
-		accelq_watchdog_arm(adev);
 	}
 	spin_unlock_irq(&adev->lock);
 
@@ -159,29 +172,41 @@ bool accelq_sched_poll(struct accelq_device *adev, unsigned int c)
 	return true;
 }
 
-/* Called with the lock held, and drops it. */
-static void accelq_sched_end_unlock(struct accelq_device *adev, struct accelq_job *job, int status)
-	__releases(&adev->lock)
+/**
+ * accelq_sched_end() - end a job early
+ * @adev: the device, locked
+ * @job: one that the scheduler may or may not have
+ * @status: what it ends with
+ *
+ * Return: true if the caller must complete it once the lock is dropped.
+ */
+bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status)
 {
-	bool ended = accelq_policy_cancel(&adev->policy, &job->policy, status);
+	lockdep_assert_held(&adev->lock);
 
-	if (ended)
-		accelq_sched_retire(job, ktime_get_ns());
-	spin_unlock_irq(&adev->lock);
+	if (job->gated)
+		job->policy.status = status;
+	else if (!accelq_policy_cancel(&adev->policy, &job->policy, status))
+		return false;
 
-	if (ended)
-		accelq_job_complete(job);
+	job->gated = false;
+	accelq_sched_retire(job, ktime_get_ns());
+	return true;
 }
 
 /* Cancels a job that may not be in flight; if @cmd is given, only a run that came by it. */
 void accelq_sched_cancel(struct accelq_device *adev, struct accelq_job *job,
 			 const struct io_uring_cmd *cmd)
 {
+	bool ended = false;
+
 	spin_lock_irq(&adev->lock);
-	if (job->policy.state != ACCELQ_JOB_OUTSIDE && (!cmd || job->cmd == cmd))
-		accelq_sched_end_unlock(adev, job, -ECANCELED);
-	else
-		spin_unlock_irq(&adev->lock);
+	if (!list_empty(&job->queue_link) && (!cmd || job->cmd == cmd))
+		ended = accelq_sched_end(adev, job, -ECANCELED);
+	spin_unlock_irq(&adev->lock);
+
+	if (ended)
+		accelq_job_complete(job);
 }
 
 /* Ends every job of a queue that takes no more, one at a time to keep interrupts prompt. */
@@ -189,16 +214,21 @@ void accelq_sched_flush(struct accelq_device *adev, struct accelq_queue *queue, 
 {
 	struct accelq_job *job;
 
-	for (;;) {
+	do {
+		bool ended = false;
+
 		spin_lock_irq(&adev->lock);
 		job = list_first_entry_or_null(&queue->jobs, struct accelq_job, queue_link);
-		if (!job)
-			break;
-		list_del_init(&job->queue_link);
-		accelq_sched_end_unlock(adev, job, status);
+		if (job) {
+			list_del_init(&job->queue_link);
+			ended = accelq_sched_end(adev, job, status);
+		}
+		spin_unlock_irq(&adev->lock);
+
+		if (ended)
+			accelq_job_complete(job);
 		cond_resched();
-	}
-	spin_unlock_irq(&adev->lock);
+	} while (job);
 }
 
 /**

@@ -6,6 +6,8 @@
 #include "queue.h"
 
 void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order);
+void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now);
+bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status);
 bool accelq_sched_poll(struct accelq_device *adev, unsigned int c);
 void accelq_sched_cancel(struct accelq_device *adev, struct accelq_job *job,
 			 const struct io_uring_cmd *cmd);
