@@ -113,6 +113,7 @@ static int bind_buffers(struct accelq_job *job)
 	if (ret < 0)
 		return ret;
 
+	events_forget(job);
 	device_destroy(device, job->desc.binding);
 	job->desc.binding = ret;
 	return 0;

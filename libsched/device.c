@@ -89,10 +89,11 @@ static int open_door(struct accelq_device *device, enum accelq_door door, uint32
 {
 	int err;
 
+	device->uring_cmd = flags & ACCELQ_INFO_URING_CMD;
 	if (door == ACCELQ_DOOR_IOCTL)
 		return 0;
 
-	err = flags & ACCELQ_INFO_URING_CMD ? ring_open(&device->ring) : -EOPNOTSUPP;
+	err = device->uring_cmd ? ring_open(&device->ring) : -EOPNOTSUPP;
 	return err && door == ACCELQ_DOOR_URING ? error_errno(err, "io_uring") : 0;
 }
 
@@ -132,6 +133,7 @@ void accelq_close(struct accelq_device *device)
 	if (!device || --device->refs)
 		return;
 
+	events_free(device->events);
 	ring_close(device->ring);
 	if (device->results)
 		munmap((void *)device->results, RESULTS_SIZE);

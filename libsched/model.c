@@ -1,14 +1,31 @@
 // SPDX-License-Identifier: MIT
-/* From a subgraph of a model file to a program in the driver. The file is not kept. */
-#include <inttypes.h>
+/* Models: one DPU subgraph of a file, or its whole graph. The file is not kept. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "isa/isa.h"
-#include "libsched/cut.h"
+#include "libsched/graph.h"
 #include "libsched/private.h"
 #include "libsched/xmodel.h"
+
+struct accelq_model *model_create(struct accelq_device *device, const struct xmodel *file,
+				  size_t num_inputs, size_t num_outputs)
+{
+	struct accelq_model *model =
+		calloc(1, sizeof(*model) + (num_inputs + num_outputs) * sizeof(model->tensors[0]));
+
+	if (!model)
+		return NULL;
+
+	model->refs = 1;
+	model->device = device;
+	device->refs++;
+	model->info.fingerprint = file->dpus[0].fingerprint;
+	model->info.num_subgraphs = file->n_dpus;
+	model->info.num_inputs = num_inputs;
+	model->info.num_outputs = num_outputs;
+	return model;
+}
 
 static int describe_tensor(struct model_tensor *to, const struct xmodel_tensor *from)
 {
@@ -17,6 +34,7 @@ static int describe_tensor(struct model_tensor *to, const struct xmodel_tensor *
 			.name = strdup(from->name),
 			.size = from->bytes,
 			.elements = from->elements,
+			.type = ACCELQ_INT8,
 			.element_size = 1,
 			.num_dims = from->n_dims,
 			.fix_point = from->fix_point,
@@ -41,150 +59,20 @@ static int describe_tensors(struct accelq_model *model, const struct xmodel_dpu 
 	return err;
 }
 
-static uint32_t region_kind(unsigned int roles)
+int model_load_subgraph(struct accelq_device *device, const struct xmodel *file,
+			const struct xmodel_dpu *dpu, const struct accelq_model_options *options,
+			struct accelq_model **out)
 {
-	switch (roles) {
-	case 0:
-		return ACCELQ_REGION_NONE;
-	case XMODEL_CONST:
-		return ACCELQ_REGION_CONST;
-	case XMODEL_WORKSPACE:
-		return ACCELQ_REGION_SCRATCH;
-	case XMODEL_INPUTS:
-		return ACCELQ_REGION_INPUT;
-	default:
-		return ACCELQ_REGION_OUTPUT;
-	}
-}
-
-/* The spill area gets the last region that the model leaves free. */
-static int describe_regions(struct accelq_model *model, const struct xmodel_dpu *dpu,
-			    struct accelq_load_args *args, struct cut_request *request)
-{
-	request->spill_region = ACCELQ_MAX_REGIONS;
-	for (unsigned int r = 0; r < ACCELQ_MAX_REGIONS; r++) {
-		const struct xmodel_region *region = &dpu->regions[r];
-
-		if (!region->roles) {
-			request->spill_region = r;
-			continue;
-		}
-
-		args->regions[r].kind = region_kind(region->roles);
-		args->regions[r].size = region->size;
-		args->regions[r].data = (uintptr_t)region->data;
-		if (region->roles & XMODEL_CONST)
-			request->const_regions |= 1U << r;
-		if (region->roles & (XMODEL_INPUTS | XMODEL_OUTPUTS)) {
-			model->regions[r].size = region->size;
-			model->regions[r].shared = region->roles & XMODEL_WORKSPACE;
-		}
-	}
-	if (request->spill_region == ACCELQ_MAX_REGIONS)
-		return error_set(-ENOEXEC, "it uses all 8 regions, which leaves none to spill to");
-	return 0;
-}
-
-static struct accelq_code_desc code_desc(const uint32_t *words, size_t n_words)
-{
-	return (struct accelq_code_desc){ .data = (uintptr_t)words,
-					  .size = n_words * sizeof(*words) };
-}
-
-static int load_cut(struct accelq_model *model, struct accelq_load_args *args,
-		    const struct cut *cut)
-{
-	struct accelq_call_desc *calls = calloc(cut->n_calls, sizeof(*calls));
-	int ret;
-
-	if (!calls)
-		return error_errno(-ENOMEM, "listing the calls");
-
-	for (size_t i = 0; i < cut->n_calls; i++) {
-		const struct cut_call *call = &cut->calls[i];
-
-		calls[i].restore = code_desc(call->restore.words, call->restore.n_words);
-		calls[i].run = code_desc(call->work.words, call->work.n_words);
-		calls[i].save = code_desc(call->save.words, call->save.n_words);
-	}
-	args->calls = (uintptr_t)calls;
-	args->num_calls = calls[0].run.data == args->whole.data ? 0 : cut->n_calls;
-	ret = device_create(model->device, ACCELQ_IOCTL_LOAD, args);
-	free(calls);
-	if (ret < 0)
-		return ret;
-
-	model->program = ret;
-	model->info.num_calls = cut->n_calls;
-	return 0;
-}
-
-static int load_program(struct accelq_model *model, const struct xmodel_dpu *dpu,
-			uint32_t max_call_us)
-{
-	struct accelq_load_args args = { .whole = code_desc(dpu->code.words, dpu->code.n_words) };
-	struct cut_request request = { .fingerprint = dpu->fingerprint,
-				       .words = dpu->code.words,
-				       .n_words = dpu->code.n_words };
-	struct accelq_info_args device;
-	char why[DPU_WHY_SIZE];
-	struct cut *cut;
+	struct accelq_model *model = model_create(device, file, dpu->n_inputs, dpu->n_outputs);
 	int err;
 
-	err = device_ioctl(model->device, ACCELQ_IOCTL_INFO, &device);
-	if (err)
-		return error_errno(err, "describing the device");
-	if (!dpu_can_run(dpu->fingerprint, device.fingerprint, why))
-		return error_set(-ENOEXEC,
-				 "compiled for fingerprint 0x%016" PRIx64
-				 ", but the DPU is 0x%016" PRIx64 ": %s",
-				 dpu->fingerprint, (uint64_t)device.fingerprint, why);
-
-	request.budget = (uint64_t)max_call_us * device.clock_mhz;
-	/* The driver rounds a call and its save stub up to whole microseconds, each. */
-	request.limit = (uint64_t)(device.call_limit_us - 1) * device.clock_mhz;
-	request.fused = !(device.flags & ACCELQ_INFO_STUBS);
-	err = describe_regions(model, dpu, &args, &request);
-	if (!err)
-		err = cut_stream(&request, &cut);
-	if (err)
-		return err;
-
-	args.regions[request.spill_region].kind = ACCELQ_REGION_SCRATCH;
-	args.regions[request.spill_region].size = cut->spill_size;
-	err = load_cut(model, &args, cut);
-	cut_free(cut);
-	return err;
-}
-
-static int load_subgraph(struct accelq_device *device, const struct xmodel *file,
-			 const struct accelq_model_options *options, struct accelq_model **out)
-{
-	const struct xmodel_dpu *dpu;
-	struct accelq_model *model;
-	int err;
-
-	if (options->subgraph >= file->n_dpus)
-		return error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
-				 options->subgraph, file->n_dpus);
-
-	dpu = &file->dpus[options->subgraph];
-	model = calloc(1, sizeof(*model) +
-				  (dpu->n_inputs + dpu->n_outputs) * sizeof(model->tensors[0]));
 	if (!model)
 		return error_errno(-ENOMEM, "describing the model");
 
-	model->refs = 1;
-	model->device = device;
-	device->refs++;
 	model->info.fingerprint = dpu->fingerprint;
-	model->info.num_subgraphs = file->n_dpus;
-	model->info.num_inputs = dpu->n_inputs;
-	model->info.num_outputs = dpu->n_outputs;
-
 	err = describe_tensors(model, dpu);
 	if (!err)
-		err = load_program(model, dpu, options->max_call_us ?: ACCELQ_DEFAULT_CALL_US);
+		err = program_load(model, dpu, options);
 	if (err) {
 		accelq_model_free(model);
 		return err;
@@ -193,23 +81,61 @@ static int load_subgraph(struct accelq_device *device, const struct xmodel *file
 	return 0;
 }
 
-int accelq_model_load(struct accelq_device *device, const char *path,
-		      const struct accelq_model_options *options, struct accelq_model **model)
+static int check_options(const struct accelq_model_options *options)
+{
+	if (options->flags & ~(ACCELQ_MODEL_GRAPH | ACCELQ_MODEL_LAYERS))
+		return error_set(-EINVAL, "unknown flags in %#x", options->flags);
+	if ((options->flags & ACCELQ_MODEL_GRAPH) && options->subgraph)
+		return error_set(-EINVAL, "both the whole graph and one subgraph are asked for");
+	for (unsigned int i = 0; i < options->num_operators; i++)
+		if (!options->operators[i].type || !options->operators[i].run)
+			return error_set(-EINVAL, "operator %u has no type or no run function", i);
+	return check_reserved(options->reserved, sizeof(options->reserved));
+}
+
+/* Frees @file. */
+static int load(struct accelq_device *device, struct xmodel *file,
+		const struct accelq_model_options *options, struct accelq_model **model)
 {
 	static const struct accelq_model_options defaults;
-	struct xmodel *file;
 	int err;
 
 	options = options ?: &defaults;
-	err = check_reserved(options->reserved, sizeof(options->reserved));
-	if (!err)
-		err = xmodel_open(path, &file);
+	err = check_options(options);
+	if (!err && options->subgraph >= file->n_dpus)
+		err = error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
+				options->subgraph, file->n_dpus);
+
+	if (!err && (options->flags & ACCELQ_MODEL_GRAPH))
+		err = graph_load(device, file, options, model);
+	else if (!err)
+		err = model_load_subgraph(device, file, &file->dpus[options->subgraph], options,
+					  model);
+	xmodel_free(file);
+	return err;
+}
+
+int accelq_model_load(struct accelq_device *device, const char *path,
+		      const struct accelq_model_options *options, struct accelq_model **model)
+{
+	struct xmodel *file;
+	int err = xmodel_open(path, &file);
+
 	if (err)
 		return err;
 
-	err = load_subgraph(device, file, options, model);
-	xmodel_free(file);
+	err = load(device, file, options, model);
 	return err ? error_set(err, "%s: %s", path, error_get()) : 0;
+}
+
+int accelq_model_load_memory(struct accelq_device *device, const void *data, size_t size,
+			     const struct accelq_model_options *options,
+			     struct accelq_model **model)
+{
+	struct xmodel *file;
+	int err = xmodel_parse(data, size, &file);
+
+	return err ?: load(device, file, options, model);
 }
 
 void accelq_model_free(struct accelq_model *model)
@@ -219,6 +145,7 @@ void accelq_model_free(struct accelq_model *model)
 
 	for (unsigned int i = 0; i < model_num_tensors(model); i++)
 		free((void *)model->tensors[i].info.name);
+	graph_free(model->graph);
 	device_destroy(model->device, model->program);
 	accelq_close(model->device);
 	free(model);

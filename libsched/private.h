@@ -7,28 +7,42 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/queue.h>
 
 #include "libsched/error.h"
 #include "libsched/include/accelq.h"
 #include "uapi/accelq.h"
 
+struct events;
+struct graph;
+struct graph_run;
 struct ring;
+struct worker;
+struct xmodel;
+struct xmodel_dpu;
+
+/* The most jobs in one system call. */
+#define MAX_BATCH 256
 
 /**
  * struct accelq_device - an open file of the driver
  * @refs: the user's, and one for each model, queue and job
  * @fd: the file
  * @results: the driver's table, by binding
- * @ring: the io_uring door, or NULL
+ * @uring_cmd: the kernel has the io_uring door
+ * @ring: our way through it, or NULL
+ * @events: once accelq_device_fd() has been called
  * @last_tag: tags tell one run from all others on this file
- * @lock: guards @default_queue and every queue's workspaces
+ * @lock: guards @default_queue, every queue's workspaces, and what @events holds
  * @default_queue: while any job uses it
  */
 struct accelq_device {
 	atomic_uint refs;
 	int fd;
 	const struct accelq_result *results;
+	bool uring_cmd;
 	struct ring *ring;
+	_Atomic(struct events *) events;
 	_Atomic(uint64_t) last_tag;
 	pthread_mutex_t lock;
 	struct accelq_queue *default_queue;
@@ -51,10 +65,11 @@ struct model_region {
 };
 
 /**
- * struct accelq_model - a program in the driver, and where its tensors lie
+ * struct accelq_model - a program in the driver and where its tensors lie, or a graph of those
  * @refs: the user's, and one for each job
  * @device: its device
- * @program: its handle
+ * @program: its handle, or 0
+ * @graph: or NULL
  * @info: for the user
  * @regions: by base address number
  * @tensors: the inputs, then the outputs
@@ -63,6 +78,7 @@ struct accelq_model {
 	atomic_uint refs;
 	struct accelq_device *device;
 	uint32_t program;
+	struct graph *graph;
 	struct accelq_model_info info;
 	struct model_region regions[ACCELQ_MAX_REGIONS];
 	struct model_tensor tensors[];
@@ -96,16 +112,28 @@ struct job_buffer {
 struct accelq_tensor {
 	struct accelq_job *job;
 	const struct model_tensor *layout;
+	char *host; /* its memory, if it is a graph's and lies in no dma-buf */
 	bool touched; /* the CPU has been given its address */
 };
 
 /**
- * struct accelq_job - a binding, its buffers, and its current or last run
+ * struct accelq_job - a binding with its buffers, or a graph's stages; and its last run
  * @model: what it runs
  * @queue: where
+ * @run: a graph's stages and memory, or NULL
+ * @owner: the graph's job, if this is one of its stages
+ * @data: the user's
+ * @callback: the user's, or NULL
+ * @worker: its thread, once it needs one
  * @desc: as last submitted
- * @in_flight: submitted, and no wait has reported its end
+ * @order: for the next submission
+ * @expiry_ns: likewise
+ * @submitted: at least once
+ * @in_flight: submitted, and not yet seen to have ended
  * @status: of the last run
+ * @failure: a message for it, if one came from another thread; or NULL
+ * @polled: the device's events may know of it
+ * @ended: in those events, for a graph's job
  * @ring_thread: who submitted it through the ring, and so is the one to get its CQE; or NULL
  * @stats: of the last run
  * @touched_regions: mask of those whose every byte in use belongs to a touched tensor
@@ -116,9 +144,20 @@ struct accelq_tensor {
 struct accelq_job {
 	struct accelq_model *model;
 	struct accelq_queue *queue;
+	struct graph_run *run;
+	struct accelq_job *owner;
+	void *data;
+	void (*callback)(struct accelq_job *job, int status);
+	struct worker *worker;
 	struct accelq_job_desc desc;
-	bool in_flight;
+	uint64_t order;
+	uint64_t expiry_ns;
+	bool submitted;
+	atomic_bool in_flight;
 	int status;
+	char *failure;
+	bool polled;
+	TAILQ_ENTRY(accelq_job) ended;
 	const void *ring_thread;
 	struct accelq_job_stats stats;
 	unsigned int touched_regions;
@@ -147,6 +186,17 @@ int device_ioctl(struct accelq_device *device, unsigned long request, void *args
 int device_create(struct accelq_device *device, unsigned long request, void *args);
 void device_destroy(struct accelq_device *device, uint32_t handle);
 
+/* model.c */
+struct accelq_model *model_create(struct accelq_device *device, const struct xmodel *file,
+				  size_t num_inputs, size_t num_outputs);
+int model_load_subgraph(struct accelq_device *device, const struct xmodel *file,
+			const struct xmodel_dpu *dpu, const struct accelq_model_options *options,
+			struct accelq_model **model);
+
+/* program.c */
+int program_load(struct accelq_model *model, const struct xmodel_dpu *dpu,
+		 const struct accelq_model_options *options);
+
 /* queue.c */
 int queue_join(struct accelq_model *model, struct accelq_queue **queue);
 void queue_leave(struct accelq_model *model, struct accelq_queue *queue);
@@ -159,13 +209,40 @@ int buffer_map(struct accelq_device *device, struct job_buffer *buffer);
 int buffer_export(struct accelq_device *device, const struct job_buffer *buffer);
 
 /* tensor.c */
+int tensor_memory(struct accelq_tensor *tensor, bool write, char **memory);
+int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in);
 int tensors_sync_for_device(struct accelq_job *job);
 int tensors_sync_for_cpu(struct accelq_job *job);
+
+/* submit.c */
+int job_submit(struct accelq_job *job, bool wait);
+
+/* wait.c */
+uint64_t now_ns(void);
+int job_explain(const struct accelq_job *job, int status);
+int job_wait_for_driver(struct accelq_job *job, int64_t deadline_ns);
+int job_finish(struct accelq_job *job);
+
+/* worker.c */
+int worker_start(struct accelq_job *job);
+void worker_hand_over(struct accelq_job *job);
+int worker_wait(struct accelq_job *job, int64_t deadline_ns);
+bool worker_stop(struct accelq_job *job);
+
+/* job.c */
+void job_release(struct accelq_job *job);
+
+/* events.c */
+void events_watch(struct accelq_job *job);
+void events_post(struct accelq_job *job);
+void events_forget(struct accelq_job *job);
+void events_free(struct events *events);
 
 /* ring.c */
 int ring_open(struct ring **ring);
 void ring_close(struct ring *ring);
-bool ring_submit(struct accelq_job *job, bool wait, int *err);
+void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe);
+unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, bool wait);
 bool ring_wait(struct accelq_job *job, int *err);
 
 #endif

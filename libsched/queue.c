@@ -109,7 +109,8 @@ int queue_join(struct accelq_model *model, struct accelq_queue **queue)
 		err = accelq_queue_create(device, ACCELQ_PRIORITY_DEFAULT, 0, &joined);
 		device->default_queue = joined;
 	}
-	if (joined)
+	/* A graph's stages have their own. */
+	if (joined && model->program)
 		err = get_workspace(joined, model);
 	pthread_mutex_unlock(&device->lock);
 

@@ -10,7 +10,6 @@
 
 #include "libsched/private.h"
 
-#define SQ_ENTRIES 64
 /* The kernel keeps any more than this in a list. */
 #define CQ_ENTRIES 1024
 
@@ -24,7 +23,8 @@ static __thread char this_thread;
 
 int ring_open(struct ring **out)
 {
-	struct io_uring_params params = { .flags = IORING_SETUP_CQSIZE | IORING_SETUP_COOP_TASKRUN,
+	struct io_uring_params params = { .flags = IORING_SETUP_CQSIZE | IORING_SETUP_COOP_TASKRUN |
+						   IORING_SETUP_SUBMIT_ALL,
 					  .cq_entries = CQ_ENTRIES };
 	struct ring *ring = calloc(1, sizeof(*ring));
 	int err;
@@ -32,7 +32,7 @@ int ring_open(struct ring **out)
 	if (!ring)
 		return -ENOMEM;
 
-	err = io_uring_queue_init_params(SQ_ENTRIES, &ring->uring, &params);
+	err = io_uring_queue_init_params(MAX_BATCH, &ring->uring, &params);
 	if (err) {
 		free(ring);
 		return err;
@@ -60,58 +60,66 @@ static void give_back(struct ring *ring)
 	atomic_flag_clear_explicit(&ring->taken, memory_order_release);
 }
 
-/* Empties the completion queue, and returns the result that it held for @tag, or 0. */
-static int drain(struct ring *ring, uint64_t tag)
+/*
+ * Empties the completion queue. @jobs have just been submitted, with tags in a row: a refusal
+ * is posted before the system call returns, and leaves no result.
+ */
+static void drain(struct ring *ring, struct accelq_job *const *jobs, unsigned int count)
 {
 	struct io_uring_cqe *cqe;
-	int res = 0;
 
 	while (!io_uring_peek_cqe(&ring->uring, &cqe)) {
-		if (cqe->user_data == tag)
-			res = cqe->res;
+		uint64_t i = count ? cqe->user_data - jobs[0]->desc.tag : 0;
+
+		if (i < count && cqe->res < 0 && !job_result(jobs[i]))
+			jobs[i]->status = cqe->res;
 		io_uring_cqe_seen(&ring->uring, cqe);
 	}
-	return res;
 }
 
-/* Returns false if the caller must use the other door. With @wait, any completion ends the call. */
-bool ring_submit(struct accelq_job *job, bool wait, int *err)
+void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe)
 {
 	struct accelq_submit_args args = { .jobs = (uintptr_t)&job->desc,
 					   .job_size = sizeof(job->desc),
 					   .count = 1 };
-	struct accelq_device *device = job->model->device;
-	struct ring *ring = device->ring;
-	struct io_uring_sqe *sqe;
-	bool submitted = false;
+
+	*sqe = (struct io_uring_sqe){ .opcode = IORING_OP_URING_CMD,
+				      .fd = job->model->device->fd,
+				      .cmd_op = ACCELQ_URING_CMD_SUBMIT,
+				      .user_data = job->desc.tag };
+	memcpy((char *)sqe + offsetof(struct io_uring_sqe, cmd), &args, sizeof(args));
+}
+
+/*
+ * Returns how many of @jobs went in, with the status of any that was refused set; the caller takes
+ * the rest through the other door. With @wait, any completion ends the call.
+ */
+unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, bool wait)
+{
+	struct ring *ring = jobs[0]->model->device->ring;
+	struct io_uring_sqe *sqes[MAX_BATCH];
+	unsigned int n;
 
 	if (!take(ring))
-		return false;
+		return 0;
 
-	sqe = io_uring_get_sqe(&ring->uring);
-	if (sqe) {
-		*sqe = (struct io_uring_sqe){ .opcode = IORING_OP_URING_CMD,
-					      .fd = device->fd,
-					      .cmd_op = ACCELQ_URING_CMD_SUBMIT,
-					      .user_data = job->desc.tag };
-		memcpy((char *)sqe + offsetof(struct io_uring_sqe, cmd), &args, sizeof(args));
-		io_uring_submit_and_wait(&ring->uring, wait);
-
-		/* Short of memory the kernel leaves the SQE, and must not find a job there later. */
-		submitted = !io_uring_sq_ready(&ring->uring);
-		if (!submitted)
-			*sqe = (struct io_uring_sqe){ .opcode = IORING_OP_NOP };
+	for (n = 0; n < count; n++) {
+		sqes[n] = io_uring_get_sqe(&ring->uring);
+		if (!sqes[n])
+			break;
+		ring_prep(jobs[n], sqes[n]);
 	}
+	io_uring_submit_and_wait(&ring->uring, wait && n);
 
-	/* A refusal is posted before the system call returns, and leaves no result. */
-	*err = drain(ring, job->desc.tag);
-	if (job_result(job))
-		*err = 0;
+	/* Short of memory the kernel leaves SQEs, and must not find jobs in them later. */
+	for (unsigned int left = io_uring_sq_ready(&ring->uring); left && n; left--)
+		*sqes[--n] = (struct io_uring_sqe){ .opcode = IORING_OP_NOP };
+
+	drain(ring, jobs, n);
 	give_back(ring);
-
-	if (submitted)
-		job->ring_thread = &this_thread;
-	return submitted;
+	for (unsigned int i = 0; i < n; i++)
+		jobs[i]->ring_thread = &this_thread;
+	return n;
 }
 
 /*
@@ -127,7 +135,7 @@ bool ring_wait(struct accelq_job *job, int *err)
 		return false;
 
 	*err = 0;
-	for (drain(ring, 0); !*err && !job_result(job); drain(ring, 0))
+	for (drain(ring, NULL, 0); !*err && !job_result(job); drain(ring, NULL, 0))
 		*err = io_uring_wait_cqe(&ring->uring, &cqe);
 	give_back(ring);
 	return true;

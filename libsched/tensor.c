@@ -120,17 +120,14 @@ const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *
 	return &tensor->layout->info;
 }
 
-void *accelq_tensor_data(struct accelq_tensor *tensor)
-{
-	return touch(tensor) ? NULL : buffer_of(tensor)->map + offset_of(tensor);
-}
-
-int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
+int tensor_memory(struct accelq_tensor *tensor, bool write, char **memory)
 {
 	int err;
 
-	if (tensor->job->in_flight)
-		return error_set(-EBUSY, "the job is in flight");
+	*memory = tensor->host;
+	if (tensor->host)
+		return 0;
+
 	err = touch(tensor);
 	if (err)
 		return err;
@@ -138,39 +135,71 @@ int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
 		return error_set(-EACCES, "tensor %s is in a read-only dma-buf",
 				 tensor->layout->info.name);
 
-	*data = buffer_of(tensor)->map + offset_of(tensor);
+	*memory = buffer_of(tensor)->map + offset_of(tensor);
 	return 0;
 }
 
-static int copy(struct accelq_tensor *tensor, char *dense, size_t size, bool in)
+void *accelq_tensor_data(struct accelq_tensor *tensor)
+{
+	char *memory;
+
+	return tensor_memory(tensor, false, &memory) ? NULL : memory;
+}
+
+int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)
 {
 	const struct accelq_tensor_info *info = &tensor->layout->info;
 	struct runs runs = runs_of(info);
 	size_t run = runs.length * info->element_size;
-	char *data = NULL;
-	int err;
+	char *memory;
+	int err = tensor_memory(tensor, in, &memory);
 
-	if (size != runs.count * run)
-		return error_set(-EINVAL, "tensor %s has %zu bytes, not %zu", info->name,
-				 runs.count * run, size);
+	for (size_t n = 0; n < runs.count && !err; n++) {
+		char *packed = (char *)dense + n * run, *at = memory + runs_offset(info, runs, n);
 
-	err = accelq_private_access(tensor, in, &data);
-	for (size_t n = 0; n < runs.count && !err; n++, dense += run) {
-		char *at = data + runs_offset(info, runs, n);
-
-		memcpy(in ? at : dense, in ? dense : at, run);
+		memcpy(in ? at : packed, in ? packed : at, run);
 	}
 	return err;
 }
 
+static int check_idle(const struct accelq_tensor *tensor)
+{
+	const struct accelq_job *job = tensor->job->owner ?: tensor->job;
+
+	return job->in_flight ? error_set(-EBUSY, "the job is in flight") : 0;
+}
+
+int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
+{
+	return check_idle(tensor) ?: tensor_memory(tensor, write, data);
+}
+
+static int check_copy(const struct accelq_tensor *tensor, size_t size)
+{
+	const struct accelq_tensor_info *info = &tensor->layout->info;
+
+	if (size != info->elements * info->element_size)
+		return error_set(-EINVAL, "tensor %s has %zu bytes, not %zu", info->name,
+				 info->elements * info->element_size, size);
+	return check_idle(tensor);
+}
+
 int accelq_tensor_write(struct accelq_tensor *tensor, const void *data, size_t size)
 {
-	return copy(tensor, (char *)data, size, true);
+	return check_copy(tensor, size) ?: tensor_copy(tensor, (void *)data, true);
 }
 
 int accelq_tensor_read(struct accelq_tensor *tensor, void *data, size_t size)
 {
-	return copy(tensor, data, size, false);
+	return check_copy(tensor, size) ?: tensor_copy(tensor, data, false);
+}
+
+static int check_in_buffer(const struct accelq_tensor *tensor)
+{
+	if (tensor->host)
+		return error_set(-EOPNOTSUPP, "tensor %s is a CPU operator's, and in no dma-buf",
+				 tensor->layout->info.name);
+	return 0;
 }
 
 int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
@@ -179,8 +208,9 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 	struct accelq_job *job = tensor->job;
 	int err;
 
-	if (job->in_flight)
-		return error_set(-EBUSY, "the job is in flight");
+	err = check_in_buffer(tensor) ?: check_idle(tensor);
+	if (err)
+		return err;
 	if (offset > PTRDIFF_MAX / 2)
 		return error_set(-EINVAL, "no buffer has an offset of %zu", offset);
 
@@ -197,6 +227,11 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 
 int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset)
 {
+	int err = check_in_buffer(tensor);
+
+	if (err)
+		return err;
+
 	*offset = offset_of(tensor);
 	return buffer_export(tensor->job->model->device, buffer_of(tensor));
 }

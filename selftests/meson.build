@@ -24,5 +24,6 @@ endif
 subdir('fuzz')
 subdir('kselftest')
 subdir('vm')
+subdir('library')
 subdir('tools')
 subdir('demo')

@@ -451,7 +451,7 @@ int accelq_job_submit(struct accelq_job *job);
 /**
  * accelq_job_submit_many() - queue several jobs with one system call
  * @jobs: of one device, and any of its models and queues
- * @count: how many
+ * @count: how many; each 256 take a system call
  *
  * Return: 0, or the first negative errno. A job that was refused is not in flight, and a wait
  * for it gives the refusal; the others are queued all the same.
