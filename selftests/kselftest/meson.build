@@ -1,1 +1,14 @@
 # SPDX-License-Identifier: MIT
+rig_deps = [accelq_dep, board_dep, netgen_dep, dependency('zlib')]
+
+# Linked whole: nothing names the constructor, or the ioctl() that the library is to find.
+rig_dep = declare_dependency(
+  dependencies: rig_deps + [kselftest_dep],
+  link_whole: static_library('rig', 'client.c', 'raw.c', 'rig.c', 'spy.c', 'trace.c',
+                             dependencies: rig_deps))
+
+foreach name : ['calls', 'jobs', 'library', 'queues', 'shares']
+  executable(name + '_test', name + '_test.c',
+             dependencies: [rig_dep, uring_dep, dependency('threads')],
+             install: true, install_dir: get_option('libexecdir') / 'accelq')
+endforeach
