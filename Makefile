@@ -8,7 +8,7 @@ MODELS ?= $(shell selftests/vm/models --where)
 WITH_MODELS = $(if $(MODELS),ACCELQ_MODELS='$(models_path)',env -u ACCELQ_MODELS)
 models_path = $(or $(shell realpath -qe -- '$(MODELS)'/),$(error MODELS=$(MODELS) is not a folder))
 
-.PHONY: help host demo test fuzz lint models clean
+.PHONY: help host demo test fuzz lint models man clean
 
 help:
 	@echo 'make demo   [MODELS=DIR]               show preemption on the emulated board'
@@ -16,6 +16,7 @@ help:
 	@echo 'make fuzz   [SECONDS=600] [ONLY=...]   run each fuzzer for that long'
 	@echo 'make lint   [FILES=...]                run the linters'
 	@echo 'make models                            download real models'
+	@echo 'make man                               write man pages for the library to build/man3'
 	@echo 'make host                              build for this machine, in build/host'
 	@echo 'make clean                             remove build/, but not the cache'
 
@@ -39,6 +40,10 @@ lint: host
 
 models:
 	@selftests/vm/models
+
+man:
+	@$(PREPARE) packages build lint
+	@libsched/man-pages "$$($(PREPARE) kernel-tools)/scripts/kernel-doc" build/man3 libsched/include/*.h
 
 clean:
 	rm -rf build

@@ -82,3 +82,15 @@ import('pkgconfig').generate(accelq_lib, name: 'libaccelq', filebase: 'libaccelq
                              description: 'Shared, preemptible inference on an edge accelerator')
 
 subdir('convert')
+
+# The kernel's own tool makes the man pages from the headers. Debian has it in linux-kbuild-*.
+kernel_doc = find_program(get_option('kernel_doc'), required: false)
+if kernel_doc.found()
+  custom_target('man3',
+                input: ['include/accelq.h', 'include/accelq_convert.h', 'include/accelq_image.h',
+                        'include/accelq_xrt.h'],
+                output: 'man3',
+                command: [find_program('man-pages'), kernel_doc, '@OUTPUT@', '@INPUT@'],
+                install: true,
+                install_dir: get_option('mandir'))
+endif
