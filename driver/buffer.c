@@ -115,8 +115,9 @@ int accelq_buffer_sync(struct accelq_buffer *buf, u32 direction, u64 offset, u64
 		accelq_mem_sync_for_device(buf->mem, offset, size);
 		return 0;
 	case ACCELQ_SYNC_FOR_CPU:
+		/* Any other direction would wait for the buffer's readers too. */
 		if (!buf->mem)
-			return dma_buf_begin_cpu_access(buf->dmabuf, accelq_buffer_dir(buf));
+			return dma_buf_begin_cpu_access(buf->dmabuf, DMA_FROM_DEVICE);
 		accelq_mem_sync_for_cpu(buf->mem, offset, size);
 		return 0;
 	default:

@@ -2,6 +2,7 @@
 /* A device's life: its node, its settings in sysfs, and its removal. */
 #include <linux/device.h>
 #include <linux/idr.h>
+#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "client.h"
@@ -95,7 +96,8 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	adev->call_limit_us = 2000;
 	adev->timeout_ms = 500;
 	adev->fence_timeout_ms = 10000;
-	adev->user_memory_mb = 1024;
+	/* Small blocks come from ordinary memory once CMA is full. */
+	adev->user_memory_mb = (totalram_pages() >> (20 - PAGE_SHIFT)) / 3;
 	spin_lock_init(&adev->lock);
 	INIT_DELAYED_WORK(&adev->watchdog, accelq_watchdog_work);
 	init_waitqueue_head(&adev->start_ended);

@@ -88,7 +88,7 @@ struct accelq_core {
  * @queues: every open queue
  * @processes: their shares, by pid
  * @users_lock: guards @users
- * @users: who holds how much DMA memory
+ * @users: who holds how much
  */
 struct accelq_device {
 	struct kref ref;

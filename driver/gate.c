@@ -18,9 +18,7 @@
 #include "buffer.h"
 #include "gate.h"
 #include "sched.h"
-
-/* With the implicit ones, whose number is not the client's to choose. */
-#define ACCELQ_MAX_DEPS 1024
+#include "user.h"
 
 struct accelq_dep {
 	struct dma_fence_cb cb;
@@ -33,6 +31,8 @@ struct accelq_dep {
  * struct accelq_gate - lives from a job's submission to its completion
  * @adev: the device
  * @job: the job
+ * @user: who is charged for @waits; the job's program keeps it alive
+ * @waits: one for each fence, and one for the deadlines
  * @deps: its fences
  * @num_deps: how many
  * @listening: their callbacks are registered
@@ -47,6 +47,8 @@ struct accelq_dep {
 struct accelq_gate {
 	struct accelq_device *adev;
 	struct accelq_job *job;
+	struct accelq_user *user;
+	unsigned int waits;
 	struct accelq_dep *deps;
 	unsigned int num_deps;
 	bool listening;
@@ -119,6 +121,7 @@ static struct accelq_gate *accelq_gate_get(struct accelq_binding *binding)
 
 	gate->adev = binding->obj.client->adev;
 	gate->job = &binding->job;
+	gate->user = binding->prog->mem.user;
 	gate->expiry_ns = KTIME_MAX;
 	gate->limit_ns = KTIME_MAX;
 	hrtimer_init(&gate->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
@@ -128,15 +131,26 @@ static struct accelq_gate *accelq_gate_get(struct accelq_binding *binding)
 	return gate;
 }
 
+/* One fence or one instant can fire them all in a row, with interrupts off. */
+static int accelq_gate_charge(struct accelq_gate *gate)
+{
+	if (!gate)
+		return -ENOMEM;
+	if (!accelq_user_charge(&gate->user->waits, 1, ACCELQ_MAX_USER_WAITS))
+		return -EDQUOT;
+
+	gate->waits++;
+	return 0;
+}
+
 static int accelq_gate_add(struct accelq_binding *binding, struct dma_fence *fence, bool fatal)
 {
 	struct accelq_gate *gate = accelq_gate_get(binding);
+	int err = accelq_gate_charge(gate);
 	struct accelq_dep *deps;
 
-	if (!gate)
-		return -ENOMEM;
-	if (gate->num_deps == ACCELQ_MAX_DEPS)
-		return -E2BIG;
+	if (err)
+		return err;
 
 	deps = krealloc(gate->deps, roundup_pow_of_two(gate->num_deps + 1) * sizeof(*deps),
 			GFP_KERNEL_ACCOUNT);
@@ -204,9 +218,10 @@ static int accelq_gate_set_deadlines(struct accelq_binding *binding,
 				     const struct accelq_job_desc *desc)
 {
 	struct accelq_gate *gate = accelq_gate_get(binding);
+	int err = accelq_gate_charge(gate);
 
-	if (!gate)
-		return -ENOMEM;
+	if (err)
+		return err;
 
 	if (desc->expiry_ns)
 		gate->expiry_ns = min_t(u64, desc->expiry_ns, KTIME_MAX);
@@ -273,6 +288,7 @@ void accelq_gate_destroy(struct accelq_job *job)
 			dma_fence_remove_callback(gate->deps[i].fence, &gate->deps[i].cb);
 		dma_fence_put(gate->deps[i].fence);
 	}
+	atomic64_sub(gate->waits, &gate->user->waits);
 	kfree(gate->deps);
 	kfree(gate);
 	job->gate = NULL;

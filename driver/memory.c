@@ -1,78 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* DMA memory. No cgroup sees CMA, so it is charged to a limit for each user instead. */
-#include <linux/cred.h>
 #include <linux/dma-mapping.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
 #include "device.h"
-
-/* Exists while @bytes is not zero. Guarded by accelq_device.users_lock. */
-struct accelq_user {
-	struct list_head link;
-	kuid_t uid;
-	u64 bytes;
-};
-
-static struct accelq_user *accelq_user_find(struct accelq_device *adev, kuid_t uid)
-{
-	struct accelq_user *user;
-
-	lockdep_assert_held(&adev->users_lock);
-
-	list_for_each_entry(user, &adev->users, link)
-		if (uid_eq(user->uid, uid))
-			return user;
-	return NULL;
-}
+#include "user.h"
 
 static int accelq_mem_charge(struct accelq_device *adev, struct accelq_mem *mem, u64 size,
 			     struct accelq_reason *why)
 {
 	u32 limit_mb = READ_ONCE(adev->user_memory_mb);
 	u64 limit = min_t(u64, (u64)limit_mb * SZ_1M, SSIZE_MAX & PAGE_MASK);
-	struct accelq_user *user;
-	int err = 0;
-	u64 held;
 
-	mutex_lock(&adev->users_lock);
-	user = accelq_user_find(adev, current_euid());
-	held = user ? user->bytes : 0;
-	if (size > limit || held > limit - size) {
-		err = accelq_refuse(
-			why, -EDQUOT,
-			"%llu bytes more, with %llu held, is past the limit of %u MiB a user (user_memory_mb in sysfs)",
-			size, held, limit_mb);
-		goto unlock;
-	}
+	mem->user = accelq_user_get(adev);
+	if (!mem->user)
+		return -ENOMEM;
 
-	if (!user) {
-		user = kzalloc(sizeof(*user), GFP_KERNEL_ACCOUNT);
-		if (!user) {
-			err = -ENOMEM;
-			goto unlock;
-		}
-		user->uid = current_euid();
-		list_add(&user->link, &adev->users);
-	}
-	mem->user = user;
 	mem->size = PAGE_ALIGN(size);
-	user->bytes += mem->size;
-unlock:
-	mutex_unlock(&adev->users_lock);
-	return err;
+	if (size <= limit && accelq_user_charge(&mem->user->bytes, mem->size, limit))
+		return 0;
+
+	accelq_refuse(
+		why, -EDQUOT,
+		"%llu bytes more, with %lld held, is past the limit of %u MiB a user (user_memory_mb in sysfs)",
+		size, atomic64_read(&mem->user->bytes), limit_mb);
+	accelq_user_put(adev, mem->user);
+	return -EDQUOT;
 }
 
 static void accelq_mem_uncharge(struct accelq_device *adev, struct accelq_mem *mem)
 {
-	mutex_lock(&adev->users_lock);
-	mem->user->bytes -= mem->size;
-	if (!mem->user->bytes) {
-		list_del(&mem->user->link);
-		kfree(mem->user);
-	}
-	mutex_unlock(&adev->users_lock);
+	atomic64_sub(mem->size, &mem->user->bytes);
+	accelq_user_put(adev, mem->user);
 }
 
 /**

@@ -7,11 +7,13 @@
 
 #include "queue.h"
 #include "sched.h"
+#include "user.h"
 
 /**
  * struct accelq_process - one process at one priority
  * @node: in accelq_device.processes
  * @pid: the process
+ * @user: whose it is
  * @priority: the priority
  * @queues: how many point here; guarded by accelq_device.queues_lock
  * @share: guarded by accelq_device.lock
@@ -19,15 +21,38 @@
 struct accelq_process {
 	struct hlist_node node;
 	struct pid *pid;
+	struct accelq_user *user;
 	u8 priority;
 	unsigned int queues;
 	struct accelq_share share;
 };
 
-static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 priority)
+/*
+ * A share outlives its process if a queue does, so RLIMIT_NPROC does not bound them. With a
+ * limit, a user who wants fresh shares must give up old ones, and so inherits their debt.
+ */
+static int accelq_process_charge(struct accelq_device *adev, struct accelq_process *process,
+				 struct accelq_reason *why)
+{
+	process->user = accelq_user_get(adev);
+	if (!process->user)
+		return -ENOMEM;
+	if (accelq_user_charge(&process->user->shares, 1, ACCELQ_MAX_USER_SHARES))
+		return 0;
+
+	accelq_user_put(adev, process->user);
+	return accelq_refuse(
+		why, -EDQUOT,
+		"past the limit of %u processes with queues a user, counted at each priority",
+		ACCELQ_MAX_USER_SHARES);
+}
+
+static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 priority,
+						 struct accelq_reason *why)
 {
 	struct pid *pid = task_tgid(current);
 	struct accelq_process *process;
+	int err;
 
 	lockdep_assert_held(&adev->queues_lock);
 
@@ -39,8 +64,11 @@ static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 
 	}
 
 	process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
-	if (!process)
-		return NULL;
+	err = process ? accelq_process_charge(adev, process, why) : -ENOMEM;
+	if (err) {
+		kfree(process);
+		return ERR_PTR(err);
+	}
 
 	process->pid = get_pid(pid);
 	process->priority = priority;
@@ -66,19 +94,24 @@ static void accelq_process_put(struct accelq_device *adev, struct accelq_process
 
 	hash_del(&process->node);
 	put_pid(process->pid);
+	atomic64_dec(&process->user->shares);
+	accelq_user_put(adev, process->user);
 	kfree(process);
 }
 
-static int accelq_queue_open(struct accelq_queue *queue, u8 priority, unsigned long cores)
+static int accelq_queue_open(struct accelq_queue *queue, u8 priority, unsigned long cores,
+			     struct accelq_reason *why)
 {
 	struct accelq_device *adev = queue->obj.client->adev;
+	struct accelq_process *process;
 
 	INIT_LIST_HEAD(&queue->jobs);
 	xa_init_flags(&queue->workspaces, XA_FLAGS_ACCOUNT);
 
 	mutex_lock(&adev->queues_lock);
-	queue->process = accelq_process_get(adev, priority);
-	if (queue->process) {
+	process = accelq_process_get(adev, priority, why);
+	if (!IS_ERR(process)) {
+		queue->process = process;
 		list_add(&queue->link, &adev->queues);
 		spin_lock_irq(&adev->lock);
 		accelq_policy_queue_open(&adev->policy, &queue->policy, &queue->process->share,
@@ -87,7 +120,7 @@ static int accelq_queue_open(struct accelq_queue *queue, u8 priority, unsigned l
 		spin_unlock_irq(&adev->lock);
 	}
 	mutex_unlock(&adev->queues_lock);
-	return queue->process ? 0 : -ENOMEM;
+	return PTR_ERR_OR_ZERO(process);
 }
 
 static void accelq_queue_close(struct accelq_object *obj)
@@ -164,7 +197,7 @@ int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
 	if (IS_ERR(queue))
 		return PTR_ERR(queue);
 
-	err = accelq_queue_open(queue, priority, cores ?: all);
+	err = accelq_queue_open(queue, priority, cores ?: all, why);
 	if (!err)
 		err = wait_event_interruptible(adev->start_ended, accelq_queue_ready(adev, queue));
 	return accelq_object_finish(&queue->obj, err);

@@ -11,13 +11,15 @@
 #include "libsched/private.h"
 
 /**
- * struct events - guarded by the device's lock
+ * struct events - what accelq_device_fd() stands for
+ * @lock: guards @ended and @jobs; held across nothing that blocks
  * @epoll: readable when the device or @signal is
  * @signal: an eventfd, readable while @ended is not empty
- * @ended: graphs' jobs that have ended
- * @jobs: the others, by binding
+ * @ended: jobs that have ended and that the driver will not list
+ * @jobs: those that it will, by binding
  */
 struct events {
+	pthread_mutex_t lock;
 	int epoll;
 	int signal;
 	TAILQ_HEAD(, accelq_job) ended;
@@ -33,6 +35,7 @@ void events_free(struct events *events)
 		close(events->epoll);
 	if (events->signal >= 0)
 		close(events->signal);
+	pthread_mutex_destroy(&events->lock);
 	free(events);
 }
 
@@ -45,6 +48,7 @@ static int events_create(struct accelq_device *device)
 	if (!events)
 		return -ENOMEM;
 
+	pthread_mutex_init(&events->lock, NULL);
 	TAILQ_INIT(&events->ended);
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);
 	events->signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -83,50 +87,73 @@ static void unlist(struct events *events, struct accelq_job *job)
 		eventfd_read(events->signal, &count);
 }
 
-static void set_polled(struct accelq_job *job, bool polled)
+static void list(struct events *events, struct accelq_job *job)
 {
-	struct accelq_device *device = job->model->device;
+	TAILQ_INSERT_TAIL(&events->ended, job, ended);
+	eventfd_write(events->signal, 1);
+}
 
-	pthread_mutex_lock(&device->lock);
-	job->polled = polled;
-	if (job->run)
-		unlist(device->events, job);
-	else
-		device->events->jobs[job->desc.binding] = polled ? job : NULL;
-	pthread_mutex_unlock(&device->lock);
+static void set_watch(struct accelq_job *job, enum watch watch)
+{
+	struct events *events = job->model->device->events;
+
+	pthread_mutex_lock(&events->lock);
+	job->polled = watch != WATCH_NONE;
+	job->watch = watch;
+	unlist(events, job);
+	if (!job->run)
+		events->jobs[job->desc.binding] = job->polled ? job : NULL;
+	pthread_mutex_unlock(&events->lock);
 }
 
 /* The run that is about to be submitted is to be reported. */
 void events_watch(struct accelq_job *job)
 {
 	job->desc.flags |= ACCELQ_JOB_POLL;
-	if (!job->polled || job->run)
-		set_polled(job, true);
+	set_watch(job, WATCH_SUBMITTING);
 }
 
 void events_forget(struct accelq_job *job)
 {
 	if (job->polled)
-		set_polled(job, false);
+		set_watch(job, WATCH_NONE);
+}
+
+/* The submitter's last act: from here on, another thread may reap the job and release it. */
+void events_submitted(struct accelq_job *job)
+{
+	struct events *events = job->model->device->events;
+
+	pthread_mutex_lock(&events->lock);
+	if (job->watch == WATCH_MISSED && job_result(job))
+		list(events, job);
+	job->watch = WATCH_SUBMITTED;
+	pthread_mutex_unlock(&events->lock);
 }
 
 /* From the thread of a graph's job. */
 void events_post(struct accelq_job *job)
 {
-	struct accelq_device *device = job->model->device;
+	struct events *events = job->model->device->events;
 
-	pthread_mutex_lock(&device->lock);
-	if (job->polled && !job->ended.tqe_prev) {
-		TAILQ_INSERT_TAIL(&device->events->ended, job, ended);
-		eventfd_write(device->events->signal, 1);
-	}
-	pthread_mutex_unlock(&device->lock);
+	if (!(job->desc.flags & ACCELQ_JOB_POLL))
+		return;
+
+	pthread_mutex_lock(&events->lock);
+	list(events, job);
+	pthread_mutex_unlock(&events->lock);
 }
 
-/* The driver also lists every job of the ioctl door that no WAIT has taken. */
-static bool reportable(const struct accelq_job *job)
+/* The driver's list may name a binding for an earlier run, or for one that a wait has reported. */
+static bool take(struct accelq_job *job)
 {
-	return job && job->in_flight && (job->desc.flags & ACCELQ_JOB_POLL) && job_result(job);
+	if (job->watch == WATCH_SUBMITTING)
+		job->watch = WATCH_MISSED;
+	if (job->watch != WATCH_SUBMITTED || (!job->run && !(job->in_flight && job_result(job))))
+		return false;
+
+	job->watch = WATCH_NONE;
+	return true;
 }
 
 int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, unsigned int max)
@@ -140,18 +167,19 @@ int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, u
 	if (!events)
 		return error_set(-EINVAL, "accelq_device_fd() has not been called");
 
-	pthread_mutex_lock(&device->lock);
+	pthread_mutex_lock(&events->lock);
 	while (count < max && !TAILQ_EMPTY(&events->ended)) {
 		jobs[count] = TAILQ_FIRST(&events->ended);
-		unlist(events, jobs[count++]);
+		unlist(events, jobs[count]);
+		count += take(jobs[count]);
 	}
 	while (count < max && ret == (int)args.count) {
 		args.count = max - count < MAX_BATCH ? max - count : MAX_BATCH;
 		ret = device_ioctl(device, ACCELQ_IOCTL_REAP, &args);
 		for (int i = 0; i < ret; i++)
-			if (reportable(events->jobs[bindings[i]]))
+			if (events->jobs[bindings[i]] && take(events->jobs[bindings[i]]))
 				jobs[count++] = events->jobs[bindings[i]];
 	}
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_unlock(&events->lock);
 	return ret < 0 && !count ? error_errno(ret, "taking ended jobs") : (int)count;
 }

@@ -33,7 +33,7 @@ struct xmodel_dpu;
  * @ring: our way through it, or NULL
  * @events: once accelq_device_fd() has been called
  * @last_tag: tags tell one run from all others on this file
- * @lock: guards @default_queue, every queue's workspaces, and what @events holds
+ * @lock: guards @default_queue, every queue's workspaces, and the making of @events
  * @default_queue: while any job uses it
  */
 struct accelq_device {
@@ -109,6 +109,14 @@ struct job_buffer {
 	bool read_only;
 };
 
+/* How far a run is from being reported by accelq_device_reap(). */
+enum watch {
+	WATCH_NONE, /* not to be, or it has been */
+	WATCH_SUBMITTING, /* its submitter still has the job */
+	WATCH_MISSED, /* likewise, and the driver has listed it meanwhile */
+	WATCH_SUBMITTED,
+};
+
 struct accelq_tensor {
 	struct accelq_job *job;
 	const struct model_tensor *layout;
@@ -133,7 +141,8 @@ struct accelq_tensor {
  * @status: of the last run
  * @failure: a message for it, if one came from another thread; or NULL
  * @polled: the device's events may know of it
- * @ended: in those events, for a graph's job
+ * @watch: guarded by those events' lock, as is @ended
+ * @ended: in their list
  * @ring_thread: who submitted it through the ring, and so is the one to get its CQE; or NULL
  * @stats: of the last run
  * @touched_regions: mask of those whose every byte in use belongs to a touched tensor
@@ -157,6 +166,7 @@ struct accelq_job {
 	int status;
 	char *failure;
 	bool polled;
+	enum watch watch;
 	TAILQ_ENTRY(accelq_job) ended;
 	const void *ring_thread;
 	struct accelq_job_stats stats;
@@ -234,6 +244,7 @@ void job_release(struct accelq_job *job);
 
 /* events.c */
 void events_watch(struct accelq_job *job);
+void events_submitted(struct accelq_job *job);
 void events_post(struct accelq_job *job);
 void events_forget(struct accelq_job *job);
 void events_free(struct events *events);

@@ -34,6 +34,8 @@ static int prepare(struct accelq_job *job, bool detached)
 	}
 	if (job->model->device->events && detached && !job->callback && !job->owner)
 		events_watch(job);
+	else if (job->polled)
+		events_forget(job);
 	if (!job->run)
 		return job->status = tensors_sync_for_device(job);
 
@@ -95,16 +97,18 @@ static void enter(struct accelq_job *const *jobs, unsigned int count, bool wait)
 
 static int leave(struct accelq_job *job, bool detached)
 {
+	bool threaded = detached && (job->run || job->callback);
 	struct accelq_job *lead = lead_of(job);
 
 	if (lead && !job->status)
 		job->status = lead->status;
+	atomic_store_explicit(&job->in_flight, !job->status, memory_order_release);
 	if (job->status)
 		return job_explain(job, job->status);
 
-	if (job->run)
-		job->in_flight = true;
-	if (detached && (job->run || job->callback))
+	if (job->polled)
+		events_submitted(job);
+	if (threaded)
 		worker_hand_over(job);
 	return 0;
 }
@@ -171,8 +175,6 @@ static int submit_batch(struct accelq_job *const *jobs, unsigned int count)
 	for (unsigned int i = 0; i < num_taken; i++) {
 		int err = leave(taken[i], true);
 
-		if (err)
-			taken[i]->in_flight = false;
 		first = first ?: err;
 	}
 	return first ? job_explain(NULL, first) : 0;

@@ -23,8 +23,12 @@ static int sync_range(const struct accelq_tensor *first, size_t end, uint32_t di
 					 .direction = direction,
 					 .offset = offset_of(first),
 					 .size = end - offset_of(first) };
-	int err = device_ioctl(first->job->model->device, ACCELQ_IOCTL_SYNC, &args);
+	int err;
 
+	/* Another driver's buffer may have a fence to wait for. */
+	do {
+		err = device_ioctl(first->job->model->device, ACCELQ_IOCTL_SYNC, &args);
+	} while (err == -EINTR);
 	return err ? error_errno(err, "syncing a tensor") : 0;
 }
 

@@ -34,6 +34,10 @@ int job_explain(const struct accelq_job *job, int status)
 		return error_set(status, "an in-fence is no sync_file");
 	case -EBUSY:
 		return error_set(status, "the job is in flight");
+	case -EDQUOT:
+		return error_set(status,
+				 "past the limit of %u fences and deadlines in flight a user",
+				 ACCELQ_MAX_USER_WAITS);
 	case -ECANCELED:
 		return error_set(status, "the job was cancelled");
 	case -EDEADLK:

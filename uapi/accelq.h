@@ -34,6 +34,11 @@
 #define ACCELQ_MAX_CODE_SIZE (128 << 20)
 #define ACCELQ_MAX_PROGRAM_MS 10000
 
+/* A user's processes that have queues, counted at each priority: EDQUOT. */
+#define ACCELQ_MAX_USER_SHARES 256
+/* Fences that a user's jobs in flight wait for, plus those jobs that have a deadline: EDQUOT. */
+#define ACCELQ_MAX_USER_WAITS 1024
+
 /* Priorities below ACCELQ_PRIO_URGENT order waiting jobs and never preempt. */
 #define ACCELQ_PRIO_DEFAULT 128
 #define ACCELQ_PRIO_URGENT 254
@@ -251,10 +256,10 @@ struct accelq_bind_args {
  * @out_fence: see ACCELQ_JOB_OUT_FENCE
  *
  * A job also waits for the implicit fences of its buffers: their writers', and if it
- * writes a buffer, the readers' too. An error in an in-fence, or from the writer of
- * a buffer that the job only reads, ends it with -EPIPE. An out-fence carries the
- * job's status and becomes an implicit fence of its buffers. It signals in bounded
- * time, as its job ends with -ESTALE once it is fence_timeout_ms old (in sysfs).
+ * writes a buffer, the readers' too. An error in an in-fence, or from a writer
+ * still at work on a buffer that the job only reads, ends it with -EPIPE. An out-fence
+ * carries the job's status and becomes an implicit fence of its buffers. It signals in
+ * bounded time, as its job ends with -ESTALE once it is fence_timeout_ms old (in sysfs).
  *
  * Refused with EBUSY if the binding has a job in flight, and with ENOBUFS if the
  * queue has no workspace for the program. An accepted job completes exactly once.

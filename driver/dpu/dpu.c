@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Binding to a DPU that the device tree describes. */
+#include <linux/clk.h>
 #include <linux/dma-mapping.h>
 #include <linux/interrupt.h>
 #include <linux/mod_devicetable.h>
@@ -73,6 +74,29 @@ static struct dpu_device *dpu_create(struct device *dev)
 	return dpu;
 }
 
+static void dpu_disable_clocks(void *data)
+{
+	struct dpu_device *dpu = data;
+
+	clk_bulk_disable_unprepare(dpu->num_clocks, dpu->clocks);
+}
+
+/* A register access with its clock gated hangs the bus. */
+static int dpu_enable_clocks(struct dpu_device *dpu)
+{
+	struct device *dev = dpu->adev.dev;
+	int err;
+
+	dpu->num_clocks = devm_clk_bulk_get_all(dev, &dpu->clocks);
+	if (dpu->num_clocks < 0)
+		return dev_err_probe(dev, dpu->num_clocks, "cannot get the clocks\n");
+
+	err = clk_bulk_prepare_enable(dpu->num_clocks, dpu->clocks);
+	if (err)
+		return dev_err_probe(dev, err, "cannot enable the clocks\n");
+	return devm_add_action_or_reset(dev, dpu_disable_clocks, dpu);
+}
+
 static int dpu_identify(struct dpu_device *dpu)
 {
 	struct accelq_device *adev = &dpu->adev;
@@ -120,7 +144,7 @@ static int dpu_probe(struct platform_device *pdev)
 	if (!dpu)
 		return -ENOMEM;
 
-	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40));
+	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_enable_clocks(dpu);
 	if (err)
 		return err;
 	dma_set_max_seg_size(dev, UINT_MAX);

@@ -55,6 +55,8 @@ struct dpu_flow {
  * @flow: its register map
  * @target: its geometry
  * @regs: the registers that the cores share, in the Vivado flow
+ * @clocks: those that its node names
+ * @num_clocks: how many
  * @num_cores: how many of @cores exist
  * @cores: by number
  */
@@ -63,6 +65,8 @@ struct dpu_device {
 	const struct dpu_flow *flow;
 	struct dpu_target target;
 	void __iomem *regs;
+	struct clk_bulk_data *clocks;
+	int num_clocks;
 	unsigned int num_cores;
 	struct dpu_core cores[ACCELQ_MAX_CORES];
 };

@@ -425,7 +425,8 @@ void *accelq_job_data(const struct accelq_job *job);
  * The call comes on a thread of the job's own, with the scheduling policy of the thread that
  * first needed it and all signals blocked. It may read the outputs, and submit or release the
  * job. Meanwhile another thread may use accelq_job_cancel(), accelq_job_free(), and
- * accelq_job_wait(), which returns once a call has returned without submitting again.
+ * accelq_job_wait(), which returns once a call has returned without submitting again; but none
+ * of them if the callback releases the job.
  *
  * Return: 0, or a negative errno.
  */
@@ -502,6 +503,8 @@ int accelq_job_complete(struct accelq_job *job, int res);
  * @job: a job that was submitted
  * @timeout_ns: how long; 0 only to look, or ACCELQ_FOREVER
  *
+ * A signal does not end the wait for a job with CPU operators or a callback.
+ *
  * Return: 0 if it succeeded. -ETIME after the timeout, or -EINTR after a signal handler, and
  * it is still in flight. Otherwise it failed: -ECANCELED, -ESTALE if it expired, -EPIPE if a
  * fence failed, -ETIMEDOUT if it hung the core, -ENODEV if it has no core, or an operator's error.
@@ -513,6 +516,8 @@ int accelq_job_wait(struct accelq_job *job, int64_t timeout_ns);
  * @jobs: jobs that were submitted
  * @count: how many
  * @timeout_ns: how long for them all; 0 only to look, or ACCELQ_FOREVER
+ *
+ * Even if it times out, accelq_device_reap() may leave out the jobs that had ended by then.
  *
  * Return: 0 if all succeeded; -ETIME or -EINTR while any is in flight; otherwise the error of
  * the first that failed. accelq_job_wait() then gives each one's.

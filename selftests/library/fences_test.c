@@ -6,6 +6,7 @@
 
 #include "kselftest_harness.h"
 #include "selftests/library/rig.h"
+#include "uapi/accelq.h"
 
 #define NORMAL ACCELQ_PRIORITY_DEFAULT
 #define FREE_CORE 1
@@ -234,6 +235,26 @@ TEST_F(fences, a_bad_fence_is_refused_and_the_job_still_works)
 	EXPECT_EQ(-1, out);
 	EXPECT_EQ(0, accelq_job_run(job));
 	EXPECT_TRUE(rig_right(&self->rig, job));
+}
+
+TEST_F(fences, a_users_waits_are_limited)
+{
+	struct accelq_job *source, *jobs[ACCELQ_MAX_USER_WAITS / 16];
+	int fence = producer(&self->rig, &source), in[16], last = ACCELQ_MAX_USER_WAITS / 16 - 1;
+
+	for (int i = 0; i < 16; i++)
+		in[i] = fence;
+	/* The producer's deadline is one wait, so the last job does not fit. */
+	for (int i = 0; i <= last; i++) {
+		ASSERT_EQ(0, accelq_job_create(self->rig.model, NULL, &jobs[i]));
+		EXPECT_EQ(i < last ? 0 : -EDQUOT, accelq_job_submit_fenced(jobs[i], in, 16, NULL));
+	}
+	EXPECT_NE(NULL, strstr(accelq_error(), "limit of 1024 fences"));
+
+	ASSERT_EQ(0, accelq_job_cancel(jobs[0]));
+	EXPECT_EQ(0, accelq_job_submit_fenced(jobs[last], in, 16, NULL));
+	for (int i = 0; i <= last; i++)
+		accelq_job_free(jobs[i]);
 }
 
 static int module_users(void)

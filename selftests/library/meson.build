@@ -2,7 +2,7 @@
 rig_deps = [accelq_dep, board_dep, netgen_dep, m_dep]
 rig_lib = static_library('rig', 'rig.c', dependencies: rig_deps)
 
-foreach name : ['fences', 'graph', 'jobs']
+foreach name : ['fences', 'graph', 'submit']
   executable(name + '_test', name + '_test.c',
              link_with: rig_lib,
              dependencies: [rig_deps, kselftest_dep, uring_dep, dependency('threads'),

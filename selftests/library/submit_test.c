@@ -13,26 +13,39 @@
 #define NORMAL ACCELQ_PRIORITY_DEFAULT
 
 static unsigned int submissions;
+/* If set, runs once as a submitting system call returns, as another thread might. */
+static void (*interloper)(void);
+
+static int submitted(int ret)
+{
+	void (*run)(void) = interloper;
+
+	submissions++;
+	interloper = NULL;
+	if (run)
+		run();
+	return ret;
+}
 
 /* These two stand in front of the libraries' own, to count the system calls that submit. */
 int ioctl(int fd, unsigned long request, ...)
 {
 	va_list args;
 	void *arg;
+	int ret;
 
 	va_start(args, request);
 	arg = va_arg(args, void *);
 	va_end(args);
-	submissions += request == ACCELQ_IOCTL_SUBMIT;
-	return (int)syscall(__NR_ioctl, fd, request, arg);
+	ret = (int)syscall(__NR_ioctl, fd, request, arg);
+	return request == ACCELQ_IOCTL_SUBMIT ? submitted(ret) : ret;
 }
 
 int io_uring_submit_and_wait(struct io_uring *ring, unsigned int wait_nr)
 {
 	int (*real)(struct io_uring * ring, unsigned int wait_nr) = dlsym(RTLD_NEXT, __func__);
 
-	submissions++;
-	return real(ring, wait_nr);
+	return submitted(real(ring, wait_nr));
 }
 
 RIG_FIXTURE(jobs)
@@ -172,6 +185,31 @@ TEST_F(jobs, one_fd_reports_each_job_once)
 	EXPECT_FALSE(rig_readable(fd, 0));
 }
 
+static struct accelq_device *reaped_device;
+static int reaped_early;
+
+static void reap_early(void)
+{
+	struct accelq_job *job;
+
+	rig_readable(accelq_device_fd(reaped_device), 20000);
+	reaped_early = accelq_device_reap(reaped_device, &job, 1);
+}
+
+TEST_F(jobs, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
+{
+	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0), *ended[2] = {};
+	int fd = accelq_device_fd(self->rig.device);
+
+	reaped_device = self->rig.device;
+	interloper = reap_early;
+	ASSERT_EQ(0, accelq_job_submit(job));
+	EXPECT_EQ(0, reaped_early);
+	EXPECT_TRUE(rig_readable(fd, 0));
+	EXPECT_EQ(1, accelq_device_reap(self->rig.device, ended, 2));
+	EXPECT_EQ(job, ended[0]);
+}
+
 TEST_F(jobs, sqes_go_in_the_callers_ring)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
@@ -273,6 +311,27 @@ TEST_F(jobs, only_a_job_that_has_not_started_expires)
 	EXPECT_TRUE(rig_right(rig, started));
 	/* An expiry is for one run. */
 	EXPECT_EQ(0, accelq_job_run(stale));
+}
+
+TEST_F(jobs, a_users_shares_are_limited)
+{
+	struct accelq_queue *queues[ACCELQ_PRIORITY_CRITICAL + 1], *queue;
+	int status;
+
+	for (int p = 0; p <= ACCELQ_PRIORITY_CRITICAL; p++)
+		ASSERT_EQ(0, accelq_queue_create(self->rig.device, p, 0, &queues[p]));
+	for (int refused = 1; refused >= 0; refused--) {
+		struct accelq_device *device;
+
+		if (!fork())
+			_exit(accelq_open(NULL, &device) ?:
+				      -accelq_queue_create(device, 0, 0, &queue));
+		wait(&status);
+		EXPECT_EQ(refused ? EDQUOT : 0, WEXITSTATUS(status));
+		accelq_queue_free(queues[refused]);
+	}
+	for (int p = 2; p <= ACCELQ_PRIORITY_CRITICAL; p++)
+		accelq_queue_free(queues[p]);
 }
 
 TEST_HARNESS_MAIN
