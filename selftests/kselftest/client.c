@@ -304,6 +304,8 @@ static int job_wait(struct job *job, int64_t timeout_ns)
 
 bool job_succeeds(struct job *job)
 {
+	if (rig->failed)
+		return false;
 	if (job_wait(job, RIG_WAIT_NS))
 		return rig_fail("the job's status is %s", strerrorname_np(-job->status));
 	return job->exact || rig_fail("the job's outputs differ from the reference");

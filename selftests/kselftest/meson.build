@@ -7,7 +7,7 @@ rig_dep = declare_dependency(
   link_whole: static_library('rig', 'client.c', 'raw.c', 'rig.c', 'spy.c', 'trace.c',
                              dependencies: rig_deps))
 
-foreach name : ['calls', 'jobs', 'library', 'queues', 'shares']
+foreach name : ['calls', 'completion', 'library', 'queues', 'shares']
   executable(name + '_test', name + '_test.c',
              dependencies: [rig_dep, uring_dep, dependency('threads')],
              install: true, install_dir: get_option('libexecdir') / 'accelq')

@@ -50,6 +50,7 @@ bool rig_fail(const char *format, ...)
 	va_start(args, format);
 	report(format, args);
 	va_end(args);
+	rig->failed = true;
 	return false;
 }
 

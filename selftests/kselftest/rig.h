@@ -66,6 +66,8 @@ struct rig {
 	struct rig_net nets[NETS];
 	/* The first start of the test, and how many it has stepped through or accounted for. */
 	uint64_t first_start, known_starts;
+	/* A loop without braces outlasts a failed assertion, so later checks give up at once. */
+	bool failed;
 };
 
 extern struct rig *rig;

@@ -71,6 +71,8 @@ bool running(unsigned int core, struct job *job, struct start start)
 	const char *wanted = name_start(wanted_name, job->net, start), *found;
 	struct start_record record;
 
+	if (rig->failed)
+		return false;
 	if (board_wait_busy(rig->board, core, &record))
 		return rig_fail("core %u should run %s, but is idle", core, wanted);
 	found = name_record(found_name, &record);
@@ -139,7 +141,7 @@ static bool times_are_right(const struct job *job)
 
 static bool finish(unsigned int core, struct job *job, struct start last, unsigned int preemptions)
 {
-	if (!job_in_flight(job))
+	if (!rig->failed && !job_in_flight(job))
 		return rig_fail("the job completed before its last start had ended");
 	if (!step(core, job, last) || !job_succeeds(job))
 		return false;
