@@ -56,19 +56,6 @@ void accelq_policy_share_init(struct accelq_policy *policy, struct accelq_share 
 	}
 }
 
-/* The next newcomer inherits the debt, so reopening or forking for each job gains nothing. */
-void accelq_policy_share_fini(struct accelq_policy *policy, struct accelq_share *share)
-{
-	unsigned int c;
-
-	for (c = 0; c < policy->num_cores; c++) {
-		struct accelq_seat *seat = &share->seats[c];
-		struct accelq_level *level = &policy->cores[c].levels[seat->priority];
-
-		level->debt_ns = max(level->debt_ns, seat->used_ns);
-	}
-}
-
 static void accelq_seat_insert(struct accelq_policy_core *core, struct accelq_seat *seat)
 {
 	struct rb_node **link = &core->waiting.rb_root.rb_node, *parent = NULL;
@@ -101,11 +88,14 @@ static void accelq_share_charge(struct accelq_policy *policy, struct accelq_shar
 	for (c = 0; c < policy->num_cores; c++) {
 		struct accelq_policy_core *core = &policy->cores[c];
 		struct accelq_seat *seat = &share->seats[c];
+		struct accelq_level *level = &core->levels[seat->priority];
 
-		if (c != ran_on && seat->used_ns > core->levels[seat->priority].clock_ns + max_lead)
+		if (c != ran_on && seat->used_ns > level->clock_ns + max_lead)
 			continue;
 
 		seat->used_ns += ns;
+		/* Newcomers inherit this, so reopening or forking for each job gains nothing. */
+		level->debt_ns = max(level->debt_ns, seat->used_ns);
 		if (!list_empty(&seat->queues)) {
 			rb_erase_cached(&seat->node, &core->waiting);
 			accelq_seat_insert(core, seat);

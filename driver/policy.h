@@ -139,7 +139,7 @@ struct accelq_policy_job {
 /**
  * struct accelq_level - fair sharing of one core at one priority
  * @clock_ns: the used time of the last seat served; no seat joins the line below it
- * @debt_ns: the most used time that a departed share left; no new share starts below it
+ * @debt_ns: the most used time that a share has been charged up to; no new share starts below it
  */
 struct accelq_level {
 	u64 clock_ns;
@@ -184,7 +184,6 @@ void accelq_policy_init(struct accelq_policy *policy, unsigned int num_cores);
 
 void accelq_policy_share_init(struct accelq_policy *policy, struct accelq_share *share,
 			      u8 priority);
-void accelq_policy_share_fini(struct accelq_policy *policy, struct accelq_share *share);
 
 void accelq_policy_queue_open(struct accelq_policy *policy, struct accelq_policy_queue *queue,
 			      struct accelq_share *share, unsigned long cores);

@@ -88,10 +88,6 @@ static void accelq_process_put(struct accelq_device *adev, struct accelq_process
 	if (--process->queues)
 		return;
 
-	spin_lock_irq(&adev->lock);
-	accelq_policy_share_fini(&adev->policy, &process->share);
-	spin_unlock_irq(&adev->lock);
-
 	hash_del(&process->node);
 	put_pid(process->pid);
 	atomic64_dec(&process->user->shares);

@@ -23,13 +23,7 @@ void ref_share_init(struct ref *ref, struct ref_share *share, unsigned int prior
 {
 	share->priority = priority;
 	for (unsigned int c = 0; c < ref->num_cores; c++)
-		share->used[c] = ref->cores[c].left_behind[priority];
-}
-
-void ref_share_fini(struct ref *ref, const struct ref_share *share)
-{
-	for (unsigned int c = 0; c < ref->num_cores; c++)
-		raise_to(&ref->cores[c].left_behind[share->priority], share->used[c]);
+		share->used[c] = ref->cores[c].most_used[priority];
 }
 
 bool ref_queue_ready(const struct ref *ref, const struct ref_queue *queue)
@@ -190,6 +184,7 @@ static struct ref_job *end(struct ref *ref, struct ref_job *job, int status)
 			core->claimed = NULL;
 		if (job->run_ns && (c == job->core || share->used[c] <= cap)) {
 			share->used[c] += job->run_ns;
+			raise_to(&core->most_used[share->priority], share->used[c]);
 			share->stamp[c] = ++ref->now;
 		}
 	}

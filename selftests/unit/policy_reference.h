@@ -50,7 +50,7 @@ struct ref_core {
 	enum accelq_step step;
 	bool has_state; /* of @job */
 	unsigned int users; /* a bit for each whose data may be in the banks */
-	u64 served[ACCELQ_NR_PRIORITIES], left_behind[ACCELQ_NR_PRIORITIES];
+	u64 served[ACCELQ_NR_PRIORITIES], most_used[ACCELQ_NR_PRIORITIES];
 };
 
 struct ref {
@@ -76,7 +76,6 @@ static inline bool ref_may_use(const struct ref_queue *queue, unsigned int c)
 /* Each stands for its accelq_policy_*() namesake. Queues are opened and closed by their fields. */
 void ref_init(struct ref *ref, unsigned int num_cores);
 void ref_share_init(struct ref *ref, struct ref_share *share, unsigned int priority);
-void ref_share_fini(struct ref *ref, const struct ref_share *share);
 bool ref_queue_ready(const struct ref *ref, const struct ref_queue *queue);
 void ref_add(struct ref *ref, struct ref_job *job);
 bool ref_cancel(struct ref *ref, struct ref_job *job, int status);

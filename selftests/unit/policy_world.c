@@ -195,16 +195,10 @@ void world_close(struct world *w, unsigned int q)
 
 void world_release(struct world *w, unsigned int q)
 {
-	struct ref_share *share = w->ref.queues[q].share;
-
 	for (unsigned int j = 0; j < REF_JOBS; j++)
 		if (w->jobs[j].live && w->jobs[j].policy.queue == &w->queues[q])
 			return;
 	w->ref.queues[q].share = NULL;
-	if (share_in_use(w, share))
-		return;
-	accelq_policy_share_fini(&w->policy, w->queues[q].share);
-	ref_share_fini(&w->ref, share);
 }
 
 void world_add(struct world *w, unsigned int j, unsigned int q, unsigned int num_calls,
