@@ -8,3 +8,5 @@ accelq-y += $(addprefix driver/dpu/, banks.o code.o dpu.o verify.o vitis.o vivad
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o target.o walk.o window.o)
 
 ccflags-y := -I$(src)
+
+obj-$(ACCELQ_SELFTESTS) += selftests/modules/

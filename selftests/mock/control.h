@@ -6,7 +6,11 @@
 #ifndef MOCK_CONTROL_H
 #define MOCK_CONTROL_H
 
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
 #include <stdint.h>
+#endif
 
 #define MOCK_CTL_MAGIC 0x316b636f4d757044ULL
 #define MOCK_MAX_CORES 4
@@ -34,11 +38,17 @@ enum mock_ctl {
 	MOCK_CTL_COMPUTE, /* 0: starts take the same time but touch no data */
 	MOCK_CTL_SLOWDOWN, /* starts take this many times as long; 1 at boot */
 	MOCK_CTL_LOSE_BANKS, /* 1: banks are scrambled before every start */
+	MOCK_CTL_CACHE, /* 1: the DPU has its own copy of RAM; see MOCK_CTL_CLEAN */
 	MOCK_CTL_HOLD, /* mask of cores on which a start ends only once it is stepped */
 
 	/* Actions: write a core's number */
 	MOCK_CTL_STEP, /* let the start under way end; nothing if the core is idle */
 	MOCK_CTL_SPURIOUS_IRQ, /* raise the line with no cause, until the status is next read */
+	MOCK_CTL_REPROGRAM, /* reset it as a new bitstream would, with or without a reset line */
+
+	/* Actions: write MOCK_RANGE() */
+	MOCK_CTL_CLEAN, /* copy from what the CPU sees to what the DPU sees */
+	MOCK_CTL_INVALIDATE, /* the other way */
 
 	/* Injections: write MOCK_INJECT() */
 	MOCK_CTL_HANG, /* a start never ends, and writes nothing */
@@ -58,6 +68,8 @@ enum mock_ctl {
  * A start already under way counts, so with a skip of 0 a held start is the one struck.
  */
 #define MOCK_INJECT(core, skip) ((uint64_t)(skip) << 8 | (core))
+
+#define MOCK_RANGE(address, size) ((uint64_t)(address) << 32 | (size))
 
 enum mock_outcome {
 	MOCK_START_RUNNING,

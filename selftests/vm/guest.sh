@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: MIT
+[[ ! -e $2/root || $(find "$2/src" -name '*.ko' -newer "$2/root") ]] || return 0# SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # The guest's file systems, and the incremental builds of this checkout that go into them.
 
@@ -69,8 +69,10 @@ kbuild() {
 	mkdir -p "$2/src"
 	find "$2/src" -xtype l -delete
 	cp -rsn "$TOP"/{Kbuild,driver,isa,uapi} "$2/src"
+	mkdir -p "$2/src/selftests"
+	cp -rsn "$TOP"/selftests/{mock,modules} "$2/src/selftests"
 	make -C "$1/build" -j"$(nproc)" M="$2/src" ARCH=arm64 CROSS_COMPILE=$MULTIARCH- \
-		W=1 KCFLAGS=-Werror "${@:3}" modules
+		W=1 KCFLAGS=-Werror ACCELQ_SELFTESTS=m "${@:3}" modules
 }
 
 # build_module KERNEL DIR: makes DIR/root, with the kernel's modules and ours.

@@ -98,6 +98,8 @@ static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)
 		return dpu->slowdown;
 	case MOCK_CTL_LOSE_BANKS:
 		return dpu->lose_banks;
+	case MOCK_CTL_CACHE:
+		return cache_enabled();
 	case MOCK_CTL_HOLD:
 		return dpu->hold;
 	default:
@@ -125,6 +127,9 @@ static bool act(struct dpu *dpu, hwaddr reg, uint64_t index)
 	if (reg == MOCK_CTL_STEP) {
 		core->stepped = true;
 		core_poll(core);
+	} else if (reg == MOCK_CTL_REPROGRAM) {
+		core_set_reset(core, true);
+		core_set_reset(core, false);
 	} else {
 		core->irq_spurious = true;
 		core_update_irq(core);
@@ -148,6 +153,12 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 	case MOCK_CTL_LOSE_BANKS:
 		dpu->lose_banks = value;
 		return true;
+	case MOCK_CTL_CACHE:
+		cache_enable(value);
+		return true;
+	case MOCK_CTL_CLEAN:
+	case MOCK_CTL_INVALIDATE:
+		return cache_sync(value >> 32, (uint32_t)value, reg == MOCK_CTL_CLEAN);
 	case MOCK_CTL_HOLD:
 		dpu->hold = value;
 		for_each_core(dpu, core)
@@ -155,6 +166,7 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 		return true;
 	case MOCK_CTL_STEP:
 	case MOCK_CTL_SPURIOUS_IRQ:
+	case MOCK_CTL_REPROGRAM:
 		return act(dpu, reg, value);
 	case MOCK_CTL_HANG:
 		return arm(dpu, &dpu->hang, value);

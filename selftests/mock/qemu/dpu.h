@@ -157,6 +157,9 @@ void streams_init(struct dpu *dpu, const struct dpu_target *target);
 struct stream *stream_get(struct dpu *dpu, uint64_t address);
 void stream_put(struct stream *stream);
 bool stream_unchanged(const struct stream *stream);
+void cache_enable(bool on);
+bool cache_enabled(void);
+bool cache_sync(uint64_t address, uint32_t size, bool clean);
 
 /* control.c */
 void control_init(struct dpu *dpu);

@@ -10,7 +10,8 @@
 #define NULL_GUARD 0x200000
 #define CACHE_BYTES (256 << 20)
 
-static uint8_t *ram;
+/* What the DPU sees and what the CPU sees, which differ only under MOCK_CTL_CACHE. */
+static uint8_t *ram, *cpu_ram;
 static uint64_t ram_size;
 
 static void *map_guest(void *ctx, uint64_t address, size_t size, bool write)
@@ -22,6 +23,29 @@ static void *map_guest(void *ctx, uint64_t address, size_t size, bool write)
 
 const struct mock_memory guest_memory = { .map = map_guest };
 
+bool cache_enabled(void)
+{
+	return ram != cpu_ram;
+}
+
+/* The worst cache: it holds all of RAM, and neither writes back nor evicts unless it is told to. */
+void cache_enable(bool on)
+{
+	if (on == cache_enabled())
+		return;
+	if (!on)
+		g_free(ram);
+	ram = on ? g_malloc0(ram_size) : cpu_ram;
+}
+
+bool cache_sync(uint64_t address, uint32_t size, bool clean)
+{
+	if (address + size > ram_size)
+		return false;
+	memmove((clean ? ram : cpu_ram) + address, (clean ? cpu_ram : ram) + address, size);
+	return true;
+}
+
 static void put_value(gpointer stream)
 {
 	stream_put(stream);
@@ -29,7 +53,8 @@ static void put_value(gpointer stream)
 
 void streams_init(struct dpu *dpu, const struct dpu_target *target)
 {
-	ram = memory_region_get_ram_ptr(current_machine->ram);
+	cpu_ram = memory_region_get_ram_ptr(current_machine->ram);
+	ram = cpu_ram;
 	ram_size = current_machine->ram_size;
 	dpu->stopwatch = target ? mock_core_new(target, 0) : NULL;
 	dpu->streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, put_value);
