@@ -12,3 +12,14 @@ foreach name : ['calls', 'completion', 'library', 'queues', 'shares']
              dependencies: [rig_dep, uring_dep, dependency('threads')],
              install: true, install_dir: get_option('libexecdir') / 'accelq')
 endforeach
+
+# Isolation and faults
+machine_dep = declare_dependency(
+  dependencies: [rig_dep, stream_dep, uring_dep],
+  link_with: static_library('machine', 'hand.c', 'machine.c',
+                            dependencies: rig_deps + [stream_dep, uring_dep]))
+
+foreach name : ['cache', 'exit', 'hang', 'hog', 'limits', 'nomem', 'secrets', 'unbind', 'verifier']
+  executable(name + '_test', name + '_test.c', dependencies: machine_dep,
+             install: true, install_dir: get_option('libexecdir') / 'accelq')
+endforeach
