@@ -102,14 +102,16 @@ static void note_touched(struct accelq_job *job)
 static int touch(struct accelq_tensor *tensor)
 {
 	struct accelq_job *job = tensor->job;
+	bool new_import;
 	int err;
 
 	if (tensor->touched)
 		return 0;
 
+	new_import = !buffer_of(tensor)->map;
 	err = buffer_map(job->model->device, buffer_of(tensor));
-	/* The last run did not sync it. */
-	if (!err && tensor >= &job->tensors[job->model->info.num_inputs])
+	/* The last run did not sync it, and udmabuf refuses to end an access that never began. */
+	if (!err && (new_import || tensor >= &job->tensors[job->model->info.num_inputs]))
 		err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_CPU);
 	if (err)
 		return err;
