@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <libyuv.h>
 #include <libyuv/scale_rgb.h>
+#include <libyuv/scale_uv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -163,16 +164,16 @@ static bool fits_in_place(const struct canvas *canvas, const struct accelq_image
 	       row_size(image) <= canvas->stride;
 }
 
-/* Replaces @image by one of the size of @area, in the tensor or else in a new @scratch. */
+/*
+ * Replaces @image by one of the size of @area, in the tensor or else in a new @scratch. NV12 then
+ * has a colour for every pixel, in rows of twice the stride: halving a small picture would blur it.
+ */
 static int resize(struct accelq_image *image, const struct canvas *canvas,
 		  const struct accelq_rect *area, uint8_t **scratch)
 {
 	const struct accelq_image from = *image;
 	int w = (int)area->width, h = (int)area->height, err = 0, stride;
 	uint8_t *to, *uv;
-
-	if (from.width == area->width && from.height == area->height)
-		return 0;
 
 	image->width = w;
 	image->height = h;
@@ -181,22 +182,22 @@ static int resize(struct accelq_image *image, const struct canvas *canvas,
 		to = (uint8_t *)canvas->data + (size_t)area->y * stride;
 	} else {
 		stride = (int)row_size(image);
-		*scratch = malloc((size_t)stride * (h + (is_nv12(from.pixels) ? (h + 1) / 2 : 0)));
+		*scratch = malloc((size_t)stride * h * (is_nv12(from.pixels) ? 3 : 1));
 		to = *scratch;
 		if (!to)
 			return -ENOMEM;
 	}
 	uv = to + (size_t)stride * h;
 
-	if (is_nv12(from.pixels))
-		err = NV12Scale(from.data, from.stride, from.uv, from.stride, from.width,
-				from.height, to, stride, uv, stride, w, h, kFilterBilinear);
-	else if (from.pixels == ACCELQ_PIXELS_GREY)
-		ScalePlane(from.data, from.stride, from.width, from.height, to, stride, w, h,
-			   kFilterBilinear);
-	else
+	if (pixel_size(from.pixels) == 3)
 		err = RGBScale(from.data, from.stride, from.width, from.height, to, stride, w, h,
 			       kFilterBilinear);
+	else
+		ScalePlane(from.data, from.stride, from.width, from.height, to, stride, w, h,
+			   kFilterBilinear);
+	if (is_nv12(from.pixels))
+		err = UVScale(from.uv, from.stride, howmany(from.width, 2), howmany(from.height, 2),
+			      uv, 2 * stride, w, h, kFilterBilinear);
 
 	image->data = to;
 	image->uv = uv;
@@ -204,22 +205,37 @@ static int resize(struct accelq_image *image, const struct canvas *canvas,
 	return err ? -ENOMEM : 0;
 }
 
-/* Row @y as @pixels. libyuv calls RGB "RAW" and BGR "RGB24". */
-static void convert_row(uint8_t *to, enum accelq_pixels pixels, const struct accelq_image *image,
-			size_t y, uint8_t *spare)
+/* Row @y as BGR, at the start of @spare, which has 5 bytes a pixel. */
+static void nv12_row(uint8_t *spare, const struct accelq_image *image, size_t y, bool resized)
 {
 	static const struct YuvConstants *const matrices[] = {
 		[ACCELQ_PIXELS_NV12] = &kYuvI601Constants,
 		[ACCELQ_PIXELS_NV12_BT709] = &kYuvH709Constants,
 		[ACCELQ_PIXELS_NV12_FULL] = &kYuvJPEGConstants,
 	};
+	const uint8_t *luma = (const uint8_t *)image->data + y * image->stride;
+	const uint8_t *uv = (const uint8_t *)image->uv + (resized ? y * 2 : y / 2) * image->stride;
+	int width = (int)image->width;
+	uint8_t *u = spare + 3 * width, *v = u + width;
+
+	if (resized) {
+		SplitUVPlane(uv, 0, u, 0, v, 0, width, 1);
+		I444ToRGB24Matrix(luma, 0, u, 0, v, 0, spare, 0, matrices[image->pixels], width, 1);
+	} else {
+		NV12ToRGB24Matrix(luma, 0, uv, 0, spare, 0, matrices[image->pixels], width, 1);
+	}
+}
+
+/* Row @y as @pixels. libyuv calls RGB "RAW" and BGR "RGB24". */
+static void convert_row(uint8_t *to, enum accelq_pixels pixels, const struct accelq_image *image,
+			size_t y, bool resized, uint8_t *spare)
+{
 	const uint8_t *from = (const uint8_t *)image->data + y * image->stride;
 	enum accelq_pixels have = image->pixels;
 	int width = (int)image->width;
 
 	if (is_nv12(have)) {
-		NV12ToRGB24Matrix(from, 0, (const uint8_t *)image->uv + y / 2 * image->stride, 0,
-				  spare, 0, matrices[have], width, 1);
+		nv12_row(spare, image, y, resized);
 		from = spare;
 		have = ACCELQ_PIXELS_BGR;
 	}
@@ -237,10 +253,10 @@ static void convert_row(uint8_t *to, enum accelq_pixels pixels, const struct acc
 }
 
 static int paint(const struct canvas *canvas, const struct accelq_image *image,
-		 const struct accelq_rect *area, uint8_t background)
+		 const struct accelq_rect *area, uint8_t background, bool resized)
 {
 	size_t size = canvas->row.elements;
-	uint8_t *row = malloc(size + 3 * (size_t)area->width);
+	uint8_t *row = malloc(size + 5 * (size_t)area->width);
 
 	if (!row)
 		return -ENOMEM;
@@ -250,7 +266,7 @@ static int paint(const struct canvas *canvas, const struct accelq_image *image,
 			memset(row, background, size);
 		if (y >= area->y && y < area->y + area->height)
 			convert_row(row + (size_t)area->x * canvas->channels, canvas->pixels, image,
-				    y - area->y, row + size);
+				    y - area->y, resized, row + size);
 		quantizer_store(&canvas->quantizer, &canvas->row,
 				canvas->data + (size_t)y * canvas->stride, row, true);
 	}
@@ -267,6 +283,7 @@ int accelq_tensor_set_image(struct accelq_tensor *tensor, const struct accelq_im
 	struct accelq_placement placed;
 	uint8_t *scratch = NULL;
 	struct canvas canvas = {};
+	bool resized;
 	int err;
 
 	err = check_options(&wanted) ?: complete(&picture);
@@ -276,9 +293,11 @@ int accelq_tensor_set_image(struct accelq_tensor *tensor, const struct accelq_im
 		return err;
 
 	placed = place(&canvas, &wanted.region, wanted.fit);
-	err = resize(&picture, &canvas, &placed.area, &scratch);
+	resized = picture.width != placed.area.width || picture.height != placed.area.height;
+	if (resized)
+		err = resize(&picture, &canvas, &placed.area, &scratch);
 	if (!err)
-		err = paint(&canvas, &picture, &placed.area, wanted.background);
+		err = paint(&canvas, &picture, &placed.area, wanted.background, resized);
 	free(scratch);
 	if (err)
 		return accelq_private_error(err, "no memory to resize a picture");

@@ -18,7 +18,7 @@ int accelq_tensor_import_xrt(struct accelq_tensor *tensor, xrtBufferHandle bo, s
 
 	/* For a sub-buffer, XRT exports the parent and does not tell the offset. */
 	size = xrtBOSize(bo);
-	if (lseek(fd, 0, SEEK_END) > (off_t)roundup(size, page))
+	if (xrtBOAddress(bo) % page || lseek(fd, 0, SEEK_END) > (off_t)roundup(size, page))
 		return accelq_private_error(
 			-EINVAL,
 			"the buffer object is a sub-buffer: give its parent and an offset");

@@ -6,25 +6,32 @@
 
 #include "libsched/ops/fixed.h"
 
-#define INTEGER_TYPES(X)                                 \
-	X(ACCELQ_INT8, int8_t, INT8_MIN, INT8_MAX)       \
-	X(ACCELQ_UINT8, uint8_t, 0, UINT8_MAX)           \
-	X(ACCELQ_INT16, int16_t, INT16_MIN, INT16_MAX)   \
-	X(ACCELQ_UINT16, uint16_t, 0, UINT16_MAX)        \
-	X(ACCELQ_INT32, int32_t, INT32_MIN, INT32_MAX)   \
-	X(ACCELQ_UINT32, uint32_t, 0, UINT32_MAX)        \
-	/* The largest doubles that these two hold. */   \
-	X(ACCELQ_INT64, int64_t, -0x1p63, 0x1p63 - 1024) \
-	X(ACCELQ_UINT64, uint64_t, 0, 0x1p64 - 2048)
+static const struct {
+	size_t size;
+	double min, max;
+} types[] = {
+	[ACCELQ_INT8] = { 1, INT8_MIN, INT8_MAX },
+	[ACCELQ_UINT8] = { 1, 0, UINT8_MAX },
+	[ACCELQ_INT16] = { 2, INT16_MIN, INT16_MAX },
+	[ACCELQ_UINT16] = { 2, 0, UINT16_MAX },
+	[ACCELQ_INT32] = { 4, INT32_MIN, INT32_MAX },
+	[ACCELQ_UINT32] = { 4, 0, UINT32_MAX },
+	/* The largest doubles that these two hold. */
+	[ACCELQ_INT64] = { 8, -0x1p63, 0x1p63 - 1024 },
+	[ACCELQ_UINT64] = { 8, 0, 0x1p64 - 2048 },
+	[ACCELQ_FLOAT32] = { 4, 0, 0 },
+};
+
+/* So that an element of any size is the first bytes of a 64-bit one. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the CPU must be little-endian");
 
 #ifdef __aarch64__
 #include <arm_neon.h>
 
 #define LANES 16
 #define BLOCK (3 * LANES)
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
-static ALWAYS_INLINE float32x4x4_t widen(int16x8_t low, int16x8_t high)
+static __always_inline float32x4x4_t widen(int16x8_t low, int16x8_t high)
 {
 	return (float32x4x4_t){ { vcvtq_f32_s32(vmovl_s16(vget_low_s16(low))),
 				  vcvtq_f32_s32(vmovl_high_s16(low)),
@@ -32,7 +39,7 @@ static ALWAYS_INLINE float32x4x4_t widen(int16x8_t low, int16x8_t high)
 				  vcvtq_f32_s32(vmovl_high_s16(high)) } };
 }
 
-static ALWAYS_INLINE float32x4x4_t load_bytes(const uint8_t *from)
+static __always_inline float32x4x4_t load_bytes(const uint8_t *from)
 {
 	uint8x16_t x = vld1q_u8(from);
 
@@ -40,14 +47,14 @@ static ALWAYS_INLINE float32x4x4_t load_bytes(const uint8_t *from)
 		     vreinterpretq_s16_u16(vmovl_high_u8(x)));
 }
 
-static ALWAYS_INLINE float32x4x4_t load_floats(const float *from)
+static __always_inline float32x4x4_t load_floats(const float *from)
 {
 	return (float32x4x4_t){ { vld1q_f32(from), vld1q_f32(from + 4), vld1q_f32(from + 8),
 				  vld1q_f32(from + 12) } };
 }
 
 /* To round halves up, the values come doubled: the result is (floor(2x) + 1) >> 1. */
-static ALWAYS_INLINE int16x8_t narrow(float32x4_t low, float32x4_t high, bool half_up)
+static __always_inline int16x8_t narrow(float32x4_t low, float32x4_t high, bool half_up)
 {
 	if (half_up)
 		return vqrshrn_high_n_s32(vqrshrn_n_s32(vcvtmq_s32_f32(low), 1),
@@ -55,8 +62,8 @@ static ALWAYS_INLINE int16x8_t narrow(float32x4_t low, float32x4_t high, bool ha
 	return vqmovn_high_s32(vqmovn_s32(vcvtq_s32_f32(low)), vcvtq_s32_f32(high));
 }
 
-static ALWAYS_INLINE size_t quantize_blocks(const struct fixed_format *format, int8_t *to,
-					    const void *from, size_t n, bool bytes, bool half_up)
+static __always_inline size_t quantize_blocks(const struct fixed_format *format, int8_t *to,
+					      const void *from, size_t n, bool bytes, bool half_up)
 {
 	float32x4_t mean[3], gain[3];
 	size_t done;
@@ -113,18 +120,23 @@ static size_t dequantize_fast(float scale, float *to, const int8_t *from, size_t
 	return done;
 }
 #else
-#define quantize_fast(format, to, from, n, bytes) 0
-#define dequantize_fast(scale, to, from, n) 0
+static size_t quantize_fast(const struct fixed_format *format, void *to, const void *from, size_t n,
+			    bool bytes)
+{
+	return 0;
+}
+
+static size_t dequantize_fast(float scale, float *to, const int8_t *from, size_t n)
+{
+	return 0;
+}
 #endif
 
 void fixed_format_init(struct fixed_format *format, enum accelq_type type, int fix_point,
 		       enum fixed_rounding rounding)
 {
-#define RANGE(name, ctype, min, max) [name] = { min, max },
-	static const double ranges[ACCELQ_FLOAT32 + 1][2] = { INTEGER_TYPES(RANGE) };
-
 	*format = (struct fixed_format){
-		.type = type, .rounding = rounding, .min = ranges[type][0], .max = ranges[type][1]
+		.type = type, .rounding = rounding, .min = types[type].min, .max = types[type].max
 	};
 	for (size_t i = 0; i < FIXED_PERIOD; i++)
 		format->gain[i] = ldexpf(1, fix_point);
@@ -154,40 +166,40 @@ static double to_integer(const struct fixed_format *format, double x)
 
 static void store(const struct fixed_format *format, char *to, size_t i, float x)
 {
-	x = (x - format->mean[i % FIXED_PERIOD]) * format->gain[i % FIXED_PERIOD];
+	size_t size = types[format->type].size;
+	double value;
+	uint64_t bits;
 
-#define STORE(name, ctype, min, max)                                   \
-	case name: {                                                   \
-		ctype value = (ctype)to_integer(format, x);            \
-                                                                       \
-		memcpy(to + i * sizeof(value), &value, sizeof(value)); \
-		break;                                                 \
-	}
-	switch (format->type) {
-		INTEGER_TYPES(STORE)
-	case ACCELQ_FLOAT32:
+	x = (x - format->mean[i % FIXED_PERIOD]) * format->gain[i % FIXED_PERIOD];
+	if (format->type == ACCELQ_FLOAT32) {
 		memcpy(to + i * sizeof(x), &x, sizeof(x));
+		return;
 	}
+
+	value = to_integer(format, x);
+	bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+	if (size == 1)
+		to[i] = (char)bits;
+	else
+		memcpy(to + i * size, &bits, size);
 }
 
 static float load(enum accelq_type type, const char *from, size_t i)
 {
-	float x = 0;
+	size_t size = types[type].size, spare = 64 - 8 * size;
+	uint64_t bits = 0;
+	float x;
 
-#define LOAD(name, ctype, min, max)                                      \
-	case name: {                                                     \
-		ctype value;                                             \
-                                                                         \
-		memcpy(&value, from + i * sizeof(value), sizeof(value)); \
-		x = (float)value;                                        \
-		break;                                                   \
-	}
-	switch (type) {
-		INTEGER_TYPES(LOAD)
-	case ACCELQ_FLOAT32:
+	if (type == ACCELQ_FLOAT32) {
 		memcpy(&x, from + i * sizeof(x), sizeof(x));
+		return x;
 	}
-	return x;
+
+	if (size == 1)
+		bits = (uint8_t)from[i];
+	else
+		memcpy(&bits, from + i * size, size);
+	return types[type].min < 0 ? (float)((int64_t)(bits << spare) >> spare) : (float)bits;
 }
 
 void fixed_from_float(const struct fixed_format *format, void *to, const float *from, size_t n)

@@ -7,6 +7,7 @@
 
 #include "libsched/ops/common.h"
 
+#define SAME_RATIO 0.000001
 #define MAX_LIST 16
 #define MAX_RATIOS (2 * MAX_LIST)
 #define MAX_BOXES (MAX_LIST * (2 + MAX_RATIOS))
@@ -48,10 +49,10 @@ static void distinct_ratios(const struct list *given, bool flip, struct list *ra
 	ratios->count = 0;
 	for (size_t i = 0; i < given->count; i++) {
 		float ratio = given->at[i];
-		bool known = fabsf(ratio - 1) < 1e-6;
+		bool known = fabsf(ratio - 1) < SAME_RATIO;
 
 		for (size_t k = 0; k < ratios->count; k++)
-			known |= fabsf(ratio - ratios->at[k]) < 1e-6;
+			known |= fabsf(ratio - ratios->at[k]) < SAME_RATIO;
 		if (known)
 			continue;
 

@@ -61,15 +61,20 @@ static const char *read_format(const struct accelq_op *op, enum accelq_type type
 	return NULL;
 }
 
+static bool is_float(const struct accelq_tensor_info *info)
+{
+	return info->type == ACCELQ_FLOAT32;
+}
+
 static const char *check_types(const struct accelq_op *op, bool float_in, bool float_out)
 {
 	const char *why = op_check_elementwise(op);
 
 	if (why)
 		return why;
-	if ((op->inputs[0]->type == ACCELQ_FLOAT32) != float_in)
+	if (is_float(op->inputs[0]) != float_in)
 		return float_in ? "its input must be float" : "its input must be fixed point";
-	if ((op->output->type == ACCELQ_FLOAT32) != float_out)
+	if (is_float(op->output) != float_out)
 		return float_out ? "its output must be float" : "its output must be fixed point";
 	return NULL;
 }

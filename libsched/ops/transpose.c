@@ -87,9 +87,8 @@ static inline void swap_4x4(char *to, size_t to_pitch, const char *from, size_t 
 #endif
 
 /* Inlined with each usual @unit, so that no memcpy() is called. */
-static inline __attribute__((always_inline)) void swap_units(char *to, size_t to_pitch,
-							     const char *from, size_t from_pitch,
-							     size_t rows, size_t cols, size_t unit)
+static __always_inline void swap_units(char *to, size_t to_pitch, const char *from,
+				       size_t from_pitch, size_t rows, size_t cols, size_t unit)
 {
 	for (size_t r = 0; r < rows; r++)
 		for (size_t c = 0; c < cols; c++)
