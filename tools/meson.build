@@ -5,10 +5,4 @@ executable('accelq', 'accelq.c', 'cli.c', 'infer.c', '../libsched/error.c',
            dependencies: accelq_dep,
            install: true)
 
-# Installed only beside the tests, which run them.
-foreach example : ['minimal']
-  executable(example, 'examples' / example + '.c',
-             dependencies: accelq_dep,
-             install: get_option('tests'),
-             install_dir: get_option('libexecdir') / 'accelq')
-endforeach
+subdir('examples')
