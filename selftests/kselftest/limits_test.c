@@ -172,6 +172,20 @@ TEST_F(once, memory_of_a_user)
 	EXPECT_GT(hand_load(other, program), 0);
 }
 
+TEST_F(once, shares_of_a_user)
+{
+	struct hand_file *file = hand_open();
+	pid_t pid;
+
+	for (unsigned int priority = 0; priority < ACCELQ_MAX_USER_SHARES; priority++)
+		hand_queue(file, priority, 0);
+	pid = machine_fork();
+	if (!pid)
+		_exit(!hand_refused(HAND_CREATE(hand_open(), QUEUE, queue, .priority = 0), EDQUOT,
+				    "past the limit of 256 processes"));
+	EXPECT_TRUE(machine_child_succeeds(pid));
+}
+
 TEST_F(once, out_of_cma_gives_the_size_and_the_hint)
 {
 	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), 300 * MIB), ENOMEM,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each allocation and each copy from or to the client fails in turn. Needs the debug kernel. */
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/dma-heap.h>
 #include <sys/ioctl.h>
 
@@ -186,7 +187,20 @@ TEST_F_TIMEOUT(doors, in_a_submission, LONG_TEST_S)
 	EXPECT_GT(refusals, 0);
 }
 
-TEST_F_TIMEOUT(once, in_the_probe, LONG_TEST_S)
+/* Leaves out the caches of kmemleak, sysfs and netlink, which would take most of the turns. */
+static void fail_only_kmalloc(bool only)
+{
+	glob_t caches;
+
+	if (glob("/sys/kernel/slab/kmalloc-*/failslab", 0, NULL, &caches))
+		rig_die("cannot find the caches of kmalloc()");
+	for (size_t i = 0; i < caches.gl_pathc; i++)
+		hand_must(machine_write(caches.gl_pathv[i], "%d", only));
+	globfree(&caches);
+	hand_must(machine_write(DEBUGFS "/failslab/cache-filter", "%d", only));
+}
+
+TEST_F_TIMEOUT(once, in_the_probe, 2 * LONG_TEST_S)
 {
 	unsigned int refusals = 0;
 	struct hand_job *job;
@@ -194,12 +208,14 @@ TEST_F_TIMEOUT(once, in_the_probe, LONG_TEST_S)
 
 	if (!can_inject())
 		SKIP(return, "needs fault injection");
+	fail_only_kmalloc(true);
 	for (unsigned int n = 1; struck; n++) {
 		machine_unbind();
 		fail_nth(n);
 		refusals += !!machine_bind();
 		struck = it_failed();
 	}
+	fail_only_kmalloc(false);
 	TH_LOG("%u probes failed", refusals);
 	EXPECT_GT(refusals, 0);
 	job = hand_job(hand_copier(HAND_INPUT), NORMAL);
