@@ -141,6 +141,11 @@ static int alloc_as(uid_t user, struct hand_file *file, uint64_t size)
 	return status;
 }
 
+static uint64_t default_limit(void)
+{
+	return machine_read(RIG_SYSFS "/user_memory_mb", "") * MIB;
+}
+
 TEST_F(once, memory_of_a_user)
 {
 	static const char limit[] = "past the limit of 4 MiB a user (user_memory_mb in sysfs)";
@@ -149,8 +154,7 @@ TEST_F(once, memory_of_a_user)
 	uint32_t queue = hand_queue(other, NORMAL, 1);
 	int fd, bobs, loaded;
 
-	EXPECT_TRUE(
-		hand_refused(alloc_as(ALICE, file, 1024 * MIB + 1), EDQUOT, "limit of 1024 MiB"));
+	EXPECT_TRUE(hand_refused(alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB a user"));
 	machine_set("user_memory_mb", 4);
 	loaded = hand_must(hand_load(other, program));
 	fd = hand_must(alloc_as(ALICE, file, 4 * MIB));
@@ -191,7 +195,7 @@ TEST_F(once, out_of_cma_gives_the_size_and_the_hint)
 	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), 300 * MIB), ENOMEM,
 				 "out of contiguous memory for 314572800 bytes"));
 	EXPECT_NE(NULL, strstr(hand_reason, "cma="));
-	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), 1000 * MIB), ENOMEM, "cma="));
+	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), default_limit()), ENOMEM, "cma="));
 }
 
 static long charged(void)

@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@
 
 #define DRIVER "/sys/bus/platform/drivers/accelq"
 #define HOLD_TIMEOUT_MS 60000
-#define TRACING "/sys/kernel/tracing/instances/accelq-cma"
+#define TRACING "/sys/kernel/tracing"
 #define TRAPS 24
 #define TRAP_PATTERN 0x3c
 
@@ -191,7 +190,8 @@ const char *machine_open(enum accelq_door door)
 	machine_release();
 	if (rig->info.fingerprint != NETGEN_B4096)
 		return "needs the emulated board's default DPU";
-	if (!mkdir(TRACING, 0700)) {
+	if (!machine_read(TRACING "/events/cma/cma_release/enable", "")) {
+		hand_must(machine_write(TRACING "/buffer_size_kb", "128"));
 		hand_must(machine_write(TRACING "/events/cma/cma_alloc_finish/enable", "1"));
 		hand_must(machine_write(TRACING "/events/cma/cma_release/enable", "1"));
 	}
@@ -216,7 +216,7 @@ bool machine_close(void)
 	bool broken;
 	long used = 0;
 
-	if (!board || access(TRACING, F_OK))
+	if (!board)
 		return true;
 	board_hold(board, 0);
 	board_set(board, MOCK_CTL_COMPUTE, 1);

@@ -120,7 +120,7 @@ __attribute__((noreturn)) static void work(struct worker *worker, enum net net,
 	struct accelq_model_options cut = { .max_call_us = 25 };
 	struct accelq_device_options door = { .door = rig->door };
 
-	for (;; usleep(10000)) {
+	for (;; usleep(50000)) {
 		struct accelq_queue *queue = NULL;
 		struct accelq_model *model = NULL;
 		struct accelq_job *job = NULL;
@@ -190,16 +190,16 @@ static bool log_has(const char *text)
 
 TEST_F_TIMEOUT(doors, overlay_is_removed_under_load, LONG_TEST_S)
 {
-	struct worker *workers;
+	struct worker *workers = NULL;
 
 	if (!board_get(rig->board, MOCK_CTL_VITIS) || access("/sys/kernel/debug/kmemleak", F_OK))
 		SKIP(return, "needs the Vitis flow and the debug kernel");
 	ASSERT_EQ(0, machine_unbind());
-	workers = start_workers();
 	for (unsigned int round = 0; round < 2; round++) {
 		struct hand_job *job;
 
 		ASSERT_TRUE(machine_run("modprobe", OVERLAY));
+		workers = workers ?: start_workers();
 		job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 		ASSERT_TRUE(workers_reach(workers, round, 3));
 		ASSERT_EQ(0, syscall(SYS_delete_module, OVERLAY, 0));
