@@ -5,6 +5,7 @@
 
 #include "client.h"
 #include "results.h"
+#include "stats.h"
 
 struct accelq_client *accelq_client_create(struct accelq_device *adev)
 {
@@ -20,6 +21,7 @@ struct accelq_client *accelq_client_create(struct accelq_device *adev)
 	spin_lock_init(&client->lock);
 	INIT_LIST_HEAD(&client->done);
 	init_waitqueue_head(&client->wait);
+	accelq_stats_open(client);
 	return client;
 }
 

@@ -18,6 +18,9 @@
  * @lock: guards @done and each job's busy flag. Taken in the interrupt.
  * @done: jobs for poll() that have completed and were not yet taken
  * @wait: woken when @done grows
+ * @id: names it in fdinfo and in trace events
+ * @pid: the process that opened it, for trace events
+ * @counters: in fdinfo, but for the time of jobs that have a core now
  */
 struct accelq_client {
 	struct kref ref;
@@ -27,6 +30,9 @@ struct accelq_client {
 	spinlock_t lock; /* see above */
 	struct list_head done;
 	wait_queue_head_t wait;
+	u32 id;
+	pid_t pid;
+	struct accelq_counters counters;
 };
 
 struct accelq_object;

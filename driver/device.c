@@ -9,6 +9,7 @@
 #include "device.h"
 #include "queue.h"
 #include "sched.h"
+#include "stats.h"
 #include "watchdog.h"
 
 static DEFINE_IDA(accelq_ida);
@@ -75,7 +76,8 @@ static struct attribute *accelq_attrs[] = {
 	&accelq_user_memory.attr.attr,
 	NULL,
 };
-ATTRIBUTE_GROUPS(accelq);
+
+static const struct attribute_group accelq_group = { .attrs = accelq_attrs };
 
 /**
  * accelq_device_alloc() - make a device that the hardware's probe then fills in
@@ -132,6 +134,7 @@ void accelq_device_put(struct accelq_device *adev)
  */
 int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, unsigned long online)
 {
+	unsigned int c;
 	int err;
 
 	spin_lock_irq(&adev->lock);
@@ -148,7 +151,10 @@ int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, u
 	adev->misc.minor = MISC_DYNAMIC_MINOR;
 	adev->misc.fops = &accelq_fops;
 	adev->misc.parent = adev->dev;
-	adev->misc.groups = accelq_groups;
+	adev->misc.groups = adev->groups;
+	adev->groups[0] = &accelq_group;
+	for (c = 0; c < num_cores; c++)
+		adev->groups[c + 1] = &accelq_stats_groups[c];
 	err = adev->misc.name ? misc_register(&adev->misc) : -ENOMEM;
 	if (err)
 		ida_free(&accelq_ida, adev->id);

@@ -11,6 +11,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "counters.h"
 #include "memory.h"
 #include "policy.h"
 #include "reason.h"
@@ -47,6 +48,10 @@ struct accelq_hw_ops {
  * @starts: how many the core has made
  * @watched: @starts when the watchdog last looked
  * @watched_ns: when it first saw that value
+ * @holder: the job that it was last started for, until it is idle
+ * @held_ns: when that job got it
+ * @holder_preemptions: that job's count then
+ * @counters: in sysfs, but for @holder's time
  */
 struct accelq_core {
 	const struct accelq_start *start;
@@ -54,6 +59,10 @@ struct accelq_core {
 	u64 starts;
 	u64 watched;
 	u64 watched_ns;
+	struct accelq_policy_job *holder;
+	u64 held_ns;
+	u32 holder_preemptions;
+	struct accelq_counters counters;
 };
 
 /**
@@ -63,6 +72,7 @@ struct accelq_core {
  * @ops: set by the hardware's probe
  * @misc: /dev/accelqN
  * @id: that N
+ * @groups: its settings in sysfs, then a folder for each core
  * @fingerprint: set by the hardware's probe
  * @clock_mhz: likewise
  * @banks_survive: likewise; on-chip memory lasts from one start to the next on every core
@@ -96,6 +106,7 @@ struct accelq_device {
 	struct accelq_hw_ops ops;
 	struct miscdevice misc;
 	int id;
+	const struct attribute_group *groups[ACCELQ_MAX_CORES + 2];
 
 	u64 fingerprint;
 	u32 clock_mhz;

@@ -10,6 +10,7 @@
 #include "export.h"
 #include "results.h"
 #include "sched.h"
+#include "stats.h"
 #include "uring.h"
 #include "workspace.h"
 
@@ -321,4 +322,5 @@ const struct file_operations accelq_fops = {
 	.uring_cmd = accelq_uring_cmd,
 	.poll = accelq_poll,
 	.mmap = accelq_results_mmap,
+	.show_fdinfo = accelq_stats_show_fdinfo,
 };

@@ -8,6 +8,7 @@
 #include "gate.h"
 #include "results.h"
 #include "sched.h"
+#include "trace.h"
 #include "uring.h"
 #include "workspace.h"
 
@@ -164,6 +165,7 @@ void accelq_job_complete(struct accelq_job *job)
 	bool polled = job->polled;
 	unsigned long flags;
 
+	trace_accelq_complete(&job->policy);
 	if (job->gate)
 		accelq_gate_destroy(job);
 	if (job->fence)

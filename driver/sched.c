@@ -10,6 +10,7 @@
 #include "binding.h"
 #include "gate.h"
 #include "sched.h"
+#include "stats.h"
 #include "watchdog.h"
 #include "workspace.h"
 
@@ -44,6 +45,7 @@ static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u6
 
 	if (step == ACCELQ_STEP_IDLE) {
 		adev->idle |= BIT(c);
+		accelq_stats_dispatched(adev, c, now);
 		return;
 	}
 
@@ -64,6 +66,7 @@ static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u6
 	core->start_ns = now;
 	core->starts++;
 	adev->idle &= ~BIT(c);
+	accelq_stats_dispatched(adev, c, now);
 }
 
 /* An idle core gives no job up, so one pass leaves none of them with work to find. */
@@ -115,6 +118,7 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 	job->submit_ns = now;
 	job->start_ns = 0;
 	accelq_policy_job_init(pj, &queue->policy, prog->calls, prog->num_calls, prog->user, order);
+	trace_accelq_submit(pj);
 
 	if (accelq_sched_stranded(adev, queue))
 		status = -ENODEV;
@@ -248,6 +252,7 @@ void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped
 		accelq_policy_abort(&adev->policy, c, now - adev->cores[c].start_ns, -ETIMEDOUT));
 	accelq_sched_retire(job, now);
 	adev->stalled &= ~BIT(c);
+	accelq_stats_reset(adev, c, stopped, now);
 
 	if (stopped) {
 		/* The start may have ended just before the reset. */

@@ -24,7 +24,7 @@ static void accelq_workspace_free(struct accelq_object *obj)
 		accelq_object_put(&ws->queue->obj);
 }
 
-static const struct accelq_object_type accelq_workspace_type = {
+const struct accelq_object_type accelq_workspace_type = {
 	.name = "workspace",
 	.close = accelq_workspace_close,
 	.free = accelq_workspace_free,

@@ -21,6 +21,8 @@ struct accelq_workspace {
 	unsigned long free_sets;
 };
 
+extern const struct accelq_object_type accelq_workspace_type;
+
 int accelq_workspace_reserve(struct accelq_client *client, u32 queue, u32 program,
 			     struct accelq_reason *why);
 struct accelq_workspace *accelq_workspace_get(struct accelq_client *client, u32 queue,
