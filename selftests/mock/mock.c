@@ -47,9 +47,9 @@ void mock_core_reset(struct mock_core *core)
 	dpu_walker_init(&core->walker, &core->target);
 }
 
-void mock_core_scramble(struct mock_core *core, uint64_t seed)
+static void scramble_from(struct mock_core *core, unsigned int first, uint64_t seed)
 {
-	for (unsigned int bank = 0; bank < core->target.banks; bank++) {
+	for (unsigned int bank = first; bank < core->target.banks; bank++) {
 		for (size_t at = 0; at < BANK_BYTES; at += sizeof(seed)) {
 			uint64_t garbage;
 
@@ -58,6 +58,11 @@ void mock_core_scramble(struct mock_core *core, uint64_t seed)
 			memcpy(&core->bank[bank][at], &garbage, sizeof(garbage));
 		}
 	}
+}
+
+void mock_core_scramble(struct mock_core *core, uint64_t seed)
+{
+	scramble_from(core, 0, seed);
 }
 
 int8_t *mock_core_bank(struct mock_core *core, unsigned int bank)
@@ -118,7 +123,16 @@ static bool fetch(struct run *run)
 	return !format || format->words <= run->avail || fetch_page(run);
 }
 
-static bool execute(struct run *run, const struct dpu_op *op)
+static void invert(void *ctx, uint32_t bank, uint32_t line, uint32_t lines, bool write)
+{
+	struct mock_core *core = ctx;
+	int8_t *bytes = bank_line(core, bank, line);
+
+	for (size_t i = 0; write && i < (size_t)lines * core->target.line_bytes; i++)
+		bytes[i] = (int8_t)~bytes[i];
+}
+
+static bool execute(struct run *run, struct dpu_op *op)
 {
 	char why[128];
 	uint64_t addr;
@@ -127,9 +141,18 @@ static bool execute(struct run *run, const struct dpu_op *op)
 	    mock_hazards_add(run->core, run->start, op, why, sizeof(why)))
 		complain(run, MOCK_HAZARD, why);
 
-	if (op->kind != DPU_OP_LOAD && op->kind != DPU_OP_SAVE)
+	if (op->kind != DPU_OP_LOAD && op->kind != DPU_OP_SAVE) {
 		mock_compute(run->core, op);
-	else if (!mock_transfer(run->core, run->start, op, &addr))
+		if (run->start->flaws & MOCK_FLAW_MISCOMPUTE)
+			dpu_op_runs(&run->core->target, op, invert, run->core);
+		return true;
+	}
+
+	if (run->start->flaws & MOCK_FLAW_NO_TAIL_MASK) {
+		op->xfer.tail_pixel = op->xfer.pixels;
+		op->xfer.keep_to = 0;
+	}
+	if (!mock_transfer(run->core, run->start, op, &addr))
 		return stray(run, op->kind == DPU_OP_LOAD ? "LOAD" : "SAVE", addr);
 	return true;
 }
@@ -180,6 +203,8 @@ static enum mock_status run_start(struct mock_core *core, const struct mock_star
 	};
 
 	*result = (struct mock_result){ .status = MOCK_OK };
+	if (start->flaws & MOCK_FLAW_LOSE_WEIGHTS)
+		scramble_from(core, core->target.weight_bank, start->code);
 	dpu_order_reset(&core->order);
 	dpu_timeline_reset(&core->timeline, &costs);
 	mock_hazards_begin(core->hazards);

@@ -24,12 +24,20 @@ struct mock_memory {
 	void *ctx;
 };
 
+/* Ways to be wrong on purpose, for testing what should notice. */
+enum mock_flaw {
+	MOCK_FLAW_LOSE_WEIGHTS = 1 << 0, /* only the image banks survive between starts */
+	MOCK_FLAW_NO_TAIL_MASK = 1 << 1, /* LOAD masks only its first bytes */
+	MOCK_FLAW_MISCOMPUTE = 1 << 2, /* every result of CONV, ALU and ELEW is inverted */
+};
+
 struct mock_start {
 	uint64_t code; /* bus address */
 	uint64_t base[DPU_REGIONS];
 	struct mock_memory memory;
 	uint32_t transfer_cycles; /* dpu_costs_mock.transfer is the default */
 	bool skip_hazards; /* saves time */
+	unsigned int flaws; /* enum mock_flaw */
 };
 
 enum mock_status {

@@ -25,6 +25,21 @@ static uint64_t bank_seed(const struct core *core)
 	return (uint64_t)core->dpu->seed << 32 ^ core->dpu->starts << 2 ^ core->index;
 }
 
+static void add_flaws(const struct core *core, struct mock_start *start)
+{
+	const struct dpu *dpu = core->dpu;
+	uint32_t self = BIT(core->index);
+
+	if (dpu->lose_weights & self)
+		start->flaws |= MOCK_FLAW_LOSE_WEIGHTS;
+	if (dpu->no_tail_mask & self)
+		start->flaws |= MOCK_FLAW_NO_TAIL_MASK;
+	if (dpu->miscompute & self && core->stream->length == dpu->miscompute_bytes)
+		start->flaws |= MOCK_FLAW_MISCOMPUTE;
+	for (size_t i = 0; dpu->round_bases & self && i < DPU_REGIONS; i++)
+		start->base[i] = ROUND_DOWN(start->base[i], DPU_MAX_LINE_BYTES);
+}
+
 /* All of a start's DMA happens as it ends, so memory that is given up early gets overwritten. */
 static void execute(struct core *core)
 {
@@ -45,6 +60,7 @@ static void execute(struct core *core)
 	if (dpu->lose_banks)
 		mock_core_scramble(core->mock, bank_seed(core));
 	memcpy(start.base, core->start.base, sizeof(start.base));
+	add_flaws(core, &start);
 	start.skip_hazards =
 		stream->ran_clean && !memcmp(stream->clean_base, start.base, sizeof(start.base));
 	stream->ran_clean = mock_core_run(core->mock, &start, &core->result) == MOCK_OK;

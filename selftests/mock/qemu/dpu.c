@@ -19,6 +19,11 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT32("jitter", struct dpu, jitter_percent, 5),
 	DEFINE_PROP_UINT32("seed", struct dpu, seed, 1),
 	DEFINE_PROP_UINT32("slowdown", struct dpu, slowdown, 1),
+	DEFINE_PROP_UINT32("lose-weights", struct dpu, lose_weights, 0),
+	DEFINE_PROP_UINT32("round-bases", struct dpu, round_bases, 0),
+	DEFINE_PROP_UINT32("no-tail-mask", struct dpu, no_tail_mask, 0),
+	DEFINE_PROP_UINT32("miscompute", struct dpu, miscompute, 0),
+	DEFINE_PROP_UINT32("miscompute-bytes", struct dpu, miscompute_bytes, 0),
 };
 
 static bool in_range(const char *name, uint32_t value, uint32_t min, uint32_t max, Error **errp)

@@ -85,6 +85,8 @@ struct dpu {
 	uint64_t fingerprint;
 	uint32_t nr_cores, start_us, transfer_cycles, jitter_percent, seed, slowdown;
 	bool compute, lose_banks, resets;
+	/* Masks of the cores that have each flaw. The last spoils starts of that much code only. */
+	uint32_t lose_weights, round_bases, no_tail_mask, miscompute, miscompute_bytes;
 
 	const struct flow *flow;
 	struct core cores[MOCK_MAX_CORES];
