@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/cli.h"
@@ -7,32 +7,31 @@
 static const struct command {
 	const char *name;
 	int (*main)(int argc, char **argv);
-	const char *summary;
 } commands[] = {
-	{ "infer", infer_main, "run a model on input files" },
-	{},
+	{ "check", check_main }, { "infer", infer_main }, { "info", info_main },
+	{ "perf", perf_main },	 { "top", top_main },	  { "trace", trace_main },
 };
 
-static int help(void)
-{
-	puts("usage: accelq COMMAND [OPTION...]\n");
-	for (const struct command *command = commands; command->name; command++)
-		printf("  %-8s %s\n", command->name, command->summary);
-	puts("\naccelq COMMAND --help describes each.");
-	return 0;
-}
-
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	if (argc < 2)
 		fail(EXIT_USAGE, "no command given; try accelq --help");
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
-		return help();
+		return fputs(accelq_help, stdout) < 0;
 	if (!strcmp(argv[1], "--version"))
 		return puts("accelq " VERSION) < 0;
 
-	for (const struct command *command = commands; command->name; command++)
-		if (!strcmp(argv[1], command->name))
-			return command->main(argc - 1, argv + 1);
+	for (size_t i = 0; i < COUNT(commands); i++)
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].main(argc - 1, argv + 1);
 	fail(EXIT_USAGE, "unknown command '%s'; try accelq --help", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc, argv);
+
+	progress_end();
+	must_close(stdout, "standard output");
+	return status;
 }

@@ -1,8 +1,64 @@
 # SPDX-License-Identifier: MIT
-executable('accelq', 'accelq.c', 'cli.c', 'infer.c', '../libsched/error.c',
-           c_args: '-DVERSION="@0@"'.format(meson.project_version()),
-           include_directories: top_inc,
-           dependencies: accelq_dep,
-           install: true)
+# The tests use all of the command, so with them nothing is optional.
+needs = {'command': ['jansson'], 'curses': ['ncursesw'], 'ini': ['inih'],
+         'pictures': ['stb', 'libexif'], 'tracefs': ['libtracefs', 'libtraceevent']}
+feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.c',
+                   'pictures': 'infer/picture.c', 'tracefs': 'trace/record.c'}
+command_sources = files('accelq.c', 'cli.c', 'options.c', 'plan.c', 'session.c', 'sysfs.c', 'info.c',
+                        'check/check.c', 'check/code.c', 'check/hardware.c', 'check/models.c',
+                        'check/rig.c',
+                        'infer/infer.c', 'infer/input.c', 'infer/npy.c', 'infer/output.c',
+                        'perf/perf.c', 'perf/worker.c',
+                        'top/top.c', 'top/usage.c',
+                        'trace/perfetto.c', 'trace/svg.c', 'trace/timeline.c', 'trace/trace.c')
+command_deps = [accelq_dep, model_dep, m_dep, dependency('threads')]
+command_args = ['-DVERSION="@0@"'.format(meson.project_version())]
+have = {}
+
+foreach feature, packages : needs
+  deps = feature == 'pictures' ? [accelq_image_dep] : []
+  foreach package : packages
+    deps += dependency(package, required: get_option('tests') ? true : get_option(feature),
+                       include_type: 'system')
+  endforeach
+  found = true
+  foreach dep : deps
+    found = found and dep.found()
+  endforeach
+  if found
+    command_deps += deps
+    command_sources += files(feature_sources[feature])
+  endif
+  if found and feature == 'ini' and cc.has_header_symbol('ini.h', 'ini_max_line', dependencies: deps)
+    command_args += '-DHAVE_INI_VARIABLES'
+  endif
+  command_args += '-DHAVE_@0@=@1@'.format(feature.to_upper(), found.to_int())
+  have += {feature: found}
+endforeach
+
+if have['command']
+  manual = [find_program('awk'), '-f', files('manual/manual.awk')]
+  help_texts = []
+  foreach name : ['accelq', 'check', 'infer', 'info', 'perf', 'top', 'trace']
+    help_text = files('manual' / name + '.txt')
+    page = name == 'accelq' ? 'accelq.1' : 'accelq-' + name + '.1'
+    custom_target(page, input: help_text, output: page, command: [manual, '@INPUT@'], capture: true,
+                  install: true, install_dir: get_option('mandir') / 'man1')
+    help_texts += help_text
+  endforeach
+
+  executable('accelq', command_sources,
+             custom_target('help.c', input: help_texts, output: 'help.c',
+                           command: [manual, '-v', 'to=c', '@INPUT@'], capture: true),
+             custom_target('perfetto.pb-c', input: 'trace/perfetto.proto',
+                           output: ['perfetto.pb-c.c', 'perfetto.pb-c.h'],
+                           command: [find_program('protoc-c'), '--c_out=@OUTDIR@', '@INPUT@',
+                                     '--proto_path=@CURRENT_SOURCE_DIR@/trace']),
+             c_args: command_args,
+             dependencies: command_deps,
+             install: true)
+  install_data('manual/completion.bash', rename: 'accelq',
+               install_dir: get_option('datadir') / 'bash-completion/completions')
+endif
 
 subdir('examples')

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For tests that run commands in a guest, and judge what they printed with the host's tools.
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+PATH=$TOP/build/host/tools:$TOP/build/host/selftests/netgen:$PATH
+# shellcheck source=selftests/tools/tap.sh
+. "$TOP/selftests/tools/tap.sh"
+trap 'rm -rf "$PWD"' EXIT
+
+# generate NAME OPTION...
+generate() {
+	accelq-netgen --channels 4 "${@:2}" . "$1" >/dev/null
+}
+
+# keep NAME COMMAND...: leave its output in NAME.out and NAME.err, and its status in NAME.status.
+keep() {
+	"${@:2}" >"$1.out" 2>"$1.err"
+	echo $? >"$1.status"
+}
+
+# replay NAME: act as that command did.
+replay() {
+	cat "$1.out"
+	cat "$1.err" >&2
+	return "$(<"$1.status")"
+}
+
+# in_guest FUNCTION RUN-OPTION...: run it in this folder, with every function defined so far.
+in_guest() {
+	chmod 777 .
+	{ declare -f && echo "$1"; } >guest.sh
+	"$TOP/selftests/vm/run" --share . "${@:2}" -- bash guest.sh
+}
+
+# holds NAME FILTER [STATUS]: the command printed JSON of which the filter is true.
+holds() {
+	[[ $(<"$1.status") == "${3-0}" && -s $1.out ]] && jq -e "$2" "$1.out" >/dev/null && return
+	cat "$1.out" "$1.err" | sed 's/^/# /' | head -n 150
+	return 1
+}
+
+# shows NAME PATTERN: it succeeded, and printed a line that matches and no control character.
+shows() {
+	[[ $(<"$1.status") == 0 ]] && grep -Eq -- "$2" "$1.out" &&
+		! LC_ALL=C grep -q '[[:cntrl:]]' "$1.out" && return
+	cat -v "$1.out" "$1.err" | sed 's/^/# /' | head -n 50
+	return 1
+}

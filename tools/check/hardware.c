@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: MIT
+/* What no document promises about a core, tested with code of our own. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tools/check/check.h"
+
+#define IN 0
+#define OUT 1
+#define IN_SIZE 8192
+#define UNTOUCHED 0x5a
+#define BANK_SIZE (DPU_BANK_LINES * DPU_MAX_LINE_BYTES)
+#define TIMED_STARTS 200
+#define SLOW_START_US (2.5 * ASSUMED_START_US)
+
+static size_t out_size(const struct rig *rig)
+{
+	return (size_t)rig->target.image_banks * BANK_SIZE;
+}
+
+static uint8_t *run_and_read(struct rig *rig, const struct accelq_code_desc *starts, size_t count,
+			     size_t size)
+{
+	memset(rig->regions[OUT].data - MARGIN, UNTOUCHED, size + 2 * MARGIN);
+	rig_sync(rig, ACCELQ_SYNC_FOR_DEVICE);
+	rig_run_calls(rig, starts, count);
+	rig_sync(rig, ACCELQ_SYNC_FOR_CPU);
+	return rig->regions[OUT].data;
+}
+
+static void read_images(const struct rig *rig, struct code *code)
+{
+	for (unsigned int bank = 0; bank < rig->target.image_banks; bank++)
+		code_save_bank(rig, code, bank, OUT, bank * BANK_SIZE);
+}
+
+/* SAVE cannot read weights or biases, so each line of them is multiplied with a fresh input. */
+static void read_through(const struct rig *rig, struct code *code, uint8_t init, uint8_t opcode,
+			 unsigned int shift)
+{
+	struct dpu_insn insn = { .opcode = init,
+				 .bank_id_out = rig->target.rows,
+				 .shift_cut = shift,
+				 .shift_bias = shift - 1 };
+
+	code_fill_bank(rig, code, 0);
+	code_add(rig, code, insn);
+	insn.opcode = opcode;
+	for (unsigned int line = 0; line < DPU_BANK_LINES; line++) {
+		insn.bank_addr_in = line;
+		insn.bank_addr_out = line;
+		insn.bank_addr_weights = line;
+		insn.bank_addr_bias = line;
+		code_add(rig, code, insn);
+	}
+	code_save_bank(rig, code, insn.bank_id_out, OUT, 0);
+}
+
+static void read_weights(const struct rig *rig, struct code *code)
+{
+	read_through(rig, code, DPU_CONVINIT, DPU_CONV, 9);
+}
+
+static void read_depthwise(const struct rig *rig, struct code *code)
+{
+	if (rig->target.isa)
+		read_through(rig, code, DPU_ALUINIT, DPU_ALU, 7);
+	else if (rig->target.features & DPU_FEAT_DEPTHWISE)
+		read_through(rig, code, DPU_DWINIT, DPU_DPTWISE, 7);
+}
+
+/* Does reading in the next start give what reading in the same one does? */
+static bool survives(struct rig *rig, void (*read)(const struct rig *, struct code *))
+{
+	struct code together = {}, fill = {}, later = {};
+	uint8_t *expected = must_alloc(out_size(rig), 1);
+	struct accelq_code_desc starts[3];
+	bool same;
+
+	code_fill_banks(rig, &together);
+	read(rig, &together);
+	code_fill_banks(rig, &fill);
+	read(rig, &later);
+	starts[0] = code_end(rig, &together);
+	starts[1] = code_end(rig, &fill);
+	starts[2] = code_end(rig, &later);
+
+	memcpy(expected, run_and_read(rig, starts, 1, out_size(rig)), out_size(rig));
+	same = !memcmp(expected, run_and_read(rig, starts + 1, 2, out_size(rig)), out_size(rig));
+	free(together.words);
+	free(fill.words);
+	free(later.words);
+	free(expected);
+	return same;
+}
+
+static void check_banks(struct rig *rig)
+{
+	bool images = survives(rig, read_images), weights = survives(rig, read_weights);
+	bool depthwise = survives(rig, read_depthwise);
+	bool relied_on = rig->device.flags & ACCELQ_INFO_STUBS;
+	json_t *figures = json_pack("{sb sb sb}", "images", images, "weights", weights, "depthwise",
+				    depthwise);
+
+	if (images && weights && depthwise)
+		report(rig, "banks", VERDICT_OK, figures, "all survive from one start to the next");
+	else
+		report(rig, "banks", relied_on ? VERDICT_FAIL : VERDICT_WARN, figures,
+		       text("lost between starts:%s%s%s; %s", images ? "" : " images",
+			    weights ? "" : " weights", depthwise ? "" : " depthwise",
+			    relied_on ?
+				    "the driver relies on them, so open no queue at 254 or 255" :
+				    "the driver knows, and every cut will save and restore"));
+}
+
+/* Runs @load, saves the lines that it wrote, and compares them and the margins around them. */
+static bool loads(struct rig *rig, struct dpu_insn load, const uint8_t *expected)
+{
+	unsigned int bytes = roundup(load.channel, rig->target.line_bytes);
+	size_t size = (size_t)load.length * bytes, shift = rig->regions[OUT].shift;
+	struct accelq_code_desc start;
+	struct code code = {};
+	const uint8_t *out;
+	bool same;
+
+	load.reg_id = IN;
+	load.jump_write = bytes / rig->target.line_bytes;
+	code_add(rig, &code, load);
+	code_add(rig, &code,
+		 (struct dpu_insn){ .opcode = DPU_SAVE,
+				    .reg_id = OUT,
+				    .length = load.length,
+				    .channel = bytes,
+				    .jump_read = load.jump_write,
+				    .jump_write = bytes });
+	start = code_end(rig, &code);
+	out = run_and_read(rig, &start, 1, size);
+	free(code.words);
+
+	same = !memcmp(out + shift, expected, size);
+	for (const uint8_t *at = out - MARGIN; at < out + size + MARGIN; at++)
+		same &= (at >= out + shift && at < out + shift + size) || *at == UNTOUCHED;
+	return same;
+}
+
+static void check_unaligned(struct rig *rig)
+{
+	static const unsigned int shifts[] = { 1, 2, 3, 4, 8, 15, 16, 32, 63, 64, 128, 256, 2049 };
+	struct dpu_insn load = { .opcode = DPU_LOAD,
+				 .length = 100,
+				 .channel = rig->target.line_bytes,
+				 .jump_read = rig->target.line_bytes };
+
+	for (size_t i = 0; i < 2 * COUNT(shifts); i++) {
+		struct region *moved = &rig->regions[i % 2 ? OUT : IN];
+		bool right;
+
+		moved->shift = shifts[i / 2];
+		right = loads(rig, load, rig->regions[IN].data + rig->regions[IN].shift);
+		moved->shift = 0;
+		if (!right) {
+			report(rig, "unaligned", VERDICT_FAIL,
+			       json_pack("{si}", "offset", shifts[i / 2]),
+			       text("an %s at page offset %u is %s wrongly: import only at page boundaries",
+				    i % 2 ? "output" : "input", shifts[i / 2],
+				    i % 2 ? "written" : "read"));
+			return;
+		}
+	}
+	report(rig, "unaligned", VERDICT_OK, NULL, "inputs and outputs may start at any byte");
+}
+
+/* As a first layer reads rows of 3-byte pixels for kernels of 3, 5 and 7. */
+static const struct mask {
+	unsigned int channel, step, head, tail_pixels, tail_keeps;
+} masks[] = { { 9, 3, 3, 1, 6 }, { 9, 6, 0, 1, 6 }, { 15, 3, 6, 2, 12 }, { 21, 6, 9, 2, 18 } };
+
+static bool masks_rightly(struct rig *rig, const struct mask *m)
+{
+	unsigned int bytes = roundup(m->channel, rig->target.line_bytes);
+	struct dpu_insn load = { .opcode = DPU_LOAD,
+				 .ddr_addr = DPU_MAX_OVERHANG,
+				 .length = 40,
+				 .channel = m->channel,
+				 .jump_read = m->step,
+				 .pad_start = m->head,
+				 .pad_idx = m->tail_pixels,
+				 .pad_end = bytes - m->tail_keeps };
+	unsigned int end = (load.length - m->tail_pixels) * m->step + m->tail_keeps;
+	uint8_t expected[40 * DPU_MAX_OVERHANG] = {};
+
+	for (unsigned int p = 0; p < load.length; p++)
+		for (unsigned int k = 0, at = p * m->step; k < m->channel; k++, at++)
+			if (at >= m->head && at < end)
+				expected[p * bytes + k] = rig->regions[IN].data[load.ddr_addr + at];
+	return loads(rig, load, expected);
+}
+
+static void check_masking(struct rig *rig)
+{
+	if (!(rig->target.features & DPU_FEAT_AUGMENT)) {
+		report(rig, "masking", VERDICT_OK, NULL,
+		       "this DPU has none, and the driver allows none");
+		return;
+	}
+	for (const struct mask *m = masks; m < masks + COUNT(masks); m++) {
+		if (!masks_rightly(rig, m)) {
+			report(rig, "masking", VERDICT_FAIL, NULL,
+			       text("wrong for %u bytes in steps of %u: jobs may see bytes beside their tensors",
+				    m->channel, m->step));
+			return;
+		}
+	}
+	report(rig, "masking", VERDICT_OK, NULL, "LOAD zeroes the bytes beyond a tensor");
+}
+
+/* The same work in many starts and in one. This includes the interrupt and the driver. */
+static void check_start(struct rig *rig)
+{
+	struct accelq_code_desc starts[TIMED_STARTS], all;
+	uint64_t apart = UINT64_MAX, together = UINT64_MAX;
+	struct code one = {}, many = {};
+	double us;
+
+	starts[0] = code_end(rig, &one);
+	for (int i = 0; i < TIMED_STARTS; i++) {
+		starts[i] = starts[0];
+		code_nothing(rig, &many);
+	}
+	all = code_end(rig, &many);
+	for (int round = 0; round < 3; round++) {
+		uint64_t a = rig_run_calls(rig, starts, TIMED_STARTS), b = rig_run(rig, all);
+
+		apart = MIN(apart, a);
+		together = MIN(together, b);
+	}
+	us = ((double)apart - together) / (TIMED_STARTS - 1) / 1e3;
+	report(rig, "start", us > SLOW_START_US ? VERDICT_WARN : VERDICT_OK,
+	       json_pack("{sf}", "start_us", us),
+	       text("a start costs %.1f us; %d are assumed%s", us, ASSUMED_START_US,
+		    us > SLOW_START_US ? ", so short calls cost more than estimated" : ""));
+	free(one.words);
+	free(many.words);
+}
+
+void check_hardware(struct rig *rig, unsigned int cores)
+{
+	uint32_t sizes[DPU_REGIONS] = { [IN] = IN_SIZE, [OUT] = out_size(rig) };
+
+	rig_set_regions(rig, sizes, DPU_REGIONS - 1);
+	/* No byte is zero, so each one that escapes a mask shows. */
+	fill_random(rig->regions[IN].data, IN_SIZE, 2);
+	for (size_t i = 0; i < IN_SIZE; i++)
+		rig->regions[IN].data[i] |= 1;
+
+	for (unsigned int c = 0; c < ACCELQ_MAX_CORES; c++) {
+		if (!(cores >> c & 1))
+			continue;
+		progress("core %u: testing the hardware", c);
+		rig_use_core(rig, c);
+		check_banks(rig);
+		check_unaligned(rig);
+		check_masking(rig);
+		check_start(rig);
+	}
+}

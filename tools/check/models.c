@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+/* A model's calls against its uncut stream, and against their estimates. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/check/check.h"
+
+#define TOLERANCE 1.25
+
+struct trial {
+	struct rig *rig;
+	const struct xmodel_dpu *dpu;
+	const struct cut *cut;
+	struct accelq_code_desc wipe;
+	uint8_t *reference, *outputs;
+	size_t output_size;
+	struct accelq_code_desc *starts;
+	size_t count;
+};
+
+static struct accelq_code_desc desc_of(const uint32_t *words, size_t n_words)
+{
+	return (struct accelq_code_desc){ (uintptr_t)words, n_words * sizeof(*words), 0 };
+}
+
+static void add_start(struct trial *t, const struct cut_piece *piece)
+{
+	if (piece->n_words)
+		t->starts[t->count++] = desc_of(piece->words, piece->n_words);
+}
+
+/* No run may find what the one before it left. */
+static void begin_run(struct trial *t)
+{
+	const struct xmodel_dpu *dpu = t->dpu;
+	struct region *regions = t->rig->regions;
+
+	for (unsigned int r = 0; r < DPU_REGIONS; r++)
+		if (regions[r].size && !dpu->regions[r].data)
+			memset(regions[r].data, 0x5a,
+			       r == t->rig->own_region ? t->rig->own_offset : regions[r].size);
+	for (size_t k = 0; k < dpu->n_inputs; k++)
+		fill_random(regions[dpu->inputs[k].region].data + dpu->inputs[k].offset,
+			    dpu->inputs[k].bytes, k);
+	rig_sync(t->rig, ACCELQ_SYNC_FOR_DEVICE);
+	t->count = 0;
+}
+
+/* Copies the elements from dimension @d on, and returns their end. */
+static uint8_t *gather(const struct xmodel_tensor *tensor, unsigned int d, const uint8_t *from,
+		       uint8_t *to)
+{
+	if (d == tensor->n_dims)
+		return mempcpy(to, from, 1);
+	if (d + 1 == tensor->n_dims && tensor->strides[d] == 1)
+		return mempcpy(to, from, tensor->shape[d]);
+	for (uint32_t i = 0; i < tensor->shape[d]; i++)
+		to = gather(tensor, d + 1, from + (size_t)i * tensor->strides[d], to);
+	return to;
+}
+
+static void read_outputs(struct trial *t, uint8_t *to)
+{
+	rig_sync(t->rig, ACCELQ_SYNC_FOR_CPU);
+	for (const struct xmodel_tensor *o = t->dpu->outputs;
+	     o < t->dpu->outputs + t->dpu->n_outputs; o++)
+		to = gather(o, 0, t->rig->regions[o->region].data + o->offset, to);
+}
+
+static bool outputs_differ(struct trial *t)
+{
+	read_outputs(t, t->outputs);
+	return memcmp(t->outputs, t->reference, t->output_size);
+}
+
+static uint64_t run_uncut(struct trial *t)
+{
+	begin_run(t);
+	return rig_run(t->rig, desc_of(t->dpu->code.words, t->dpu->code.n_words));
+}
+
+/*
+ * Runs the first @n calls as they are. The rest follow, by way of the stubs, in a single start
+ * without any overlap: the same instructions, with no cuts and none of the cutter's tokens.
+ */
+static bool wrong_with_calls(struct trial *t, size_t n)
+{
+	const struct cut_call *calls = t->cut->calls;
+	struct code rest = {};
+
+	begin_run(t);
+	for (size_t i = 0; i < n; i++)
+		add_start(t, &calls[i].work);
+	if (n) {
+		add_start(t, &calls[n - 1].save);
+		rig_run_calls(t->rig, t->starts, t->count);
+	}
+	if (n < t->cut->n_calls) {
+		code_add_piece(t->rig, &rest, &calls[n].restore);
+		for (size_t i = n; i < t->cut->n_calls; i++)
+			code_add_piece(t->rig, &rest, &calls[i].work);
+		rig_run(t->rig, code_end(t->rig, &rest));
+		free(rest.words);
+	}
+	return outputs_differ(t);
+}
+
+/* Runs every call, as if preempted before each of the first @n. */
+static bool wrong_with_stubs(struct trial *t, size_t n)
+{
+	const struct cut_call *calls = t->cut->calls;
+
+	begin_run(t);
+	for (size_t i = 0; i < t->cut->n_calls; i++) {
+		if (i && i < n) {
+			add_start(t, &calls[i - 1].save);
+			t->starts[t->count++] = t->wipe;
+			add_start(t, &calls[i].restore);
+		}
+		add_start(t, &calls[i].work);
+	}
+	rig_run_calls(t->rig, t->starts, t->count);
+	return outputs_differ(t);
+}
+
+/* The call that turns the outputs wrong, given that none does not and all do. */
+static size_t bisect(struct trial *t, bool (*wrong)(struct trial *, size_t))
+{
+	size_t good = 0, bad = t->cut->n_calls;
+
+	while (bad - good > 1) {
+		size_t middle = (good + bad) / 2;
+
+		progress("core %u: looking among calls %zu to %zu", t->rig->core, good, bad - 1);
+		*(wrong(t, middle) ? &bad : &good) = middle;
+	}
+	return good;
+}
+
+static void blame(struct trial *t, const char *test, bool (*wrong)(struct trial *, size_t))
+{
+	size_t call = bisect(t, wrong);
+
+	report(t->rig, test, VERDICT_FAIL, json_pack("{sI}", "call", (json_int_t)call),
+	       text("outputs differ, first through %scall %zu of %zu, counted from 0",
+		    wrong == wrong_with_stubs ? "the stubs before " : "", call, t->cut->n_calls));
+}
+
+static void check_outputs(struct trial *t)
+{
+	size_t n = t->cut->n_calls;
+
+	if (wrong_with_calls(t, n)) {
+		run_uncut(t);
+		if (outputs_differ(t))
+			report(t->rig, "cut", VERDICT_FAIL, NULL,
+			       "even two uncut runs differ: look at the design's timing and power");
+		else if (wrong_with_calls(t, 0))
+			report(t->rig, "cut", VERDICT_FAIL, NULL,
+			       "outputs differ even with all calls joined into one start");
+		else
+			blame(t, "cut", wrong_with_calls);
+		return;
+	}
+	report(t->rig, "cut", VERDICT_OK, json_pack("{sI}", "calls", (json_int_t)n),
+	       text("%zu call%s: the outputs equal the uncut stream's", n, n > 1 ? "s" : ""));
+
+	if (n > 1 && wrong_with_stubs(t, n))
+		blame(t, "preempted", wrong_with_stubs);
+	else if (n > 1)
+		report(t->rig, "preempted", VERDICT_OK, NULL,
+		       "and so they do if preempted at every cut");
+}
+
+static double time_piece(struct trial *t, const struct cut_piece *piece)
+{
+	return piece->n_words ? rig_run(t->rig, desc_of(piece->words, piece->n_words)) : 0;
+}
+
+/* The DPU's time does not depend on its data, so each piece can be timed alone. */
+static void check_estimates(struct trial *t, const struct plan *plan, double uncut_ns)
+{
+	double wait_ns = 0, ratio = uncut_ns / plan->uncut_ns;
+	bool close;
+
+	for (const struct cut_call *c = t->cut->calls; c < t->cut->calls + t->cut->n_calls; c++)
+		wait_ns = fmax(wait_ns, fmax(time_piece(t, &c->restore),
+					     time_piece(t, &c->work) + time_piece(t, &c->save)));
+	close = ratio < TOLERANCE && ratio > 1 / TOLERANCE / TOLERANCE &&
+		wait_ns < TOLERANCE * plan->worst_wait_ns;
+	report(t->rig, "estimate", close ? VERDICT_OK : VERDICT_WARN,
+	       json_pack("{sf sf sf sf}", "time_us", uncut_ns / 1e3, "estimated_time_us",
+			 plan->uncut_ns / 1e3, "worst_wait_us", wait_ns / 1e3,
+			 "estimated_worst_wait_us", plan->worst_wait_ns / 1e3),
+	       text("time %s, %.2f of the estimate; worst wait %s, %.2f of it", time_text(uncut_ns),
+		    ratio, time_text(wait_ns), wait_ns / plan->worst_wait_ns));
+}
+
+static void set_regions(struct rig *rig, const struct xmodel_dpu *dpu, const struct plan *plan)
+{
+	uint32_t sizes[DPU_REGIONS];
+
+	for (unsigned int r = 0; r < DPU_REGIONS; r++)
+		sizes[r] = dpu->regions[r].roles ? dpu->regions[r].size : 0;
+	sizes[plan->spill_region] = plan->cut->spill_size;
+	rig_set_regions(rig, sizes, plan->spill_region);
+	for (unsigned int r = 0; r < DPU_REGIONS; r++)
+		if (dpu->regions[r].data && sizes[r])
+			memcpy(rig->regions[r].data, dpu->regions[r].data, sizes[r]);
+}
+
+void check_subgraph(struct rig *rig, unsigned int cores, const struct xmodel_dpu *dpu,
+		    const struct plan *plan)
+{
+	struct trial t = { .rig = rig, .dpu = dpu, .cut = plan->cut };
+	uint8_t *first = NULL;
+	struct code wipe = {};
+
+	set_regions(rig, dpu, plan);
+	code_fill_banks(rig, &wipe);
+	t.wipe = code_end(rig, &wipe);
+	for (size_t k = 0; k < dpu->n_outputs; k++)
+		t.output_size += dpu->outputs[k].elements;
+	t.reference = must_alloc(t.output_size, 1);
+	t.outputs = must_alloc(t.output_size, 1);
+	t.starts = must_alloc(4 * t.cut->n_calls, sizeof(*t.starts));
+
+	for (unsigned int c = 0; c < ACCELQ_MAX_CORES; c++) {
+		double uncut_ns;
+
+		if (!(cores >> c & 1))
+			continue;
+		progress("core %u: running the model", c);
+		rig_use_core(rig, c);
+		uncut_ns = run_uncut(&t);
+		read_outputs(&t, t.reference);
+		if (!first)
+			first = memcpy(must_alloc(t.output_size, 1), t.reference, t.output_size);
+		else if (memcmp(first, t.reference, t.output_size))
+			report(rig, "uncut", VERDICT_FAIL, NULL,
+			       text("the outputs differ from those of core %d",
+				    __builtin_ctz(cores)));
+		check_outputs(&t);
+		check_estimates(&t, plan, uncut_ns);
+	}
+	free(first);
+	free(t.reference);
+	free(t.outputs);
+	free(t.starts);
+	free(wipe.words);
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/* accelq infer: run a model once. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tools/infer/infer.h"
+
+#define DEFAULT_TOP 5
+
+struct infer {
+	struct session session;
+	struct accelq_image_options image;
+	unsigned int means, scales, top;
+	bool verbose, json, npy, dequantize;
+	const char *output_dir;
+	struct labels labels;
+	const char **inputs;
+	unsigned int num_inputs;
+};
+
+static struct accelq_rect parse_crop(const struct arg *arg)
+{
+	float v[4];
+	bool good = parse_list(arg, v, COUNT(v)) == COUNT(v);
+
+	for (size_t i = 0; good && i < COUNT(v); i++)
+		good = v[i] == floorf(v[i]) && v[i] >= (i < 2 ? 0 : 1) &&
+		       v[i] <= ACCELQ_IMAGE_MAX_SIDE;
+	if (!good)
+		fail(EXIT_USAGE, "--crop takes X,Y,W,H in whole pixels, not '%s'", arg->value);
+	return (struct accelq_rect){ v[0], v[1], v[2], v[3] };
+}
+
+static bool image_option(struct infer *infer, const struct arg *arg)
+{
+	struct accelq_image_options *image = &infer->image;
+
+	if (is(arg, "mean"))
+		infer->means = parse_list(arg, image->norm.mean, ACCELQ_MAX_CHANNELS);
+	else if (is(arg, "scale"))
+		infer->scales = parse_list(arg, image->norm.scale, ACCELQ_MAX_CHANNELS);
+	else if (is(arg, "order"))
+		image->order = parse_choice(arg, "rgb, bgr");
+	else if (is(arg, "fit"))
+		image->fit = parse_choice(arg, "stretch, letterbox, top-left");
+	else if (is(arg, "background"))
+		image->background = parse_number(arg, 0, 255);
+	else if (is(arg, "crop"))
+		image->region = parse_crop(arg);
+	else
+		return false;
+	return true;
+}
+
+static bool output_option(struct infer *infer, const struct arg *arg)
+{
+	if (is(arg, "output-dir"))
+		infer->output_dir = arg->value;
+	else if (is(arg, "npy"))
+		infer->npy = true;
+	else if (is(arg, "dequantize"))
+		infer->dequantize = true;
+	else if (is(arg, "top"))
+		infer->top = parse_number(arg, 1, 1000000);
+	else if (is(arg, "labels"))
+		labels_read(&infer->labels, arg->value);
+	else if (is(arg, "verbose"))
+		infer->verbose = true;
+	else if (is(arg, "json"))
+		infer->json = true;
+	else
+		return false;
+	return true;
+}
+
+/* A list of one number goes with a list of any length. */
+static void complete_norm(struct infer *infer)
+{
+	struct accelq_norm *norm = &infer->image.norm;
+
+	if (infer->means > 1 && infer->scales > 1 && infer->means != infer->scales)
+		fail(EXIT_USAGE, "--mean has %u numbers, but --scale has %u", infer->means,
+		     infer->scales);
+	norm->channels = MAX(infer->means, infer->scales);
+	for (unsigned int c = 0; c < norm->channels; c++) {
+		if (infer->means == 1)
+			norm->mean[c] = norm->mean[0];
+		if (infer->scales <= 1)
+			norm->scale[c] = infer->scales ? norm->scale[0] : 1;
+	}
+}
+
+static void parse(struct infer *infer, int argc, char **argv)
+{
+	bool in_inputs = false;
+	struct arg arg;
+
+	while (next_arg(argc, argv, infer_help, &arg)) {
+		/* Operands that follow --input are more inputs. */
+		in_inputs = is(&arg, "input") || (in_inputs && is(&arg, ""));
+		if (in_inputs)
+			infer->inputs[infer->num_inputs++] = arg.value;
+		else if (session_option(&infer->session, &arg) || image_option(infer, &arg) ||
+			 output_option(infer, &arg))
+			continue;
+		else if (infer->session.path)
+			fail(EXIT_USAGE,
+			     "one model at a time, not also '%s'; inputs follow --input",
+			     arg.value);
+		else
+			infer->session.path = arg.value;
+	}
+	if (!infer->session.path)
+		fail(EXIT_USAGE, "no model given before --input; try accelq infer --help");
+	if ((infer->npy || infer->dequantize) && !infer->output_dir)
+		fail(EXIT_USAGE, "--npy and --dequantize need --output-dir");
+	if (infer->labels.path && !infer->top)
+		infer->top = DEFAULT_TOP;
+	infer->verbose |= !infer->output_dir && !infer->top;
+	complete_norm(infer);
+}
+
+static void check_labels(const struct labels *labels, const struct accelq_model *model)
+{
+	const struct accelq_tensor_info *info;
+
+	for (unsigned int k = 0; (info = accelq_model_output(model, k)); k++)
+		if (info->elements == labels->count)
+			return;
+	fail(EXIT_FAILURE,
+	     "%s has %zu labels, but no output has as many elements: the first has %zu",
+	     labels->path, labels->count, accelq_model_output(model, 0)->elements);
+}
+
+static void print_top(json_t *top)
+{
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(top, i, entry)
+		say("%8lld %12.6g  %s", json_integer_value(json_object_get(entry, "index")),
+		    json_real_value(json_object_get(entry, "value")),
+		    json_string_value(json_object_get(entry, "label")) ?: "");
+}
+
+static json_t *take_output(const struct infer *infer, struct accelq_tensor *tensor, unsigned int k)
+{
+	const struct accelq_tensor_info *info = accelq_tensor_info(tensor);
+	json_t *top = infer->top ? output_top(tensor, infer->top, &infer->labels) : NULL;
+	bool several = accelq_model_info(infer->session.model)->num_outputs > 1;
+	char file[32];
+
+	snprintf(file, sizeof(file), "out%u%s", k,
+		 !infer->output_dir ? "" :
+		 infer->npy	    ? ".npy" :
+				      ".bin");
+	if (infer->output_dir)
+		output_write(tensor, text("%s/%s", infer->output_dir, file), infer->npy,
+			     infer->dequantize);
+	if (!infer->json && (infer->verbose || (top && several)))
+		say("%s: %s, %s, %s", file, shape_text(info->shape, info->num_dims),
+		    info->type == ACCELQ_INT8 ? text("fix point %d", info->fix_point) :
+						type_name(info->type),
+		    info->name);
+	if (!infer->json)
+		print_top(top);
+	return json_pack("{so so ss si so*}", "name", json_text(info->name), "shape",
+			 json_shape(info->shape, info->num_dims), "type", type_name(info->type),
+			 "fix_point", info->fix_point, "top", top);
+}
+
+static void report(const struct infer *infer, struct accelq_job *job)
+{
+	const struct accelq_model_info *info = accelq_model_info(infer->session.model);
+	const struct accelq_job_stats *stats = accelq_job_stats(job);
+	double total_ns = stats->end_ns - stats->submit_ns;
+	json_t *outputs = json_array();
+
+	for (unsigned int k = 0; k < info->num_outputs; k++)
+		json_array_append_new(outputs, take_output(infer, accelq_job_output(job, k), k));
+	if (infer->json)
+		print_json(json_pack("{sO sf sf si si si}", "outputs", outputs, "latency_us",
+				     total_ns / 1e3, "running_us", stats->run_ns / 1e3, "core",
+				     stats->core, "calls", info->num_calls, "preemptions",
+				     stats->preemptions),
+			   false);
+	else if (infer->verbose)
+		say("%.3f ms in all, %.3f ms on core %u, %u calls, %u preemptions", total_ns / 1e6,
+		    stats->run_ns / 1e6, stats->core, info->num_calls, stats->preemptions);
+	json_decref(outputs);
+}
+
+int infer_main(int argc, char **argv)
+{
+	struct infer infer = { .session = SESSION_DEFAULTS };
+	struct session *session = &infer.session;
+	struct accelq_job *job;
+	unsigned int inputs;
+
+	infer.inputs = must_alloc(argc, sizeof(*infer.inputs));
+	parse(&infer, argc, argv);
+
+	session_open(session);
+	inputs = accelq_model_info(session->model)->num_inputs;
+	if (infer.num_inputs != inputs)
+		fail(EXIT_USAGE, "%s takes %u input file(s), not %u", session->path, inputs,
+		     infer.num_inputs);
+	if (infer.labels.path)
+		check_labels(&infer.labels, session->model);
+
+	must(accelq_job_create(session->model, session->queue, &job));
+	for (unsigned int k = 0; k < inputs; k++)
+		input_read(accelq_job_input(job, k), infer.inputs[k], &infer.image);
+	if (infer.output_dir)
+		make_dir(infer.output_dir);
+	must(accelq_job_run(job));
+	report(&infer, job);
+
+	accelq_job_free(job);
+	session_close(session);
+	free(infer.labels.names);
+	free(infer.labels.text);
+	free(infer.inputs);
+	return EXIT_SUCCESS;
+}

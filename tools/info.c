@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: MIT
+/* accelq info: the devices, or a model file. */
+#include <glob.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "isa/isa.h"
+#include "libsched/error.h"
+#include "tools/cli.h"
+#include "tools/plan.h"
+
+#define PAGE 4096
+#define DEFAULT_CALL_LIMIT_US 2000
+
+struct info {
+	const char *path, *device;
+	struct plan_settings settings;
+	long subgraph; /* or -1 */
+	bool disassemble, json;
+};
+
+/* With --json the lines are left out, and otherwise the JSON is thrown away. */
+#define show(info, ...) ((info)->json ? (void)0 : say(__VA_ARGS__))
+
+static const struct {
+	uint32_t bit;
+	const char *name;
+} features[] = {
+	{ DPU_FEAT_AUGMENT, "augmentation" },  { DPU_FEAT_MEAN, "mean" },
+	{ DPU_FEAT_CONV_LEAKY, "conv-leaky" }, { DPU_FEAT_CONV_RELU6, "conv-relu6" },
+	{ DPU_FEAT_DEPTHWISE, "depthwise" },   { DPU_FEAT_ALU_LEAKY, "alu-leaky" },
+	{ DPU_FEAT_ALU_RELU6, "alu-relu6" },   { DPU_FEAT_ARGMAX, "argmax" },
+	{ DPU_FEAT_AVERAGE, "average" },       { DPU_FEAT_MULTIPLY, "multiply" },
+	{ DPU_FEAT_MAX_REDUCE, "max-reduce" },
+};
+
+static struct dpu_target target_of(uint64_t fingerprint)
+{
+	struct dpu_target target;
+	const char *why = dpu_target_init(&target, fingerprint);
+
+	if (why)
+		fail(EXIT_FAILURE, "fingerprint 0x%016" PRIx64 ": %s", fingerprint, why);
+	return target;
+}
+
+static json_t *show_target(const struct info *info, uint64_t fingerprint)
+{
+	struct dpu_target t = target_of(fingerprint);
+	json_int_t bank_bytes = t.banks * DPU_BANK_LINES * t.line_bytes;
+	json_t *names = json_array();
+	const char *all = "";
+
+	for (size_t i = 0; i < COUNT(features); i++) {
+		if (t.features & features[i].bit) {
+			json_array_append_new(names, json_string(features[i].name));
+			all = text("%s %s", all, features[i].name);
+		}
+	}
+	show(info, "  fingerprint  0x%016" PRIx64 ": DPUCZDX8G %s, ISA%u", fingerprint, t.name,
+	     t.isa);
+	show(info, "  geometry     %u rows x %u channels, %u ALU rows, %u image groups, %s on chip",
+	     t.rows, t.line_bytes, t.pool_rows, t.groups, size_text(bank_bytes));
+	show(info, "  features    %s", all);
+	return json_pack("{ss ss si si si si si sI so}", "fingerprint",
+			 text("0x%016" PRIx64, fingerprint), "size", t.name, "isa", t.isa, "rows",
+			 t.rows, "channels", t.line_bytes, "alu_rows", t.pool_rows, "image_groups",
+			 t.groups, "bank_bytes", bank_bytes, "features", names);
+}
+
+static json_t *show_limits(const struct info *info, unsigned int number)
+{
+	static const char *const files[] = { "call_limit_us", "timeout_ms", "fence_timeout_ms",
+					     "user_memory_mb" };
+	json_t *limits = json_object();
+	uint64_t value;
+
+	for (size_t i = 0; i < COUNT(files); i++) {
+		if (device_read(number, files[i], &value)) {
+			json_object_set_new(limits, files[i], json_integer(value));
+			show(info, "  %-12s %s = %" PRIu64, i ? "" : "limits", files[i], value);
+		}
+	}
+	return limits;
+}
+
+static json_t *show_device(const struct info *info, const char *path)
+{
+	struct accelq_device_info about;
+	struct accelq_device *device;
+	json_t *cores = json_array(), *target;
+	const char *door;
+
+	must(accelq_open(&(struct accelq_device_options){ .path = path }, &device));
+	must(accelq_device_info(device, &about));
+	accelq_close(device);
+
+	door = about.door == ACCELQ_DOOR_URING ? "io_uring" : "ioctl";
+	show(info, "%s: %u core%s at %u MHz, jobs through %s", path, about.num_cores,
+	     about.num_cores > 1 ? "s" : "", about.clock_mhz, door);
+	target = show_target(info, about.fingerprint);
+	for (unsigned int c = 0; c < about.num_cores; c++) {
+		bool online = about.online_cores >> c & 1;
+
+		show(info, "  core %u       %s", c, online ? "online" : "offline");
+		json_array_append_new(cores, json_pack("{si sb}", "core", c, "online", online));
+	}
+	return json_pack("{so si ss so so so}", "path", json_text(path), "clock_mhz",
+			 about.clock_mhz, "door", door, "target", target, "cores", cores, "limits",
+			 show_limits(info, device_number(path)));
+}
+
+static json_t *show_devices(const struct info *info)
+{
+	json_t *devices = json_array();
+	glob_t found = {};
+
+	if (info->device || glob("/dev/accelq[0-9]*", 0, NULL, &found))
+		json_array_append_new(devices, show_device(info, info->device ?: DEFAULT_DEVICE));
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		json_array_append_new(devices, show_device(info, found.gl_pathv[i]));
+	globfree(&found);
+	return json_pack("{so}", "devices", devices);
+}
+
+static json_t *show_tensors(const struct info *info, const char *kind,
+			    const struct xmodel_tensor *tensors, size_t count)
+{
+	json_t *list = json_array();
+
+	for (const struct xmodel_tensor *t = tensors; t < tensors + count; t++) {
+		show(info, "  %-12s %s int8, fix point %d, %s", kind,
+		     shape_text(t->shape, t->n_dims), t->fix_point, t->name);
+		json_array_append_new(list,
+				      json_pack("{so so si si si si}", "name", json_text(t->name),
+						"shape", json_shape(t->shape, t->n_dims),
+						"fix_point", t->fix_point, "bytes", t->bytes,
+						"region", t->region, "offset", t->offset));
+	}
+	return list;
+}
+
+static size_t pages_of(size_t words)
+{
+	return roundup(words * sizeof(uint32_t), PAGE);
+}
+
+/* As the driver allocates it, to within a few pages. */
+static json_t *show_memory(const struct info *info, const struct xmodel_dpu *dpu,
+			   const struct cut *cut)
+{
+	json_int_t code = pages_of(dpu->code.n_words), weights = 0, tensors = 0;
+	json_int_t workspace = cut->spill_size;
+
+	for (const struct cut_call *c = cut->calls; cut->words && c < cut->calls + cut->n_calls;
+	     c++)
+		code += pages_of(c->restore.n_words) + pages_of(c->work.n_words) +
+			pages_of(c->save.n_words);
+	for (const struct xmodel_region *r = dpu->regions; r < dpu->regions + XMODEL_REGIONS; r++) {
+		if (r->roles == XMODEL_CONST)
+			weights += r->size;
+		else if (r->roles == XMODEL_WORKSPACE)
+			workspace += r->size;
+		else if (r->roles)
+			tensors += r->size;
+	}
+	show(info, "  memory       %s of weights and %s of code, once", size_text(weights),
+	     size_text(code));
+	show(info, "               %s for each core of a queue, and %s for each job",
+	     size_text(workspace), size_text(tensors));
+	return json_pack("{sI sI sI sI}", "weights", weights, "code", code, "per_queue_core",
+			 workspace, "per_job", tensors);
+}
+
+static json_t *show_cut(const struct info *info, const struct plan *plan)
+{
+	const struct plan_settings *s = &info->settings;
+	double cost = 100 * (plan->cut_ns / plan->uncut_ns - 1);
+	json_t *calls = json_array();
+
+	show(info, "  time         %s, estimated at %u MHz and %u us a start",
+	     time_text(plan->uncut_ns), s->clock_mhz, s->start_us);
+	show(info, "  cut          %zu call%s for a budget of %u us: worst wait %s, time %+.1f%%",
+	     plan->cut->n_calls, plan->cut->n_calls > 1 ? "s" : "", s->max_call_us,
+	     time_text(plan->worst_wait_ns), cost);
+	for (const struct cut_call *c = plan->cut->calls; c < plan->cut->calls + plan->cut->n_calls;
+	     c++)
+		json_array_append_new(calls,
+				      json_pack("{sI sf sf sf}", "code_bytes",
+						(json_int_t)(c->work.n_words * sizeof(uint32_t)),
+						"restore_us", plan_piece_ns(s, &c->restore) / 1e3,
+						"run_us", plan_piece_ns(s, &c->work) / 1e3,
+						"save_us", plan_piece_ns(s, &c->save) / 1e3));
+	return json_pack("{si sf sf sf so}", "max_call_us", s->max_call_us, "time_us",
+			 plan->cut_ns / 1e3, "worst_wait_us", plan->worst_wait_ns / 1e3,
+			 "cost_percent", cost, "calls", calls);
+}
+
+static json_t *show_dpu(const struct info *info, const struct xmodel_dpu *dpu, size_t number)
+{
+	json_t *json = json_pack("{ss sI}", "device", "DPU", "subgraph", (json_int_t)number);
+	struct plan plan;
+
+	progress("cutting DPU subgraph %zu", number);
+	if (plan_make(dpu, &info->settings, &plan))
+		fail(EXIT_FAILURE, "%s: DPU subgraph %zu: %s", info->path, number, error_get());
+
+	show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
+	json_object_set_new(json, "target", show_target(info, dpu->fingerprint));
+	json_object_set_new(json, "inputs",
+			    show_tensors(info, "input", dpu->inputs, dpu->n_inputs));
+	json_object_set_new(json, "outputs",
+			    show_tensors(info, "output", dpu->outputs, dpu->n_outputs));
+	json_object_set_new(json, "memory", show_memory(info, dpu, plan.cut));
+	json_object_set_new(json, "time_us", json_real(plan.uncut_ns / 1e3));
+	json_object_set_new(json, "cut", show_cut(info, &plan));
+	cut_free(plan.cut);
+	return json;
+}
+
+/* The graph's inputs, or operators that run on the CPU. */
+static json_t *show_other(const struct info *info, const struct xmodel_subgraph *subgraph)
+{
+	bool cpu = subgraph->device == XMODEL_CPU;
+	json_t *ops = json_array();
+
+	for (size_t i = 0; i < subgraph->n_ops; i++) {
+		const Xir__Op *op = subgraph->ops[i]->pb;
+		unsigned int dims = MIN(op->output->n_dims, ACCELQ_MAX_DIMS);
+		const uint32_t *shape = op->output->dims;
+
+		show(info, "%s: %s, %s", cpu ? text("CPU %s", op->type) : "Graph input",
+		     shape_text(shape, dims), op->output->name);
+		json_array_append_new(ops, json_pack("{so so so}", "type", json_text(op->type),
+						     "name", json_text(op->output->name), "shape",
+						     json_shape(shape, dims)));
+	}
+	return json_pack("{ss so}", "device", cpu ? "CPU" : "USER", "operators", ops);
+}
+
+static void disassemble(const struct info *info, const struct xmodel_dpu *dpu, size_t number)
+{
+	struct dpu_target target = target_of(dpu->fingerprint);
+	unsigned int words;
+
+	printf("; DPU subgraph %zu. Bits of dpdon and dpdby: 1 load, 2 save, 4 conv, 8 misc.\n",
+	       number);
+	for (size_t at = 0; at < dpu->code.n_words; at += words) {
+		const struct dpu_format *format;
+		struct dpu_insn insn;
+		const char *why;
+
+		why = dpu_decode(&target, dpu->code.words + at, dpu->code.n_words - at, &insn,
+				 &words);
+		if (why)
+			fail(EXIT_FAILURE, "%s: DPU subgraph %zu, byte %zu: %s", info->path, number,
+			     at * sizeof(uint32_t), why);
+		format = dpu_format(&target, insn.opcode);
+		printf("%06zx  %-8s dpdon=%x dpdby=%x", at * sizeof(uint32_t), format->name,
+		       insn.dpdon, insn.dpdby);
+		for (unsigned int f = 0; f < format->nr_fields; f++)
+			printf(" %s=%u", format->fields[f].name,
+			       dpu_field_get(&insn, &format->fields[f]));
+		putchar('\n');
+	}
+}
+
+static json_t *show_model(const struct info *info)
+{
+	struct xmodel *model = must_read_model(info->path);
+	json_t *subgraphs = json_array();
+
+	if (info->subgraph >= (long)model->n_dpus)
+		fail(EXIT_FAILURE, "%s: there is no DPU subgraph %ld: it has %zu, counted from 0",
+		     info->path, info->subgraph, model->n_dpus);
+	for (size_t i = 0; i < model->n_subgraphs; i++) {
+		const struct xmodel_dpu *dpu = model->subgraphs[i]->dpu;
+		long number = dpu ? dpu - model->dpus : -1;
+
+		if (info->subgraph >= 0 && number != info->subgraph)
+			continue;
+		if (!info->disassemble)
+			json_array_append_new(subgraphs,
+					      dpu ? show_dpu(info, dpu, number) :
+						    show_other(info, model->subgraphs[i]));
+		else if (dpu)
+			disassemble(info, dpu, number);
+	}
+	xmodel_free(model);
+	return json_pack("{so so}", "path", json_text(info->path), "subgraphs", subgraphs);
+}
+
+int info_main(int argc, char **argv)
+{
+	struct info info = {
+		.subgraph = -1,
+		.settings = { .max_call_us = ACCELQ_DEFAULT_CALL_US,
+			      .clock_mhz = 300,
+			      .start_us = ASSUMED_START_US,
+			      .call_limit_us = DEFAULT_CALL_LIMIT_US },
+	};
+	const char *needs_model = NULL;
+	struct arg arg;
+	json_t *json;
+
+	while (next_arg(argc, argv, info_help, &arg)) {
+		if (*arg.name && !is(&arg, "json") && !is(&arg, "device"))
+			needs_model = arg.name;
+
+		if (is(&arg, "max-call-us"))
+			info.settings.max_call_us = parse_number(&arg, 1, 10000000);
+		else if (is(&arg, "clock-mhz"))
+			info.settings.clock_mhz = parse_number(&arg, 1, 4095);
+		else if (is(&arg, "start-us"))
+			info.settings.start_us = parse_number(&arg, 0, 10000);
+		else if (is(&arg, "subgraph"))
+			info.subgraph = parse_number(&arg, 0, 65535);
+		else if (is(&arg, "disassemble"))
+			info.disassemble = true;
+		else if (is(&arg, "device"))
+			info.device = arg.value;
+		else if (is(&arg, "json"))
+			info.json = true;
+		else if (!info.path)
+			info.path = arg.value;
+		else
+			unexpected(argv[0], arg.value);
+	}
+	if (needs_model && !info.path)
+		fail(EXIT_USAGE, "--%s needs a model; try accelq info --help", needs_model);
+	if (info.device && info.path)
+		fail(EXIT_USAGE, "give a model or --device, not both");
+	if (info.disassemble && info.json)
+		fail(EXIT_USAGE, "--disassemble has no JSON form");
+
+	json = info.path ? show_model(&info) : show_devices(&info);
+	if (info.json)
+		print_json(json, false);
+	else
+		json_decref(json);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Completion for accelq, from its own --help. Whatever is not listed completes as a file name.
+_accelq() {
+	local word=${COMP_WORDS[COMP_CWORD]} words=
+
+	if ((COMP_CWORD == 1)); then
+		words="--help $("$1" --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p')"
+	elif [[ $word == -* ]]; then
+		words="--help $("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
+			sed -n 's/^  \(--[a-z-]*\) .*/\1/p')"
+	else
+		case ${COMP_WORDS[COMP_CWORD - 1]} in
+		--door) words='io_uring ioctl' ;;
+		--order) words='rgb bgr' ;;
+		--fit) words='stretch letterbox top-left' ;;
+		esac
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _accelq accelq

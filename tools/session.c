@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+
+#include "tools/cli.h"
+
+bool session_option(struct session *session, const struct arg *arg)
+{
+	if (is(arg, "subgraph")) {
+		session->model_options.subgraph = parse_number(arg, 0, 65535);
+		session->model_options.flags &= ~ACCELQ_MODEL_GRAPH;
+	} else if (is(arg, "priority")) {
+		session->priority = parse_number(arg, 0, 255);
+	} else if (is(arg, "max-call-us")) {
+		session->model_options.max_call_us = parse_number(arg, 1, 10000000);
+	} else if (is(arg, "cores")) {
+		session->cores = parse_number(arg, 1, 15);
+	} else if (is(arg, "device")) {
+		session->device_options.path = must_copy(arg->value);
+	} else if (is(arg, "door")) {
+		session->device_options.door = parse_choice(arg, "io_uring, ioctl") ?
+						       ACCELQ_DOOR_IOCTL :
+						       ACCELQ_DOOR_URING;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void session_open(struct session *session)
+{
+	int err;
+
+	must(accelq_open(&session->device_options, &session->device));
+	err = accelq_model_load(session->device, session->path, &session->model_options,
+				&session->model);
+	if (err == -ENOSYS)
+		fail(EXIT_FAILURE,
+		     "%s; --subgraph N runs one DPU subgraph without custom operators",
+		     accelq_error());
+	must(err);
+	must(accelq_queue_create(session->device, session->priority, session->cores,
+				 &session->queue));
+}
+
+void session_close(struct session *session)
+{
+	accelq_queue_free(session->queue);
+	accelq_model_free(session->model);
+	accelq_close(session->device);
+}

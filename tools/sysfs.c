@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* What any user may read about a device or a process. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "tools/cli.h"
+
+/* Without its last line end, or "". */
+static const char *read_short(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char data[64];
+	int size = 0;
+
+	if (file) {
+		size = fread(data, 1, sizeof(data), file);
+		fclose(file);
+	}
+	return text("%.*s", size ? size - 1 : 0, data);
+}
+
+unsigned int device_number(const char *path)
+{
+	char link[4096] = "";
+	struct stat status;
+	const char *name;
+
+	if (stat(path, &status))
+		fail(EXIT_FAILURE,
+		     errno == ENOENT ?
+			     "%s does not exist: is accelq.ko loaded, and bound to a DPU?" :
+			     "%s: %m",
+		     path);
+	if (!S_ISCHR(status.st_mode) ||
+	    readlink(text("/sys/dev/char/%u:%u", major(status.st_rdev), minor(status.st_rdev)),
+		     link, sizeof(link) - 1) < 0)
+		link[0] = '\0';
+	name = strstr(link, "/misc/accelq");
+	if (!name)
+		fail(EXIT_FAILURE, "%s is not an accelq device", path);
+	return strtoul(name + strlen("/misc/accelq"), NULL, 10);
+}
+
+bool device_read(unsigned int device, const char *file, uint64_t *value)
+{
+	const char *digits = read_short(text("/sys/class/misc/accelq%u/%s", device, file));
+
+	*value = strtoull(digits, NULL, 10);
+	return *digits;
+}
+
+const char *process_name(int pid)
+{
+	return read_short(text("/proc/%d/comm", pid));
+}

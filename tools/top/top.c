@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+/* accelq top: what it shows, and its plain and JSON forms. */
+#include <inttypes.h>
+#include <math.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "tools/cli.h"
+#include "tools/top/top.h"
+
+#define BAR "||||||||||||||||||||"
+#define BAR_WIDTH ((int)sizeof(BAR) - 1)
+#define ROW "%7s %-8.8s %-7s %6s %7s %9s %5s %7s %9s %9s  %s"
+
+/* The counters and the clock are not read at one instant, so it could pass 100 by a little. */
+static double percent(const struct snapshot *s, const struct usage *u, unsigned int cores)
+{
+	return fmin(100, 100.0 * u->recent[BUSY_NS] / s->interval_ns / MAX(cores, 1));
+}
+
+static double jobs_per_s(const struct snapshot *s, const struct usage *u)
+{
+	return 1e9 * u->recent[JOBS] / s->interval_ns;
+}
+
+static double mean_wait_ns(const struct usage *u)
+{
+	return (double)u->recent[WAIT_NS] / MAX(u->recent[JOBS], 1);
+}
+
+static uint64_t worst_wait_ns(const struct usage *u)
+{
+	return MAX(u->value[MAX_WAIT_NS], u->value[WAITING_NS]);
+}
+
+/* The highest priority below @limit that it has a queue at, or -1. */
+static int priority_below(const struct usage *u, int limit)
+{
+	while (--limit >= 0 && !u->priorities[limit])
+		;
+	return limit;
+}
+
+static int top_priority(const struct usage *u)
+{
+	return priority_below(u, COUNT(u->priorities));
+}
+
+static const char *priorities_text(const struct usage *u)
+{
+	int first = top_priority(u), second = priority_below(u, first);
+
+	if (second < 0)
+		return first < 0 ? "-" : text("%d", first);
+	return priority_below(u, second) < 0 ? text("%d,%d", first, second) : text("%d,...", first);
+}
+
+static const char *user_text(unsigned int uid)
+{
+	const struct passwd *user = getpwuid(uid);
+
+	return user ? user->pw_name : text("%u", uid);
+}
+
+static uint64_t sort_key(const struct usage *u, char sort)
+{
+	switch (sort) {
+	case 'm':
+		return u->value[MEMORY_BYTES];
+	case 'w':
+		return worst_wait_ns(u);
+	case 'p':
+		return top_priority(u) + 1;
+	default:
+		return u->recent[BUSY_NS];
+	}
+}
+
+static char sorting_by;
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct usage *x = a, *y = b;
+	uint64_t p = sort_key(x, sorting_by), q = sort_key(y, sorting_by);
+
+	return (p < q) - (p > q) ?: x->pid - y->pid;
+}
+
+static void sort_processes(struct top *top)
+{
+	sorting_by = top->sort;
+	qsort(top->snapshot.processes, top->snapshot.num_processes, sizeof(struct usage),
+	      largest_first);
+}
+
+static const char *core_text(const struct snapshot *s, unsigned int c)
+{
+	const struct usage *u = &s->cores[c];
+	double load = percent(s, u, 1);
+
+	return text("core %u [%-*.*s %5.1f%%] %7.1f jobs/s, %" PRIu64 " preemptions, %" PRIu64
+		    " resets",
+		    c, BAR_WIDTH, u->online ? (int)ceil(load * BAR_WIDTH / 100) : BAR_WIDTH,
+		    u->online ? BAR : "offline", load, jobs_per_s(s, u), u->value[PREEMPTIONS],
+		    u->value[RESETS]);
+}
+
+static const char *process_text(const struct snapshot *s, const struct usage *u)
+{
+	return text(ROW, text("%d", u->pid), user_text(u->uid), priorities_text(u),
+		    text("%.1f%%", percent(s, u, s->num_cores)), text("%.1f", jobs_per_s(s, u)),
+		    size_text(u->value[MEMORY_BYTES]), text("%" PRIu64, u->value[IN_FLIGHT]),
+		    text("%" PRIu64, u->value[PREEMPTIONS]),
+		    u->recent[JOBS] ? time_text(mean_wait_ns(u)) : "-", time_text(worst_wait_ns(u)),
+		    u->name);
+}
+
+void top_render(struct top *top, void (*line)(enum top_style style, const char *text))
+{
+	const struct snapshot *s = &top->snapshot;
+
+	sort_processes(top);
+	if (!s->num_cores)
+		line(TOP_BAD, text("accelq%u is gone", top->device));
+	else
+		line(TOP_PLAIN, text("accelq%u: %zu process%s%s", top->device, s->num_processes,
+				     s->num_processes == 1 ? "" : "es",
+				     geteuid() ? " of yours; root sees all" : ""));
+	for (unsigned int c = 0; c < s->num_cores; c++)
+		line(s->cores[c].online ? TOP_PLAIN : TOP_BAD, core_text(s, c));
+	line(TOP_PLAIN, "");
+	line(TOP_HEADING, text(ROW, "PID", "USER", "PRIO", "SHARE", "JOBS/s", "MEMORY", "DEPTH",
+			       "PREEMPT", "WAIT", "WORST", "COMMAND"));
+	for (const struct usage *u = s->processes; u < s->processes + s->num_processes; u++)
+		line(top_priority(u) >= ACCELQ_PRIORITY_URGENT ? TOP_URGENT : TOP_PLAIN,
+		     clean(process_text(s, u)));
+}
+
+static json_t *with_counters(json_t *json, const struct snapshot *s, const struct usage *u)
+{
+	json_object_update_new(json, json_pack("{sf sI sI sI sI sf sf}", "jobs_per_s",
+					       jobs_per_s(s, u), "jobs", (json_int_t)u->value[JOBS],
+					       "busy_ns", (json_int_t)u->value[BUSY_NS],
+					       "preemptions", (json_int_t)u->value[PREEMPTIONS],
+					       "resets", (json_int_t)u->value[RESETS],
+					       "mean_wait_us", mean_wait_ns(u) / 1e3,
+					       "worst_wait_us", worst_wait_ns(u) / 1e3));
+	return json;
+}
+
+static json_t *process_json(const struct snapshot *s, const struct usage *u)
+{
+	json_t *priorities = json_array();
+
+	for (int p = top_priority(u); p >= 0; p = priority_below(u, p))
+		json_array_append_new(priorities, json_integer(p));
+	return with_counters(json_pack("{si so so so sf sI sI}", "pid", u->pid, "name",
+				       json_text(u->name), "user", json_text(user_text(u->uid)),
+				       "priorities", priorities, "share_percent",
+				       percent(s, u, s->num_cores), "memory_bytes",
+				       (json_int_t)u->value[MEMORY_BYTES], "in_flight",
+				       (json_int_t)u->value[IN_FLIGHT]),
+			     s, u);
+}
+
+static json_t *top_json(struct top *top)
+{
+	json_t *cores = json_array(), *processes = json_array();
+	const struct snapshot *s = &top->snapshot;
+
+	sort_processes(top);
+	for (unsigned int c = 0; c < s->num_cores; c++)
+		json_array_append_new(cores,
+				      with_counters(json_pack("{si sb sf}", "core", c, "online",
+							      s->cores[c].online, "load_percent",
+							      percent(s, &s->cores[c], 1)),
+						    s, &s->cores[c]));
+	for (size_t i = 0; i < s->num_processes; i++)
+		json_array_append_new(processes, process_json(s, &s->processes[i]));
+	return json_pack("{sf so so}", "interval_s", s->interval_ns / 1e9, "cores", cores,
+			 "processes", processes);
+}
+
+static void print_plain(__attribute__((unused)) enum top_style style, const char *line)
+{
+	puts(line);
+}
+
+static void top_batch(struct top *top, bool json)
+{
+	for (unsigned int n = 0; !top->count || n < top->count; n++) {
+		sleep_until(top->snapshot.ns + top->interval_ns);
+		snapshot_update(&top->snapshot, top->device);
+		if (json) {
+			print_json(top_json(top), true);
+		} else {
+			fputs(n ? "\n" : "", stdout);
+			top_render(top, print_plain);
+		}
+		if (fflush(stdout))
+			break;
+	}
+}
+
+int top_main(int argc, char **argv)
+{
+	struct top top = { .interval_ns = 1000000000 };
+	bool json = false, batch = !isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO);
+	const char *path = DEFAULT_DEVICE;
+	struct arg arg;
+
+	while (next_arg(argc, argv, top_help, &arg)) {
+		if (is(&arg, "interval"))
+			top.interval_ns = 1e9 * parse_real(&arg, 0.01, 86400);
+		else if (is(&arg, "count"))
+			top.count = parse_number(&arg, 1, INT32_MAX);
+		else if (is(&arg, "batch"))
+			batch = true;
+		else if (is(&arg, "json"))
+			json = true;
+		else if (is(&arg, "device"))
+			path = arg.value;
+		else
+			unexpected(argv[0], arg.value);
+	}
+
+	top.device = device_number(path);
+	snapshot_update(&top.snapshot, top.device);
+	if (batch || json)
+		top_batch(&top, json);
+	else if (HAVE_CURSES)
+		top_screen(&top);
+	else
+		lacks("curses", "draw on a terminal, only with --batch");
+	free(top.snapshot.files);
+	free(top.snapshot.processes);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: MIT
+/* accelq trace: its options, the command that it runs, and why each process's slowest job was. */
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tools/trace/trace.h"
+
+#define DRAIN_NS 100000000
+#define MAX_BLAMED 3
+
+struct options {
+	const char *output, *svg, *device;
+	double duration_s, from_ms, span_ms; /* negative unless given */
+	bool json;
+	char **command;
+};
+
+static void parse(struct options *o, int argc, char **argv)
+{
+	struct arg arg;
+
+	while (next_arg(argc, argv, trace_help, &arg)) {
+		if (is(&arg, "output"))
+			o->output = arg.value;
+		else if (is(&arg, "svg"))
+			o->svg = arg.value;
+		else if (is(&arg, "svg-from-ms"))
+			o->from_ms = parse_real(&arg, 0, 1e9);
+		else if (is(&arg, "svg-span-ms"))
+			o->span_ms = parse_real(&arg, 0.001, 1e9);
+		else if (is(&arg, "duration"))
+			o->duration_s = parse_real(&arg, 0.001, 1e6);
+		else if (is(&arg, "device"))
+			o->device = arg.value;
+		else if (is(&arg, "json"))
+			o->json = true;
+		else
+			fail(EXIT_USAGE, "unexpected '%s'; a command goes after --", arg.value);
+	}
+	o->command = optind < argc ? argv + optind : NULL;
+	if (o->command && o->duration_s >= 0)
+		fail(EXIT_USAGE, "give --duration or a command, not both");
+	if (!o->svg && (o->from_ms >= 0 || o->span_ms >= 0))
+		fail(EXIT_USAGE, "--svg-from-ms and --svg-span-ms need --svg FILE");
+}
+
+/* With --json, the command's output goes to standard error, to leave the JSON by itself. */
+static pid_t spawn(const struct options *o)
+{
+	posix_spawn_file_actions_t actions;
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&actions);
+	if (o->json)
+		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+	errno = posix_spawnp(&pid, o->command[0], &actions, NULL, o->command, environ);
+	if (errno)
+		fail(EXIT_FAILURE, "cannot run %s: %m", o->command[0]);
+	posix_spawn_file_actions_destroy(&actions);
+	return pid;
+}
+
+/* Returns the command's wait status, or 0. */
+static int record(const struct options *o, struct recording *recording)
+{
+	uint64_t end = now_ns() + (uint64_t)((o->duration_s < 0 ? 5 : o->duration_s) * 1e9);
+	pid_t child = o->command ? spawn(o) : 0;
+	int status = 0;
+
+	while (!interrupted && record_drain(recording) && (o->command || now_ns() < end)) {
+		if (child && waitpid(child, &status, WNOHANG)) {
+			child = 0;
+			break;
+		}
+		if (!child)
+			progress("recording: %zu events, %.0f s to go", recording->count,
+				 (int64_t)(end - now_ns()) / 1e9);
+		sleep_until(child ? now_ns() + DRAIN_NS : MIN(now_ns() + DRAIN_NS, end));
+	}
+	record_end(recording);
+	if (recording->count == TRACE_MAX_EVENTS)
+		warning("the trace ends early, at its limit of %d events", TRACE_MAX_EVENTS);
+	if (recording->lost)
+		warning("%" PRIu64 " events were lost, so the trace has gaps", recording->lost);
+
+	/* A terminal's interrupt has reached the command too. */
+	if (child && interrupted && interrupted != SIGINT)
+		kill(child, interrupted);
+	if (child)
+		waitpid(child, &status, 0);
+	return status;
+}
+
+/* The first of the jobs that were preempted most, from its start on; or else the slowest, whole. */
+static void draw(const struct options *o, const struct timeline *t, FILE *file)
+{
+	uint64_t from = t->begin, to = t->end, margin;
+	const struct job *best = NULL;
+
+	for (size_t i = 0; i < t->num_jobs; i++) {
+		const struct job *job = t->jobs[i];
+
+		if (job->submitted && job->completed &&
+		    (!best || job->preemptions > best->preemptions ||
+		     (!best->preemptions && job->end - job->begin > best->end - best->begin)))
+			best = job;
+	}
+	if (o->from_ms >= 0) {
+		from += (uint64_t)(o->from_ms * 1e6);
+	} else if (best) {
+		from = best->preemptions ? best->start : best->begin;
+		margin = (best->end - from) / 25;
+		from = MAX(from - margin, t->begin);
+		to = best->end + margin;
+	}
+	if (o->span_ms >= 0)
+		to = from + (uint64_t)(o->span_ms * 1e6);
+	if (from > t->end)
+		warning("%s is empty: the trace lasts only %s", o->svg,
+			time_text(t->end - t->begin));
+	svg_write(t, from, MAX(to, from + 1000), file);
+}
+
+/* The first start that begins at @ns or later. */
+static size_t first_start_from(const struct timeline *t, uint64_t ns)
+{
+	size_t low = 0, high = t->num_starts;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (t->starts[middle].begin < ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Adds to @held, by process, the time that each had a core during @span. */
+static void add_holders(const struct timeline *t, const struct span *span, uint64_t *held)
+{
+	size_t first = first_start_from(t, span->begin);
+	unsigned int unseen = (1U << t->num_cores) - 1;
+
+	/* Back to each core's start that was under way. */
+	while (first && unseen)
+		unseen &= ~(1U << t->starts[--first].core);
+	for (const struct span *s = t->starts + first;
+	     s < t->starts + t->num_starts && s->begin < span->end; s++)
+		if (s->end > span->begin && s->job != span->job)
+			held[s->job->lane->process->index] +=
+				MIN(s->end, span->end) - MAX(s->begin, span->begin);
+}
+
+/* Who had the cores while @job could not run, longest first. */
+static json_t *blame(const struct timeline *t, const struct job *job)
+{
+	uint64_t *held = must_alloc(t->num_processes, sizeof(*held));
+	json_t *list = json_array();
+
+	for (const struct span *s = t->phases; s < t->phases + t->num_phases; s++)
+		if (s->job == job && s->phase != PHASE_RUNNING)
+			add_holders(t, s, held);
+	for (int n = 0; n < MAX_BLAMED; n++) {
+		size_t most = 0;
+
+		for (size_t i = 0; i < t->num_processes; i++)
+			most = held[i] > held[most] ? i : most;
+		if (!held[most])
+			break;
+		json_array_append_new(list, json_pack("{si so sf}", "pid", t->processes[most]->pid,
+						      "name", json_text(t->processes[most]->name),
+						      "core_us", held[most] / 1e3));
+		held[most] = 0;
+	}
+	free(held);
+	return list;
+}
+
+static void print_process(const struct timeline *t, const struct process *p, json_t *holders)
+{
+	const struct job *job = p->slowest;
+	json_t *holder;
+	size_t i;
+
+	say("%s, pid %d, priority %u: %zu jobs, %zu preemptions", p->name, p->pid, p->priority,
+	    p->jobs, p->preemptions);
+	say("  slowest: %s at %.3f ms: %s waiting, %s running, %s preempted%s",
+	    time_text(job->end - job->begin), (job->begin - t->begin) / 1e6,
+	    time_text(job->phase_ns[PHASE_WAITING]), time_text(job->phase_ns[PHASE_RUNNING]),
+	    time_text(job->phase_ns[PHASE_PREEMPTED]),
+	    job->status ? text(", then %s", strerror(-job->status)) : "");
+	json_array_foreach(holders, i, holder) say(
+		"  %s %s, pid %d, had a core for %s",
+		i ? "          " : "meanwhile:", json_string_value(json_object_get(holder, "name")),
+		(int)json_integer_value(json_object_get(holder, "pid")),
+		time_text(1e3 * json_real_value(json_object_get(holder, "core_us"))));
+}
+
+static void summarise(const struct options *o, const struct timeline *t, const struct recording *r)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < t->num_processes; i++) {
+		const struct process *p = t->processes[i];
+		const struct job *job = p->slowest;
+		json_t *holders;
+
+		if (!job)
+			continue;
+		holders = blame(t, job);
+		if (!o->json)
+			print_process(t, p, holders);
+		json_array_append_new(
+			list,
+			json_pack("{si so si sI sI s{sf sf sf sf sf si so}}", "pid", p->pid, "name",
+				  json_text(p->name), "priority", p->priority, "jobs",
+				  (json_int_t)p->jobs, "preemptions", (json_int_t)p->preemptions,
+				  "slowest", "at_ms", (job->begin - t->begin) / 1e6, "latency_us",
+				  (job->end - job->begin) / 1e3, "waiting_us",
+				  job->phase_ns[PHASE_WAITING] / 1e3, "running_us",
+				  job->phase_ns[PHASE_RUNNING] / 1e3, "preempted_us",
+				  job->phase_ns[PHASE_PREEMPTED] / 1e3, "status", job->status,
+				  "meanwhile", holders));
+	}
+	if (o->json)
+		print_json(json_pack("{sI sI sI sO}", "events", (json_int_t)r->count, "lost",
+				     (json_int_t)r->lost, "resets", (json_int_t)t->num_resets,
+				     "processes", list),
+			   false);
+	else
+		say("%zu events in %s, with %zu resets: %s%s%s", r->count,
+		    time_text(t->end - t->begin), t->num_resets, o->output, o->svg ? ", " : "",
+		    o->svg ?: "");
+	json_decref(list);
+}
+
+int trace_main(int argc, char **argv)
+{
+	struct options o = { "accelq.pftrace", NULL, DEFAULT_DEVICE, -1, -1, -1, false, NULL };
+	static struct timeline timeline;
+	struct recording recording = {};
+	FILE *output, *svg;
+	uint64_t online;
+	int status;
+
+	parse(&o, argc, argv);
+	if (!HAVE_TRACEFS)
+		lacks("tracefs", "trace");
+	timeline.device = device_number(o.device);
+	while (device_read(timeline.device, text("core%u/online", timeline.num_cores), &online))
+		timeline.num_cores++;
+
+	/* The tracer would outlive a process that a signal ends. */
+	catch_interrupts();
+	record_begin(timeline.device);
+	output = must_open(o.output, "wbe");
+	svg = o.svg ? must_open(o.svg, "we") : NULL;
+	status = record(&o, &recording);
+
+	progress("writing %s", o.output);
+	timeline_build(&timeline, &recording);
+	perfetto_write(&timeline, output);
+	must_close(output, o.output);
+	if (svg) {
+		draw(&o, &timeline, svg);
+		must_close(svg, o.svg);
+	}
+	summarise(&o, &timeline, &recording);
+	free(recording.events);
+	if (status && !interrupted)
+		fail(EXIT_FAILURE, "%s failed", o.command[0]);
+	return EXIT_SUCCESS;
+}
