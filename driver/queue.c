@@ -27,10 +27,7 @@ struct accelq_process {
 	struct accelq_share share;
 };
 
-/*
- * A share outlives its process if a queue does, so RLIMIT_NPROC does not bound them. With a
- * limit, a user who wants fresh shares must give up old ones, and so inherits their debt.
- */
+/* A share outlives its process if a queue does, so RLIMIT_NPROC does not bound them. */
 static int accelq_process_charge(struct accelq_device *adev, struct accelq_process *process,
 				 struct accelq_reason *why)
 {

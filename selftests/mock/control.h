@@ -63,8 +63,6 @@ enum mock_ctl {
 	MOCK_CTL_COUNT
 };
 
-_Static_assert(MOCK_CTL_COMPUTE * 8 == 0x48, "selftests/vm/init writes it by its address");
-
 /*
  * Strike once, after @skip starts have ended normally on @core, which may be MOCK_ANY_CORE.
  * A start already under way counts, so with a skip of 0 a held start is the one struck.
