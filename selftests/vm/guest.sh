@@ -1,4 +1,4 @@
-[[ ! -e $2/root || $(find "$2/src" -name '*.ko' -newer "$2/root") ]] || return 0# SPDX-License-Identifier: MIT
+# SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # The guest's file systems, and the incremental builds of this checkout that go into them.
 
@@ -81,7 +81,7 @@ build_module() {
 
 	release=$(<"$1/release")
 	kbuild "$1" "$2"
-	[[ $2/src/accelq.ko -nt $2/root ]] || return 0
+	[[ ! -e $2/root || $(find "$2/src" -name '*.ko' -newer "$2/root") ]] || return 0
 	rm -rf "$2/root" "$2/new"
 	mkdir -p "$2/new/usr"
 	cp -r "$1/lib" "$2/new/usr"
