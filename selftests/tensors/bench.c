@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* For "make bench": conversion, pictures and import, on the first input of a model. */
+/* For "make bench": conversion, pictures and import, on the input of a model. */
 #include <accelq_image.h>
 #include <err.h>
 #include <stdbool.h>
@@ -151,23 +151,34 @@ static void compare(const char *name, void (*work)(void), void (*plain)(void), v
 	free(copy);
 }
 
-int main(int argc, char **argv)
+/* The first of @paths that takes a dense picture of three channels. */
+static struct accelq_model *load_model(char **paths)
 {
-	struct accelq_job *job, *other;
 	struct accelq_device *device;
 	struct accelq_model *model;
 
-	if (argc != 2)
-		errx(2, "usage: tensors_bench MODEL.xmodel");
 	must(accelq_open(NULL, &device));
-	must(accelq_model_load(device, argv[1], NULL, &model));
+	for (; *paths; paths++) {
+		must(accelq_model_load(device, *paths, NULL, &model));
+		info = accelq_model_input(model, 0);
+		if (info->num_dims == 4 && info->shape[3] == 3 && info->size == info->elements)
+			return model;
+		accelq_model_free(model);
+	}
+	errx(1, "no model takes a picture of three channels");
+}
+
+int main(int argc, char **argv)
+{
+	struct accelq_job *job, *other;
+	struct accelq_model *model;
+
+	if (argc < 2)
+		errx(2, "usage: tensors_bench MODEL.xmodel...");
+	model = load_model(argv + 1);
 	must(accelq_job_create(model, NULL, &job));
 	must(accelq_job_create(model, NULL, &other));
 	tensor = accelq_job_input(job, 0);
-	info = accelq_tensor_info(tensor);
-	if (info->shape[3] != 3 || info->size != info->elements)
-		errx(1, "the model must take a dense picture of three channels");
-
 	stored = accelq_tensor_data(tensor);
 	floats = calloc(info->elements, sizeof(*floats));
 	bytes = malloc(info->elements);
