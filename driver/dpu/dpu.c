@@ -5,6 +5,7 @@
 #include <linux/interrupt.h>
 #include <linux/mod_devicetable.h>
 #include <linux/module.h>
+#include <linux/of.h>
 #include <linux/property.h>
 
 #include "driver/sched.h"
@@ -36,10 +37,25 @@ static int dpu_reset(struct accelq_device *adev, unsigned int c)
 	return dpu_core_reset(&to_dpu(adev)->cores[c]);
 }
 
+/*
+ * Open files and buffers keep the struct device, for DMA. An overlay that is being removed expects
+ * its nodes back at once, and leaks one that the device still points at.
+ */
+static void dpu_release_node(struct device *dev)
+{
+	struct device_node *node = dev_of_node(dev);
+
+	if (node && of_node_check_flag(node, OF_DETACHED)) {
+		device_set_node(dev, NULL);
+		of_node_put(node);
+	}
+}
+
 static void dpu_release(void *data)
 {
 	struct accelq_device *adev = data;
 
+	dpu_release_node(adev->dev);
 	accelq_mem_free(&adev->clear_mem);
 	accelq_device_put(adev);
 }
