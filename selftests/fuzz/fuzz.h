@@ -22,4 +22,7 @@ __attribute__((noreturn)) void fuzz_fail(const char *why);
 /* After a refusal by the library: the cause is one line that is safe to print. */
 void fuzz_check_refusal(int err);
 
+/* Gives the mutator of model files one that was accepted, to go on from. */
+void message_keep(const uint8_t *data, size_t size);
+
 #endif

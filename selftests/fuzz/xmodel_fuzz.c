@@ -113,6 +113,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	}
 	fuzz_accepted++;
+	message_keep(data, size);
 	FUZZ_ASSERT(model->n_dpus);
 	for (size_t i = 0; i < model->n_dpus; i++)
 		check_dpu(&model->dpus[i]);
