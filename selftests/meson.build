@@ -21,6 +21,7 @@ subdir('netgen')
 if not meson.is_cross_build()
   subdir('unit')
 endif
+subdir('stress')
 subdir('fuzz')
 subdir('kselftest')
 subdir('vm')

@@ -13,3 +13,7 @@ if not meson.is_cross_build()
                build_by_default: false)
   endforeach
 endif
+
+executable('ioctl_fuzz', 'ioctl_fuzz.c', 'jobs.c', 'objects.c', 'request.c',
+           dependencies: [havoc_dep, stream_dep, uring_dep, dependency('threads')],
+           install: true, install_dir: get_option('libexecdir') / 'accelq')
