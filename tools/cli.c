@@ -14,6 +14,8 @@
 #define TEXT_SIZE 8192
 #define MAX_TEXT_FILE (16 << 20)
 #define PROGRESS_COLUMNS 78
+#define BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 const char *fail_context;
 volatile sig_atomic_t interrupted;
@@ -230,9 +232,15 @@ char *read_text(const char *path)
 	if (strlen(data) != size)
 		fail(EXIT_FAILURE, "%s is not plain text; if it is UTF-16, save it as UTF-8", path);
 
-	for (const char *from = data + (strncmp(data, "\xef\xbb\xbf", 3) ? 0 : 3); *from; from++)
-		if (*from != '\r' || from[1] != '\n')
+	for (const char *from = data + (strncmp(data, BOM, strlen(BOM)) ? 0 : strlen(BOM)); *from;
+	     from++) {
+		if (!strncmp(from, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			*to++ = ' ';
+			from++;
+		} else if (*from != '\r' || from[1] != '\n') {
 			*to++ = *from == '\r' ? '\n' : *from;
+		}
+	}
 	*to = '\0';
 	return data;
 }

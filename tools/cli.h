@@ -53,7 +53,7 @@ FILE *must_open(const char *path, const char *mode);
 void must_close(FILE *file, const char *path);
 /* A NUL follows the data. A file that is longer than @limit gives @limit + 1 bytes. */
 char *read_more(FILE *file, const char *path, char *data, size_t *size, size_t limit);
-/* A small text file, without a byte order mark and with "\n" for each line end. */
+/* A small text file, with no byte order mark, plain spaces, and "\n" for each line end. */
 char *read_text(const char *path);
 
 uint64_t now_ns(void);

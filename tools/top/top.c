@@ -13,7 +13,9 @@
 
 #define BAR "||||||||||||||||||||"
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)
-#define ROW "%7s %-8.8s %-7s %6s %7s %9s %5s %7s %9s %9s  %s"
+/* What matters most lies within 80 columns. */
+#define ROW "%7s %s %4s %6s %7s %9s %5s %7s %9s %9s  %s"
+#define NAME_WIDTH 15
 
 /* The counters and the clock are not read at one instant, so it could pass 100 by a little. */
 static double percent(const struct snapshot *s, const struct usage *u, unsigned int cores)
@@ -51,11 +53,20 @@ static int top_priority(const struct usage *u)
 
 static const char *priorities_text(const struct usage *u)
 {
-	int first = top_priority(u), second = priority_below(u, first);
+	int first = top_priority(u);
 
-	if (second < 0)
-		return first < 0 ? "-" : text("%d", first);
-	return priority_below(u, second) < 0 ? text("%d,%d", first, second) : text("%d,...", first);
+	return first < 0 ? "-" : text("%d%s", first, priority_below(u, first) < 0 ? "" : "+");
+}
+
+/* printf() would pad by bytes. */
+static const char *name_text(const char *name)
+{
+	int padding = NAME_WIDTH;
+
+	name = clean(name);
+	for (const char *at = name; *at; at++)
+		padding -= (*at & 0xc0) != 0x80;
+	return text("%s%*s", name, padding, "");
 }
 
 static const char *user_text(unsigned int uid)
@@ -110,12 +121,11 @@ static const char *core_text(const struct snapshot *s, unsigned int c)
 
 static const char *process_text(const struct snapshot *s, const struct usage *u)
 {
-	return text(ROW, text("%d", u->pid), user_text(u->uid), priorities_text(u),
+	return text(ROW, text("%d", u->pid), name_text(u->name), priorities_text(u),
 		    text("%.1f%%", percent(s, u, s->num_cores)), text("%.1f", jobs_per_s(s, u)),
 		    size_text(u->value[MEMORY_BYTES]), text("%" PRIu64, u->value[IN_FLIGHT]),
-		    text("%" PRIu64, u->value[PREEMPTIONS]),
-		    u->recent[JOBS] ? time_text(mean_wait_ns(u)) : "-", time_text(worst_wait_ns(u)),
-		    u->name);
+		    text("%" PRIu64, u->value[PREEMPTIONS]), time_text(worst_wait_ns(u)),
+		    u->recent[JOBS] ? time_text(mean_wait_ns(u)) : "-", user_text(u->uid));
 }
 
 void top_render(struct top *top, void (*line)(enum top_style style, const char *text))
@@ -132,8 +142,8 @@ void top_render(struct top *top, void (*line)(enum top_style style, const char *
 	for (unsigned int c = 0; c < s->num_cores; c++)
 		line(s->cores[c].online ? TOP_PLAIN : TOP_BAD, core_text(s, c));
 	line(TOP_PLAIN, "");
-	line(TOP_HEADING, text(ROW, "PID", "USER", "PRIO", "SHARE", "JOBS/s", "MEMORY", "DEPTH",
-			       "PREEMPT", "WAIT", "WORST", "COMMAND"));
+	line(TOP_HEADING, text(ROW, "PID", name_text("COMMAND"), "PRIO", "SHARE", "JOBS/s",
+			       "MEMORY", "DEPTH", "PREEMPT", "WORST", "WAIT", "USER"));
 	for (const struct usage *u = s->processes; u < s->processes + s->num_processes; u++)
 		line(top_priority(u) >= ACCELQ_PRIORITY_URGENT ? TOP_URGENT : TOP_PLAIN,
 		     clean(process_text(s, u)));

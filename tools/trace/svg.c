@@ -115,12 +115,14 @@ static void draw_cores(const struct picture *p)
 
 	for (unsigned int c = 0; c < t->num_cores; c++)
 		put_text(p, 16, y_of(c) + 17, " class=\"name\"", text("core %u", c));
-	for (const struct span *s = t->starts; s < t->starts + t->num_starts; s++)
-		if (place(p, s, &p->drawn[s->core][0], &x, &width))
-			put_rect(p, x, width > 4 ? width - 1 : width, y_of(s->core), BAR,
-				 s->step > STEP_CALL ? STUB_COLOUR :
-						       colour_of(p, s->job->lane->process),
-				 "");
+	/* Stubs are often thinner than a pixel, so they go on top. */
+	for (int stubs = 0; stubs < 2; stubs++)
+		for (const struct span *s = t->starts; s < t->starts + t->num_starts; s++)
+			if ((s->step > STEP_CALL) == stubs &&
+			    place(p, s, &p->drawn[s->core][stubs], &x, &width))
+				put_rect(p, x, width > 4 ? width - 1 : width, y_of(s->core), BAR,
+					 stubs ? STUB_COLOUR : colour_of(p, s->job->lane->process),
+					 "");
 	for (const struct event *e = t->resets; e < t->resets + t->num_resets; e++) {
 		if (e->ns < p->from || e->ns > p->to)
 			continue;

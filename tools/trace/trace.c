@@ -98,28 +98,32 @@ static int record(const struct options *o, struct recording *recording)
 	return status;
 }
 
-/* The first of the jobs that were preempted most, from its start on; or else the slowest, whole. */
+/* The longest preemption, with some time on either side; or else the slowest job. */
+static void choose_window(const struct timeline *t, uint64_t *from, uint64_t *to)
+{
+	struct span best = { .begin = t->begin, .end = t->begin };
+	uint64_t margin;
+
+	for (const struct span *s = t->phases; s < t->phases + t->num_phases; s++)
+		if (s->phase == PHASE_PREEMPTED && s->end - s->begin > best.end - best.begin)
+			best = *s;
+	for (size_t i = 0; !best.job && i < t->num_processes; i++) {
+		const struct job *job = t->processes[i]->slowest;
+
+		if (job && job->end - job->begin > best.end - best.begin)
+			best = (struct span){ .begin = job->begin, .end = job->end };
+	}
+	margin = (best.end - best.begin) / 2;
+	*from = best.begin - MIN(margin, best.begin - t->begin);
+	*to = margin ? best.end + margin : t->end;
+}
+
 static void draw(const struct options *o, const struct timeline *t, FILE *file)
 {
-	uint64_t from = t->begin, to = t->end, margin;
-	const struct job *best = NULL;
+	uint64_t from = t->begin + (uint64_t)(MAX(o->from_ms, 0) * 1e6), to = t->end;
 
-	for (size_t i = 0; i < t->num_jobs; i++) {
-		const struct job *job = t->jobs[i];
-
-		if (job->submitted && job->completed &&
-		    (!best || job->preemptions > best->preemptions ||
-		     (!best->preemptions && job->end - job->begin > best->end - best->begin)))
-			best = job;
-	}
-	if (o->from_ms >= 0) {
-		from += (uint64_t)(o->from_ms * 1e6);
-	} else if (best) {
-		from = best->preemptions ? best->start : best->begin;
-		margin = (best->end - from) / 25;
-		from = MAX(from - margin, t->begin);
-		to = best->end + margin;
-	}
+	if (o->from_ms < 0)
+		choose_window(t, &from, &to);
 	if (o->span_ms >= 0)
 		to = from + (uint64_t)(o->span_ms * 1e6);
 	if (from > t->end)
