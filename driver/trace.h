@@ -23,14 +23,6 @@ static inline const struct accelq_object *accelq_trace_object(struct accelq_poli
 
 /* clang-format off */
 
-#define ACCELQ_JOB_FIELDS							\
-	__field(int, device)							\
-	__field(pid_t, pid)							\
-	__field(u32, client)							\
-	__field(u32, binding)							\
-	__field(u32, priority)							\
-	__field(u32, core)
-
 #define ACCELQ_JOB_ASSIGN(job)							\
 	do {									\
 		const struct accelq_object *obj = accelq_trace_object(job);	\
@@ -40,7 +32,6 @@ static inline const struct accelq_object *accelq_trace_object(struct accelq_poli
 		__entry->client = obj->client->id;				\
 		__entry->binding = obj->handle;					\
 		__entry->priority = (job)->queue->share->seats[0].priority;	\
-		__entry->core = (job)->core;					\
 	} while (0)
 
 #define ACCELQ_JOB_FORMAT "device=%d pid=%d client=%u binding=%u priority=%u"
@@ -55,7 +46,11 @@ TRACE_EVENT(accelq_submit,
 	TP_PROTO(struct accelq_policy_job *job),
 	TP_ARGS(job),
 	TP_STRUCT__entry(
-		ACCELQ_JOB_FIELDS
+		__field(int, device)
+		__field(pid_t, pid)
+		__field(u32, client)
+		__field(u32, binding)
+		__field(u32, priority)
 		__array(char, comm, TASK_COMM_LEN)
 	),
 	TP_fast_assign(
@@ -71,12 +66,18 @@ TRACE_EVENT(accelq_start,
 	TP_PROTO(struct accelq_policy_job *job, const struct accelq_policy_core *core),
 	TP_ARGS(job, core),
 	TP_STRUCT__entry(
-		ACCELQ_JOB_FIELDS
+		__field(int, device)
+		__field(pid_t, pid)
+		__field(u32, client)
+		__field(u32, binding)
+		__field(u32, priority)
+		__field(u32, core)
 		__field(u32, step)
 		__field(u32, call)
 	),
 	TP_fast_assign(
 		ACCELQ_JOB_ASSIGN(job);
+		__entry->core = job->core;
 		__entry->step = core->step;
 		__entry->call = job->call;
 	),
@@ -95,11 +96,17 @@ DECLARE_EVENT_CLASS(accelq_move,
 	TP_PROTO(struct accelq_policy_job *job),
 	TP_ARGS(job),
 	TP_STRUCT__entry(
-		ACCELQ_JOB_FIELDS
+		__field(int, device)
+		__field(pid_t, pid)
+		__field(u32, client)
+		__field(u32, binding)
+		__field(u32, priority)
+		__field(u32, core)
 		__field(u32, call)
 	),
 	TP_fast_assign(
 		ACCELQ_JOB_ASSIGN(job);
+		__entry->core = job->core;
 		__entry->call = job->call;
 	),
 	TP_printk(ACCELQ_JOB_FORMAT " core=%u call=%u", __entry->device, __entry->pid,
@@ -121,13 +128,19 @@ TRACE_EVENT(accelq_complete,
 	TP_PROTO(struct accelq_policy_job *job),
 	TP_ARGS(job),
 	TP_STRUCT__entry(
-		ACCELQ_JOB_FIELDS
+		__field(int, device)
+		__field(pid_t, pid)
+		__field(u32, client)
+		__field(u32, binding)
+		__field(u32, priority)
+		__field(u32, core)
 		__field(int, status)
 		__field(u32, preemptions)
 		__field(u64, run_ns)
 	),
 	TP_fast_assign(
 		ACCELQ_JOB_ASSIGN(job);
+		__entry->core = job->core;
 		__entry->status = job->status;
 		__entry->preemptions = job->preemptions;
 		__entry->run_ns = job->run_ns;
@@ -143,11 +156,17 @@ TRACE_EVENT(accelq_reset,
 	TP_PROTO(struct accelq_policy_job *job, bool stopped),
 	TP_ARGS(job, stopped),
 	TP_STRUCT__entry(
-		ACCELQ_JOB_FIELDS
+		__field(int, device)
+		__field(pid_t, pid)
+		__field(u32, client)
+		__field(u32, binding)
+		__field(u32, priority)
+		__field(u32, core)
 		__field(u32, stopped)
 	),
 	TP_fast_assign(
 		ACCELQ_JOB_ASSIGN(job);
+		__entry->core = job->core;
 		__entry->stopped = stopped;
 	),
 	TP_printk(ACCELQ_JOB_FORMAT " core=%u stopped=%u", __entry->device, __entry->pid,

@@ -35,7 +35,6 @@ static __attribute__((format(printf, 1, 0))) char *vtext(const char *fmt, va_lis
 	({                                 \
 		va_list args;              \
 		char *result;              \
-                                           \
 		va_start(args, fmt);       \
 		result = vtext(fmt, args); \
 		va_end(args);              \

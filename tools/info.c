@@ -64,7 +64,7 @@ static json_t *show_target(const struct info *info, uint64_t fingerprint)
 	show(info, "  geometry     %u rows x %u channels, %u ALU rows, %u image groups, %s on chip",
 	     t.rows, t.line_bytes, t.pool_rows, t.groups, size_text(bank_bytes));
 	show(info, "  features    %s", all);
-	return json_pack("{ss ss si si si si si sI so}", "fingerprint",
+	return json_pack("{s:s,s:s,s:i,s:i,s:i,s:i,s:i,s:I,s:o}", "fingerprint",
 			 text("0x%016" PRIx64, fingerprint), "size", t.name, "isa", t.isa, "rows",
 			 t.rows, "channels", t.line_bytes, "alu_rows", t.pool_rows, "image_groups",
 			 t.groups, "bank_bytes", bank_bytes, "features", names);
@@ -105,9 +105,9 @@ static json_t *show_device(const struct info *info, const char *path)
 		bool online = about.online_cores >> c & 1;
 
 		show(info, "  core %u       %s", c, online ? "online" : "offline");
-		json_array_append_new(cores, json_pack("{si sb}", "core", c, "online", online));
+		json_array_append_new(cores, json_pack("{s:i,s:b}", "core", c, "online", online));
 	}
-	return json_pack("{so si ss so so so}", "path", json_text(path), "clock_mhz",
+	return json_pack("{s:o,s:i,s:s,s:o,s:o,s:o}", "path", json_text(path), "clock_mhz",
 			 about.clock_mhz, "door", door, "target", target, "cores", cores, "limits",
 			 show_limits(info, device_number(path)));
 }
@@ -122,7 +122,7 @@ static json_t *show_devices(const struct info *info)
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		json_array_append_new(devices, show_device(info, found.gl_pathv[i]));
 	globfree(&found);
-	return json_pack("{so}", "devices", devices);
+	return json_pack("{s:o}", "devices", devices);
 }
 
 static json_t *show_tensors(const struct info *info, const char *kind,
@@ -133,11 +133,11 @@ static json_t *show_tensors(const struct info *info, const char *kind,
 	for (const struct xmodel_tensor *t = tensors; t < tensors + count; t++) {
 		show(info, "  %-12s %s int8, fix point %d, %s", kind,
 		     shape_text(t->shape, t->n_dims), t->fix_point, t->name);
-		json_array_append_new(list,
-				      json_pack("{so so si si si si}", "name", json_text(t->name),
-						"shape", json_shape(t->shape, t->n_dims),
-						"fix_point", t->fix_point, "bytes", t->bytes,
-						"region", t->region, "offset", t->offset));
+		json_array_append_new(list, json_pack("{s:o,s:o,s:i,s:i,s:i,s:i}", "name",
+						      json_text(t->name), "shape",
+						      json_shape(t->shape, t->n_dims), "fix_point",
+						      t->fix_point, "bytes", t->bytes, "region",
+						      t->region, "offset", t->offset));
 	}
 	return list;
 }
@@ -170,7 +170,7 @@ static json_t *show_memory(const struct info *info, const struct xmodel_dpu *dpu
 	     size_text(code));
 	show(info, "               %s for each core of a queue, and %s for each job",
 	     size_text(workspace), size_text(tensors));
-	return json_pack("{sI sI sI sI}", "weights", weights, "code", code, "per_queue_core",
+	return json_pack("{s:I,s:I,s:I,s:I}", "weights", weights, "code", code, "per_queue_core",
 			 workspace, "per_job", tensors);
 }
 
@@ -188,19 +188,19 @@ static json_t *show_cut(const struct info *info, const struct plan *plan)
 	for (const struct cut_call *c = plan->cut->calls; c < plan->cut->calls + plan->cut->n_calls;
 	     c++)
 		json_array_append_new(calls,
-				      json_pack("{sI sf sf sf}", "code_bytes",
-						(json_int_t)(c->work.n_words * sizeof(uint32_t)),
-						"restore_us", plan_piece_ns(s, &c->restore) / 1e3,
-						"run_us", plan_piece_ns(s, &c->work) / 1e3,
-						"save_us", plan_piece_ns(s, &c->save) / 1e3));
-	return json_pack("{si sf sf sf so}", "max_call_us", s->max_call_us, "time_us",
+				      json_pack("{s:I,s:f,s:f,s:f}", "code_bytes",
+						4 * (json_int_t)c->work.n_words, "restore_us",
+						plan_piece_ns(s, &c->restore) / 1e3, "run_us",
+						plan_piece_ns(s, &c->work) / 1e3, "save_us",
+						plan_piece_ns(s, &c->save) / 1e3));
+	return json_pack("{s:i,s:f,s:f,s:f,s:o}", "max_call_us", s->max_call_us, "time_us",
 			 plan->cut_ns / 1e3, "worst_wait_us", plan->worst_wait_ns / 1e3,
 			 "cost_percent", cost, "calls", calls);
 }
 
 static json_t *show_dpu(const struct info *info, const struct xmodel_dpu *dpu, size_t number)
 {
-	json_t *json = json_pack("{ss sI}", "device", "DPU", "subgraph", (json_int_t)number);
+	json_t *json = json_pack("{s:s,s:I}", "device", "DPU", "subgraph", (json_int_t)number);
 	struct plan plan;
 
 	progress("cutting DPU subgraph %zu", number);
@@ -233,11 +233,11 @@ static json_t *show_other(const struct info *info, const struct xmodel_subgraph 
 
 		show(info, "%s: %s, %s", cpu ? text("CPU %s", op->type) : "Graph input",
 		     shape_text(shape, dims), op->output->name);
-		json_array_append_new(ops, json_pack("{so so so}", "type", json_text(op->type),
+		json_array_append_new(ops, json_pack("{s:o,s:o,s:o}", "type", json_text(op->type),
 						     "name", json_text(op->output->name), "shape",
 						     json_shape(shape, dims)));
 	}
-	return json_pack("{ss so}", "device", cpu ? "CPU" : "USER", "operators", ops);
+	return json_pack("{s:s,s:o}", "device", cpu ? "CPU" : "USER", "operators", ops);
 }
 
 static void disassemble(const struct info *info, const struct xmodel_dpu *dpu, size_t number)
@@ -289,7 +289,7 @@ static json_t *show_model(const struct info *info)
 			disassemble(info, dpu, number);
 	}
 	xmodel_free(model);
-	return json_pack("{so so}", "path", json_text(info->path), "subgraphs", subgraphs);
+	return json_pack("{s:o,s:o}", "path", json_text(info->path), "subgraphs", subgraphs);
 }
 
 int info_main(int argc, char **argv)

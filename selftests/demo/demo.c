@@ -234,7 +234,7 @@ static bool time_frames(struct client *camera, struct shared *shared, int pipe)
 	preempting = measure("preempting, priority 255", camera->jobs[0], shared);
 	flood(shared, pipe, false);
 
-	printf("\nPreempting, the camera's p99 is %.3f times its p99 alone (target: %.2f or less).\n",
+	printf("\nPreempting, the camera's p99 is %.3f times that alone (target: %.2f or less).\n",
 	       preempting / alone, TARGET);
 	return preempting / alone <= TARGET;
 }

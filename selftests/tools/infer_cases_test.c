@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rows of cases.tsv for this DPU through "accelq infer", alone and preempted by this process. */
+/* This DPU's rows of cases.tsv through "accelq infer", alone and preempted by this process. */
 #include <accelq.h>
 #include <err.h>
 #include <poll.h>

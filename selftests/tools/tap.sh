@@ -24,5 +24,5 @@ refused() {
 
 finish() {
 	echo "1..$tests"
-	exit $((failures > 0))
+	((!failures))
 }

@@ -29,11 +29,11 @@ void report(const struct rig *rig, const char *test, enum verdict verdict, json_
 						  strerror(-rig->status);
 	}
 	summary.counts[verdict]++;
-	result = json_pack("{si ss ss ss}", "core", rig->core, "test", test, "verdict",
+	result = json_pack("{s:i,s:s,s:s,s:s}", "core", rig->core, "test", test, "verdict",
 			   verdict_names[verdict], "detail", detail);
 	if (summary.model)
 		json_object_update_new(result,
-				       json_pack("{so sI}", "model", json_text(summary.model),
+				       json_pack("{s:o,s:I}", "model", json_text(summary.model),
 						 "subgraph", (json_int_t)summary.subgraph));
 	if (figures && !rig->status)
 		json_object_update(result, figures);
@@ -137,7 +137,7 @@ int check_main(int argc, char **argv)
 		check_model(&rig, cores, paths[i], &settings);
 
 	if (summary.results)
-		print_json(json_pack("{si si si so}", "ok", counts[VERDICT_OK], "warnings",
+		print_json(json_pack("{s:i,s:i,s:i,s:o}", "ok", counts[VERDICT_OK], "warnings",
 				     counts[VERDICT_WARN], "failures", counts[VERDICT_FAIL],
 				     "results", summary.results),
 			   false);

@@ -100,8 +100,8 @@ static void check_banks(struct rig *rig)
 	bool images = survives(rig, read_images), weights = survives(rig, read_weights);
 	bool depthwise = survives(rig, read_depthwise);
 	bool relied_on = rig->device.flags & ACCELQ_INFO_STUBS;
-	json_t *figures = json_pack("{sb sb sb}", "images", images, "weights", weights, "depthwise",
-				    depthwise);
+	json_t *figures = json_pack("{s:b,s:b,s:b}", "images", images, "weights", weights,
+				    "depthwise", depthwise);
 
 	if (images && weights && depthwise)
 		report(rig, "banks", VERDICT_OK, figures, "all survive from one start to the next");
@@ -161,8 +161,8 @@ static void check_unaligned(struct rig *rig)
 		moved->shift = 0;
 		if (!right) {
 			report(rig, "unaligned", VERDICT_FAIL,
-			       json_pack("{si}", "offset", shifts[i / 2]),
-			       text("an %s at page offset %u is %s wrongly: import only at page boundaries",
+			       json_pack("{s:i}", "offset", shifts[i / 2]),
+			       text("an %s at page offset %u is %s wrongly",
 				    i % 2 ? "output" : "input", shifts[i / 2],
 				    i % 2 ? "written" : "read"));
 			return;
@@ -207,8 +207,8 @@ static void check_masking(struct rig *rig)
 	for (const struct mask *m = masks; m < masks + COUNT(masks); m++) {
 		if (!masks_rightly(rig, m)) {
 			report(rig, "masking", VERDICT_FAIL, NULL,
-			       text("wrong for %u bytes in steps of %u: jobs may see bytes beside their tensors",
-				    m->channel, m->step));
+			       text("bytes get past the mask, for %u in steps of %u", m->channel,
+				    m->step));
 			return;
 		}
 	}
@@ -237,7 +237,7 @@ static void check_start(struct rig *rig)
 	}
 	us = ((double)apart - together) / (TIMED_STARTS - 1) / 1e3;
 	report(rig, "start", us > SLOW_START_US ? VERDICT_WARN : VERDICT_OK,
-	       json_pack("{sf}", "start_us", us),
+	       json_pack("{s:f}", "start_us", us),
 	       text("a start costs %.1f us; %d are assumed%s", us, ASSUMED_START_US,
 		    us > SLOW_START_US ? ", so short calls cost more than estimated" : ""));
 	free(one.words);

@@ -142,7 +142,7 @@ static void blame(struct trial *t, const char *test, bool (*wrong)(struct trial 
 {
 	size_t call = bisect(t, wrong);
 
-	report(t->rig, test, VERDICT_FAIL, json_pack("{sI}", "call", (json_int_t)call),
+	report(t->rig, test, VERDICT_FAIL, json_pack("{s:I}", "call", (json_int_t)call),
 	       text("outputs differ, first through %scall %zu of %zu, counted from 0",
 		    wrong == wrong_with_stubs ? "the stubs before " : "", call, t->cut->n_calls));
 }
@@ -163,7 +163,7 @@ static void check_outputs(struct trial *t)
 			blame(t, "cut", wrong_with_calls);
 		return;
 	}
-	report(t->rig, "cut", VERDICT_OK, json_pack("{sI}", "calls", (json_int_t)n),
+	report(t->rig, "cut", VERDICT_OK, json_pack("{s:I}", "calls", (json_int_t)n),
 	       text("%zu call%s: the outputs equal the uncut stream's", n, n > 1 ? "s" : ""));
 
 	if (n > 1 && wrong_with_stubs(t, n))
@@ -190,7 +190,7 @@ static void check_estimates(struct trial *t, const struct plan *plan, double unc
 	close = ratio < TOLERANCE && ratio > 1 / TOLERANCE / TOLERANCE &&
 		wait_ns < TOLERANCE * plan->worst_wait_ns;
 	report(t->rig, "estimate", close ? VERDICT_OK : VERDICT_WARN,
-	       json_pack("{sf sf sf sf}", "time_us", uncut_ns / 1e3, "estimated_time_us",
+	       json_pack("{s:f,s:f,s:f,s:f}", "time_us", uncut_ns / 1e3, "estimated_time_us",
 			 plan->uncut_ns / 1e3, "worst_wait_us", wait_ns / 1e3,
 			 "estimated_worst_wait_us", plan->worst_wait_ns / 1e3),
 	       text("time %s, %.2f of the estimate; worst wait %s, %.2f of it", time_text(uncut_ns),

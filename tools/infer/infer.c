@@ -166,7 +166,7 @@ static json_t *take_output(const struct infer *infer, struct accelq_tensor *tens
 		    info->name);
 	if (!infer->json)
 		print_top(top);
-	return json_pack("{so so ss si so*}", "name", json_text(info->name), "shape",
+	return json_pack("{s:o,s:o,s:s,s:i,s:o*}", "name", json_text(info->name), "shape",
 			 json_shape(info->shape, info->num_dims), "type", type_name(info->type),
 			 "fix_point", info->fix_point, "top", top);
 }
@@ -181,7 +181,7 @@ static void report(const struct infer *infer, struct accelq_job *job)
 	for (unsigned int k = 0; k < info->num_outputs; k++)
 		json_array_append_new(outputs, take_output(infer, accelq_job_output(job, k), k));
 	if (infer->json)
-		print_json(json_pack("{sO sf sf si si si}", "outputs", outputs, "latency_us",
+		print_json(json_pack("{s:O,s:f,s:f,s:i,s:i,s:i}", "outputs", outputs, "latency_us",
 				     total_ns / 1e3, "running_us", stats->run_ns / 1e3, "core",
 				     stats->core, "calls", info->num_calls, "preemptions",
 				     stats->preemptions),

@@ -86,11 +86,12 @@ json_t *output_top(struct accelq_tensor *tensor, unsigned int k, const struct la
 	qsort(ranking, count, sizeof(*ranking), largest_first);
 
 	for (const struct ranked *r = ranking; r < ranking + MIN(k, count); r++)
-		json_array_append_new(list, json_pack("{sI sf so*}", "index", (json_int_t)r->index,
-						      "value", (double)r->value, "label",
-						      labels->count == count ?
-							      json_text(labels->names[r->index]) :
-							      NULL));
+		json_array_append_new(list,
+				      json_pack("{s:I,s:f,s:o*}", "index", (json_int_t)r->index,
+						"value", (double)r->value, "label",
+						labels->count == count ?
+							json_text(labels->names[r->index]) :
+							NULL));
 	free(ranking);
 	free(values);
 	return list;

@@ -214,17 +214,17 @@ static json_t *workload_json(const struct workload *w, uint64_t ns)
 {
 	const struct tally *t = w->tally;
 	json_t *json = json_pack(
-		"{so so si si si sf sf sf sI sI sI sI sI}", "name", json_text(w->name), "model",
-		json_text(w->session.path), "priority", w->session.priority, "threads", w->threads,
-		"cores", w->session.cores, "rate", w->rate, "deadline_ms", w->deadline_ms,
-		"jobs_per_s", 1e9 * t->in_time / ns, "jobs", (json_int_t)t->completed,
-		"preemptions", (json_int_t)t->preemptions, "missed", (json_int_t)missed(w),
-		"dropped", (json_int_t)dropped(w), "unfinished",
+		"{s:o,s:o,s:i,s:i,s:i,s:f,s:f,s:f,s:I,s:I,s:I,s:I,s:I}", "name", json_text(w->name),
+		"model", json_text(w->session.path), "priority", w->session.priority, "threads",
+		w->threads, "cores", w->session.cores, "rate", w->rate, "deadline_ms",
+		w->deadline_ms, "jobs_per_s", 1e9 * t->in_time / ns, "jobs",
+		(json_int_t)t->completed, "preemptions", (json_int_t)t->preemptions, "missed",
+		(json_int_t)missed(w), "dropped", (json_int_t)dropped(w), "unfinished",
 		(json_int_t)(t->submitted - t->completed));
 
 	for (int p = 0; t->completed && p < PARTS; p++)
 		json_object_set_new(json, text("%s_us", part_names[p]),
-				    json_pack("{sf sf sf}", "p50",
+				    json_pack("{s:f,s:f,s:f}", "p50",
 					      histogram_percentile(&t->parts[p], 50) / 1e3, "p99",
 					      histogram_percentile(&t->parts[p], 99) / 1e3, "max",
 					      t->parts[p].max / 1e3));
@@ -253,6 +253,6 @@ int perf_main(int argc, char **argv)
 		print_workload(&workloads[i], ns);
 	}
 	if (list)
-		print_json(json_pack("{sf so}", "duration_s", ns / 1e9, "models", list), false);
+		print_json(json_pack("{s:f,s:o}", "duration_s", ns / 1e9, "models", list), false);
 	return EXIT_SUCCESS;
 }

@@ -17,8 +17,8 @@
 #define HISTOGRAM_BUCKETS ((64 - HISTOGRAM_BITS + 1) << HISTOGRAM_BITS)
 
 struct histogram {
-	_Atomic(uint64_t) max;
-	_Atomic(uint64_t) buckets[HISTOGRAM_BUCKETS];
+	atomic_uint_least64_t max;
+	atomic_uint_least64_t buckets[HISTOGRAM_BUCKETS];
 };
 
 enum part {
@@ -32,10 +32,11 @@ enum part {
 
 /* In memory that a workload's process shares with the command. */
 struct tally {
-	_Atomic(uint64_t) begin_ns, end_ns;
-	_Atomic(uint64_t) next_frame;
-	_Atomic(uint64_t) submitted, completed, in_time; /* the last: those that ended by @end_ns */
-	_Atomic(uint64_t) late, dropped, preemptions;
+	atomic_uint_least64_t begin_ns, end_ns;
+	atomic_uint_least64_t next_frame;
+	atomic_uint_least64_t submitted, completed,
+		in_time; /* the last: those that ended by @end_ns */
+	atomic_uint_least64_t late, dropped, preemptions;
 	struct histogram parts[PARTS];
 };
 

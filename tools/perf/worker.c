@@ -128,6 +128,7 @@ static struct accelq_job *make_job(const struct session *session)
 void worker_main(struct workload *w)
 {
 	struct worker *workers = must_alloc(w->threads, sizeof(*workers));
+	struct sched_param fifo = { .sched_priority = w->fifo };
 	char byte = 0;
 
 	/* The command decides when to stop, and nothing outlives it. */
@@ -139,8 +140,7 @@ void worker_main(struct workload *w)
 	session_open(&w->session);
 	for (unsigned int i = 0; i < w->threads; i++)
 		workers[i] = (struct worker){ .workload = w, .job = make_job(&w->session) };
-	if (w->fifo &&
-	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = w->fifo }))
+	if (w->fifo && sched_setscheduler(0, SCHED_FIFO, &fifo))
 		fail(EXIT_FAILURE, "%s cannot have SCHED_FIFO: %m", w->name);
 	if (write(w->socket, &byte, 1) != 1 || read(w->socket, &byte, 1) != 1)
 		exit(EXIT_FAILURE);

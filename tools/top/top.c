@@ -151,7 +151,7 @@ void top_render(struct top *top, void (*line)(enum top_style style, const char *
 
 static json_t *with_counters(json_t *json, const struct snapshot *s, const struct usage *u)
 {
-	json_object_update_new(json, json_pack("{sf sI sI sI sI sf sf}", "jobs_per_s",
+	json_object_update_new(json, json_pack("{s:f,s:I,s:I,s:I,s:I,s:f,s:f}", "jobs_per_s",
 					       jobs_per_s(s, u), "jobs", (json_int_t)u->value[JOBS],
 					       "busy_ns", (json_int_t)u->value[BUSY_NS],
 					       "preemptions", (json_int_t)u->value[PREEMPTIONS],
@@ -167,7 +167,7 @@ static json_t *process_json(const struct snapshot *s, const struct usage *u)
 
 	for (int p = top_priority(u); p >= 0; p = priority_below(u, p))
 		json_array_append_new(priorities, json_integer(p));
-	return with_counters(json_pack("{si so so so sf sI sI}", "pid", u->pid, "name",
+	return with_counters(json_pack("{s:i,s:o,s:o,s:o,s:f,s:I,s:I}", "pid", u->pid, "name",
 				       json_text(u->name), "user", json_text(user_text(u->uid)),
 				       "priorities", priorities, "share_percent",
 				       percent(s, u, s->num_cores), "memory_bytes",
@@ -184,13 +184,13 @@ static json_t *top_json(struct top *top)
 	sort_processes(top);
 	for (unsigned int c = 0; c < s->num_cores; c++)
 		json_array_append_new(cores,
-				      with_counters(json_pack("{si sb sf}", "core", c, "online",
+				      with_counters(json_pack("{s:i,s:b,s:f}", "core", c, "online",
 							      s->cores[c].online, "load_percent",
 							      percent(s, &s->cores[c], 1)),
 						    s, &s->cores[c]));
 	for (size_t i = 0; i < s->num_processes; i++)
 		json_array_append_new(processes, process_json(s, &s->processes[i]));
-	return json_pack("{sf so so}", "interval_s", s->interval_ns / 1e9, "cores", cores,
+	return json_pack("{s:f,s:o,s:o}", "interval_s", s->interval_ns / 1e9, "cores", cores,
 			 "processes", processes);
 }
 

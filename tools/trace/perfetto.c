@@ -20,7 +20,9 @@ struct note {
 	int64_t value;
 };
 
-#define NOTES(...) ((const struct note[MAX_NOTES]){ __VA_ARGS__ })
+struct notes {
+	struct note list[MAX_NOTES];
+};
 
 struct output {
 	ProtobufCBuffer buffer;
@@ -130,8 +132,10 @@ static void write_jobs(const struct timeline *t, FILE *file)
 					    PF__EVENT__TYPE__SLICE_END, NULL, NULL);
 			write_event(file, track, job->begin, PF__EVENT__TYPE__SLICE_BEGIN,
 				    job->status ? "failed job" : "job",
-				    NOTES({ "priority", job->priority }, { "status", job->status },
-					  { "preemptions", job->preemptions }));
+				    (struct notes){ { { "priority", job->priority },
+						      { "status", job->status },
+						      { "preemptions", job->preemptions } } }
+					    .list);
 			*on_lane = job;
 		}
 		write_slice(file, track, span, phase_names[span->phase], NULL);
@@ -149,10 +153,12 @@ void perfetto_write(const struct timeline *t, FILE *file)
 	write_jobs(t, file);
 	for (const struct span *span = t->starts; span < t->starts + t->num_starts; span++)
 		write_slice(file, CORE_TRACK(span->core), span, start_name(span),
-			    NOTES({ "pid", span->job->lane->process->pid },
-				  { "priority", span->job->priority },
-				  { span->step == STEP_WHOLE ? NULL : "call", span->call }));
+			    (struct notes){
+				    { { "pid", span->job->lane->process->pid },
+				      { "priority", span->job->priority },
+				      { span->step == STEP_WHOLE ? NULL : "call", span->call } } }
+				    .list);
 	for (const struct event *reset = t->resets; reset < t->resets + t->num_resets; reset++)
 		write_event(file, CORE_TRACK(reset->core), reset->ns, PF__EVENT__TYPE__INSTANT,
-			    reset->stopped ? "reset" : "offline", NOTES({ "pid", reset->pid }));
+			    reset->stopped ? "reset" : "offline", NULL);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading the driver's events, in a tracefs instance of our own so that no other tracer is upset. */
+/* Reading the driver's events, in a tracefs instance of our own that upsets no other tracer. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

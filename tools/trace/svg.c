@@ -26,7 +26,7 @@ struct picture {
 	uint64_t from, to;
 	int *rows; /* by process: its number among those shown, from 1 */
 	int num_rows;
-	/* By row: how far right something is drawn, so that the size follows pixels and not events. */
+	/* By row: how far right something is drawn, so that the size follows the pixels. */
 	double (*drawn)[PHASES + 1];
 };
 
@@ -71,7 +71,7 @@ static void put_rect(const struct picture *p, double x, double width, int y, int
 		x, y, width, height, colour, style);
 }
 
-static void put_phase(const struct picture *p, enum phase phase, double x, double width, int y,
+static void put_phase(const struct picture *p, int phase, double x, double width, int y,
 		      const char *colour)
 {
 	if (phase == PHASE_WAITING)
@@ -108,6 +108,11 @@ static void draw_axis(const struct picture *p, int bottom)
 	}
 }
 
+static bool is_stub(const struct span *start)
+{
+	return start->step > STEP_CALL;
+}
+
 static void draw_cores(const struct picture *p)
 {
 	const struct timeline *t = p->t;
@@ -118,7 +123,7 @@ static void draw_cores(const struct picture *p)
 	/* Stubs are often thinner than a pixel, so they go on top. */
 	for (int stubs = 0; stubs < 2; stubs++)
 		for (const struct span *s = t->starts; s < t->starts + t->num_starts; s++)
-			if ((s->step > STEP_CALL) == stubs &&
+			if (is_stub(s) == stubs &&
 			    place(p, s, &p->drawn[s->core][stubs], &x, &width))
 				put_rect(p, x, width > 4 ? width - 1 : width, y_of(s->core), BAR,
 					 stubs ? STUB_COLOUR : colour_of(p, s->job->lane->process),

@@ -180,9 +180,10 @@ static json_t *blame(const struct timeline *t, const struct job *job)
 			most = held[i] > held[most] ? i : most;
 		if (!held[most])
 			break;
-		json_array_append_new(list, json_pack("{si so sf}", "pid", t->processes[most]->pid,
-						      "name", json_text(t->processes[most]->name),
-						      "core_us", held[most] / 1e3));
+		json_array_append_new(list,
+				      json_pack("{s:i,s:o,s:f}", "pid", t->processes[most]->pid,
+						"name", json_text(t->processes[most]->name),
+						"core_us", held[most] / 1e3));
 		held[most] = 0;
 	}
 	free(held);
@@ -224,19 +225,19 @@ static void summarise(const struct options *o, const struct timeline *t, const s
 		if (!o->json)
 			print_process(t, p, holders);
 		json_array_append_new(
-			list,
-			json_pack("{si so si sI sI s{sf sf sf sf sf si so}}", "pid", p->pid, "name",
-				  json_text(p->name), "priority", p->priority, "jobs",
-				  (json_int_t)p->jobs, "preemptions", (json_int_t)p->preemptions,
-				  "slowest", "at_ms", (job->begin - t->begin) / 1e6, "latency_us",
-				  (job->end - job->begin) / 1e3, "waiting_us",
-				  job->phase_ns[PHASE_WAITING] / 1e3, "running_us",
-				  job->phase_ns[PHASE_RUNNING] / 1e3, "preempted_us",
-				  job->phase_ns[PHASE_PREEMPTED] / 1e3, "status", job->status,
-				  "meanwhile", holders));
+			list, json_pack("{s:i,s:o,s:i,s:I,s:I,s:{s:f,s:f,s:f,s:f,s:f,s:i,s:o}}",
+					"pid", p->pid, "name", json_text(p->name), "priority",
+					p->priority, "jobs", (json_int_t)p->jobs, "preemptions",
+					(json_int_t)p->preemptions, "slowest", "at_ms",
+					(job->begin - t->begin) / 1e6, "latency_us",
+					(job->end - job->begin) / 1e3, "waiting_us",
+					job->phase_ns[PHASE_WAITING] / 1e3, "running_us",
+					job->phase_ns[PHASE_RUNNING] / 1e3, "preempted_us",
+					job->phase_ns[PHASE_PREEMPTED] / 1e3, "status", job->status,
+					"meanwhile", holders));
 	}
 	if (o->json)
-		print_json(json_pack("{sI sI sI sO}", "events", (json_int_t)r->count, "lost",
+		print_json(json_pack("{s:I,s:I,s:I,s:O}", "events", (json_int_t)r->count, "lost",
 				     (json_int_t)r->lost, "resets", (json_int_t)t->num_resets,
 				     "processes", list),
 			   false);
