@@ -14,7 +14,7 @@
 #define BAR "||||||||||||||||||||"
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)
 /* What matters most lies within 80 columns. */
-#define ROW "%7s %s %4s %6s %7s %9s %5s %7s %9s %9s  %s"
+#define ROW "%7s %s %4s %6s %7s %9s %6s %8s %10s %9s  %s"
 #define NAME_WIDTH 15
 
 /* The counters and the clock are not read at one instant, so it could pass 100 by a little. */

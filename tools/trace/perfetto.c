@@ -20,10 +20,6 @@ struct note {
 	int64_t value;
 };
 
-struct notes {
-	struct note list[MAX_NOTES];
-};
-
 struct output {
 	ProtobufCBuffer buffer;
 	FILE *file;
@@ -127,15 +123,16 @@ static void write_jobs(const struct timeline *t, FILE *file)
 		uint64_t track = LANE_TRACK(job->lane);
 
 		if (*on_lane != job) {
+			const struct note notes[MAX_NOTES] = { { "priority", job->priority },
+							       { "status", job->status },
+							       { "preemptions",
+								 job->preemptions } };
+
 			if (*on_lane)
 				write_event(file, track, (*on_lane)->end,
 					    PF__EVENT__TYPE__SLICE_END, NULL, NULL);
 			write_event(file, track, job->begin, PF__EVENT__TYPE__SLICE_BEGIN,
-				    job->status ? "failed job" : "job",
-				    (struct notes){ { { "priority", job->priority },
-						      { "status", job->status },
-						      { "preemptions", job->preemptions } } }
-					    .list);
+				    job->status ? "failed job" : "job", notes);
 			*on_lane = job;
 		}
 		write_slice(file, track, span, phase_names[span->phase], NULL);
@@ -151,13 +148,14 @@ void perfetto_write(const struct timeline *t, FILE *file)
 {
 	write_tracks(t, file);
 	write_jobs(t, file);
-	for (const struct span *span = t->starts; span < t->starts + t->num_starts; span++)
-		write_slice(file, CORE_TRACK(span->core), span, start_name(span),
-			    (struct notes){
-				    { { "pid", span->job->lane->process->pid },
-				      { "priority", span->job->priority },
-				      { span->step == STEP_WHOLE ? NULL : "call", span->call } } }
-				    .list);
+	for (const struct span *span = t->starts; span < t->starts + t->num_starts; span++) {
+		const struct note notes[MAX_NOTES] = { { "pid", span->job->lane->process->pid },
+						       { "priority", span->job->priority },
+						       { span->step == STEP_WHOLE ? NULL : "call",
+							 span->call } };
+
+		write_slice(file, CORE_TRACK(span->core), span, start_name(span), notes);
+	}
 	for (const struct event *reset = t->resets; reset < t->resets + t->num_resets; reset++)
 		write_event(file, CORE_TRACK(reset->core), reset->ns, PF__EVENT__TYPE__INSTANT,
 			    reset->stopped ? "reset" : "offline", NULL);
