@@ -68,13 +68,11 @@ static struct accelq_setting accelq_call_limit =
 static struct accelq_setting accelq_timeout = ACCELQ_SETTING(timeout_ms, 10, 600000);
 static struct accelq_setting accelq_fence_timeout = ACCELQ_SETTING(fence_timeout_ms, 10, 600000);
 static struct accelq_setting accelq_user_memory = ACCELQ_SETTING(user_memory_mb, 1, U32_MAX);
+static struct accelq_setting accelq_spin = ACCELQ_SETTING(spin_us, 0, 1000);
 
 static struct attribute *accelq_attrs[] = {
-	&accelq_call_limit.attr.attr,
-	&accelq_timeout.attr.attr,
-	&accelq_fence_timeout.attr.attr,
-	&accelq_user_memory.attr.attr,
-	NULL,
+	&accelq_call_limit.attr.attr,  &accelq_timeout.attr.attr, &accelq_fence_timeout.attr.attr,
+	&accelq_user_memory.attr.attr, &accelq_spin.attr.attr,	  NULL,
 };
 
 static const struct attribute_group accelq_group = { .attrs = accelq_attrs };
@@ -100,6 +98,7 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	adev->fence_timeout_ms = 10000;
 	/* Small blocks come from ordinary memory once CMA is full. */
 	adev->user_memory_mb = (totalram_pages() >> (20 - PAGE_SHIFT)) / 3;
+	adev->spin_us = 200;
 	spin_lock_init(&adev->lock);
 	INIT_DELAYED_WORK(&adev->watchdog, accelq_watchdog_work);
 	init_waitqueue_head(&adev->start_ended);

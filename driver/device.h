@@ -83,6 +83,7 @@ struct accelq_core {
  * @timeout_ms: in sysfs
  * @fence_timeout_ms: in sysfs
  * @user_memory_mb: in sysfs
+ * @spin_us: in sysfs
  * @lock: guards the fields from here to @watching, jobs in flight, and the hardware's
  *	registers. Taken in the interrupt; nests inside every other lock, fences' included.
  * @policy: the scheduler's state
@@ -119,6 +120,7 @@ struct accelq_device {
 	u32 timeout_ms;
 	u32 fence_timeout_ms;
 	u32 user_memory_mb;
+	u32 spin_us;
 
 	spinlock_t lock; /* see above */
 	struct accelq_policy policy;

@@ -146,8 +146,10 @@ static int accelq_ioctl_submit(struct accelq_request *req)
 			return i ?: PTR_ERR(binding);
 
 		/* The jobs are in whatever happens, so a signal must not restart the call. */
-		if (i == args->count - 1 && (args->flags & ACCELQ_SUBMIT_WAIT))
+		if (i == args->count - 1 && (args->flags & ACCELQ_SUBMIT_WAIT)) {
+			accelq_job_spin(binding);
 			accelq_job_wait(binding, KTIME_MAX);
+		}
 		accelq_object_put(&binding->obj);
 	}
 	return i;

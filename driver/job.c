@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A job's way in and out: what both doors share on either side of the scheduler. */
 #include <linux/poll.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 #include <linux/uaccess.h>
 
 #include "binding.h"
@@ -197,6 +199,24 @@ void accelq_job_complete(struct accelq_job *job)
 
 	accelq_object_put_atomic(&ws->obj);
 	accelq_object_put_atomic(&binding->obj);
+}
+
+/*
+ * Sleeping and waking cost more than all else in a short job's round trip. So, much as KVM polls a
+ * halted guest, watch for the end of a job that found a core free and was short last time.
+ */
+void accelq_job_spin(struct accelq_binding *binding)
+{
+	u64 limit_ns = (u64)READ_ONCE(binding->obj.client->adev->spin_us) * NSEC_PER_USEC;
+	struct accelq_job *job = &binding->job;
+	u64 start_ns = READ_ONCE(job->start_ns);
+
+	if (!start_ns || READ_ONCE(job->result->run_ns) >= limit_ns)
+		return;
+
+	while (READ_ONCE(job->busy) && single_task_running() && !need_resched() &&
+	       !signal_pending(current) && ktime_get_ns() - start_ns < limit_ns)
+		cpu_relax();
 }
 
 static bool accelq_job_take(struct accelq_binding *binding)

@@ -58,6 +58,7 @@ struct accelq_binding *accelq_job_submit(struct accelq_client *client,
 					 const struct accelq_submit_args *args, unsigned int index,
 					 struct io_uring_cmd *cmd);
 void accelq_job_complete(struct accelq_job *job);
+void accelq_job_spin(struct accelq_binding *binding);
 int accelq_job_wait(struct accelq_binding *binding, ktime_t deadline);
 u32 accelq_job_reap(struct accelq_client *client);
 

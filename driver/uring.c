@@ -23,9 +23,10 @@ static struct accelq_uring_pdu *accelq_uring_pdu(struct io_uring_cmd *cmd)
 	return (struct accelq_uring_pdu *)cmd->pdu;
 }
 
-/* Takes over the reference that accelq_job_submit() returns, as the job may end before that. */
+/* Called before the scheduler has the job, which may end at once. */
 void accelq_uring_accept(struct io_uring_cmd *cmd, struct accelq_binding *binding)
 {
+	refcount_inc(&binding->obj.ref);
 	/* Pairs with accelq_uring_cancel(), which runs beside a submission from io-wq. */
 	smp_store_release(&accelq_uring_pdu(cmd)->binding, binding);
 }
@@ -54,6 +55,17 @@ static void accelq_uring_cancel(struct accelq_client *client, struct io_uring_cm
 		accelq_sched_cancel(client->adev, &binding->job, cmd);
 }
 
+static int accelq_uring_submit_detached(struct accelq_client *client,
+					const struct accelq_submit_args *args)
+{
+	struct accelq_binding *binding = accelq_job_submit(client, args, 0, NULL);
+
+	if (IS_ERR(binding))
+		return PTR_ERR(binding);
+	accelq_object_put(&binding->obj);
+	return 0;
+}
+
 int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
 	struct accelq_client *client = cmd->file->private_data;
@@ -74,7 +86,11 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 	args.job_size = READ_ONCE(payload->job_size);
 	args.count = READ_ONCE(payload->count);
 	args.flags = READ_ONCE(payload->flags);
-	if (args.count != 1 || args.flags)
+	if (args.count != 1)
+		return -EINVAL;
+	if (args.flags == ACCELQ_SUBMIT_DETACH)
+		return accelq_uring_submit_detached(client, &args);
+	if (args.flags & ~ACCELQ_SUBMIT_WAIT)
 		return -EINVAL;
 
 	/* Marked first: once the job is accepted, the request may be gone at any moment. */
@@ -82,7 +98,13 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 	io_uring_cmd_mark_cancelable(cmd, issue_flags);
 
 	binding = accelq_job_submit(client, &args, 0, cmd);
-	if (IS_ERR(binding))
+	if (IS_ERR(binding)) {
 		io_uring_cmd_done(cmd, PTR_ERR(binding), 0, issue_flags);
+		return -EIOCBQUEUED;
+	}
+
+	if (args.flags & ACCELQ_SUBMIT_WAIT)
+		accelq_job_spin(binding);
+	accelq_object_put(&binding->obj);
 	return -EIOCBQUEUED;
 }

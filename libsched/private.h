@@ -252,7 +252,7 @@ void events_free(struct events *events);
 /* ring.c */
 int ring_open(struct ring **ring);
 void ring_close(struct ring *ring);
-void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe);
+void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe, unsigned int flags);
 unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, bool wait);
 bool ring_wait(struct accelq_job *job, int *err);
 

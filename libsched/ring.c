@@ -77,11 +77,12 @@ static void drain(struct ring *ring, struct accelq_job *const *jobs, unsigned in
 	}
 }
 
-void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe)
+void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe, unsigned int flags)
 {
 	struct accelq_submit_args args = { .jobs = (uintptr_t)&job->desc,
 					   .job_size = sizeof(job->desc),
-					   .count = 1 };
+					   .count = 1,
+					   .flags = flags };
 
 	*sqe = (struct io_uring_sqe){ .opcode = IORING_OP_URING_CMD,
 				      .fd = job->model->device->fd,
@@ -93,10 +94,13 @@ void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe)
 /*
  * Returns how many of @jobs went in, with the status of any that was refused set; the caller takes
  * the rest through the other door. With @wait, any completion ends the call.
+ *
+ * Each CQE that comes later wakes this thread, so only the last job gets such a one.
  */
 unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, bool wait)
 {
 	struct ring *ring = jobs[0]->model->device->ring;
+	unsigned int last_flags = wait ? ACCELQ_SUBMIT_WAIT : 0;
 	struct io_uring_sqe *sqes[MAX_BATCH];
 	unsigned int n;
 
@@ -107,7 +111,7 @@ unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, boo
 		sqes[n] = io_uring_get_sqe(&ring->uring);
 		if (!sqes[n])
 			break;
-		ring_prep(jobs[n], sqes[n]);
+		ring_prep(jobs[n], sqes[n], n + 1 < count ? ACCELQ_SUBMIT_DETACH : last_flags);
 	}
 	io_uring_submit_and_wait(&ring->uring, wait && n);
 
@@ -117,8 +121,8 @@ unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, boo
 
 	drain(ring, jobs, n);
 	give_back(ring);
-	for (unsigned int i = 0; i < n; i++)
-		jobs[i]->ring_thread = &this_thread;
+	if (n == count)
+		jobs[n - 1]->ring_thread = &this_thread;
 	return n;
 }
 

@@ -239,7 +239,7 @@ int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe)
 		return err;
 
 	give_tags(&job, 1);
-	ring_prep(job, sqe);
+	ring_prep(job, sqe, 0);
 	job->in_flight = true;
 	return 0;
 }

@@ -305,15 +305,23 @@ struct accelq_result {
 	__u32 pad[3];
 };
 
-/* After submitting, wait for the last job, or until a signal arrives. */
+/*
+ * After submitting, wait for the last job, or until a signal arrives. The wait for a short job
+ * spins while nothing else wants the CPU (spin_us in sysfs). In an SQE, it only spins.
+ */
 #define ACCELQ_SUBMIT_WAIT (1U << 0)
+/*
+ * For an SQE only: post the CQE at once, with 0 if the job was accepted. The job then goes on as
+ * if from the ioctl, and its end does not wake the ring's thread. For all of a batch but the last.
+ */
+#define ACCELQ_SUBMIT_DETACH (1U << 1)
 
 /**
  * struct accelq_submit_args - ACCELQ_IOCTL_SUBMIT, and the payload of ACCELQ_URING_CMD_SUBMIT
  * @jobs: array of struct accelq_job_desc
  * @job_size: the size of one
  * @count: how many; 1 in an SQE
- * @flags: ACCELQ_SUBMIT_*; 0 in an SQE
+ * @flags: 0, or one of ACCELQ_SUBMIT_*
  *
  * The ioctl returns how many jobs were accepted, or the first one's refusal.
  * Once they complete, poll() reports the file readable until REAP or WAIT takes

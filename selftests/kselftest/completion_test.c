@@ -15,6 +15,7 @@ struct raw_test {
 	struct io_uring ring;
 	struct raw_job jobs[RAW_JOBS];
 	unsigned int completions[RAW_JOBS];
+	uint16_t flags;
 };
 
 /* Through io_uring a refusal comes later, as a completion. */
@@ -22,7 +23,8 @@ static int raw_submit(struct raw_test *test, unsigned int index)
 {
 	struct accelq_submit_args args = { .jobs = (uintptr_t)&test->jobs[index].desc,
 					   .job_size = sizeof(struct accelq_job_desc),
-					   .count = 1 };
+					   .count = 1,
+					   .flags = test->flags };
 	struct io_uring_sqe *sqe;
 
 	if (rig->door == ACCELQ_DOOR_IOCTL)
@@ -116,6 +118,44 @@ TEST_F(held, each_completes_exactly_once)
 	for (unsigned int i = 0; i < RAW_JOBS; i++)
 		collect(_metadata, &test);
 	EXPECT_EQ(-1, raw_next(&test, 0, &status));
+	EXPECT_TRUE(nothing_else_ran());
+}
+
+TEST_F(held, an_sqe_may_be_detached_or_spin)
+{
+	struct accelq_wait_args wait = { .deadline_ns = ACCELQ_WAIT_FOREVER };
+	struct raw_test test = { .flags = ACCELQ_SUBMIT_DETACH };
+	int status = 1;
+
+	raw_open(&test.file, &rig->nets[NET_SHORT], NORMAL);
+	raw_bind(&test.file, &test.jobs[0]);
+	if (rig->door == ACCELQ_DOOR_IOCTL) {
+		EXPECT_EQ(-EINVAL, raw_submit(&test, 0));
+		return;
+	}
+
+	/* The CQE tells of acceptance or refusal, while the job is still held. */
+	ASSERT_EQ(0, io_uring_queue_init(RAW_JOBS, &test.ring, 0));
+	for (int again = 0; again < 2; again++) {
+		ASSERT_EQ(1, raw_submit(&test, 0));
+		ASSERT_EQ(0, raw_next(&test, 0, &status));
+		EXPECT_EQ(again ? -EBUSY : 0, status);
+	}
+	board_hold(rig->board, 0);
+	wait.binding = test.jobs[0].desc.binding;
+	ASSERT_EQ(0, raw_ioctl(&test.file, ACCELQ_IOCTL_WAIT, &wait));
+	EXPECT_TRUE(raw_outputs_match(&test.file, &test.jobs[0]));
+	EXPECT_EQ(-1, raw_next(&test, 0, &status));
+	rig->known_starts++;
+
+	/* The spin gives up on a job that does not end. */
+	board_hold(rig->board, BOARD_ALL_CORES);
+	raw_bind(&test.file, &test.jobs[1]);
+	test.flags = ACCELQ_SUBMIT_WAIT;
+	ASSERT_EQ(1, raw_submit(&test, 1));
+	EXPECT_EQ(-1, raw_next(&test, 0, &status));
+	board_hold(rig->board, 0);
+	collect(_metadata, &test);
 	EXPECT_TRUE(nothing_else_ran());
 }
 
