@@ -55,6 +55,10 @@ enum mock_ctl {
 	MOCK_CTL_LOSE_IRQ, /* a start ends and sets its status, but the line stays low */
 	MOCK_CTL_DISARM, /* any value: forget the injections that have not struck */
 
+	/* For benchmarks */
+	MOCK_CTL_RESEED, /* the jitter starts anew from this seed */
+	MOCK_CTL_PROFILE, /* sample the CPU every so many ns; 0 stops, and logs the samples */
+
 	/* Counters. Writing n acknowledges n faults; any left at power-off fail the run. */
 	MOCK_CTL_HAZARDS, /* accesses that a stream's tokens leave unordered */
 	MOCK_CTL_STRAY_DMA, /* code or data outside the guest's RAM */

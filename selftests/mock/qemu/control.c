@@ -172,6 +172,12 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 		return arm(dpu, &dpu->hang, value);
 	case MOCK_CTL_LOSE_IRQ:
 		return arm(dpu, &dpu->lose_irq, value);
+	case MOCK_CTL_RESEED:
+		g_rand_set_seed(dpu->jitter, value);
+		return true;
+	case MOCK_CTL_PROFILE:
+		profile_set_period(value);
+		return true;
 	case MOCK_CTL_DISARM:
 		dpu->hang = (struct injection){};
 		dpu->lose_irq = (struct injection){};

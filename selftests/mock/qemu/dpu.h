@@ -163,6 +163,9 @@ void cache_enable(bool on);
 bool cache_enabled(void);
 bool cache_sync(uint64_t address, uint32_t size, bool clean);
 
+/* profile.c */
+void profile_set_period(uint64_t ns);
+
 /* control.c */
 void control_init(struct dpu *dpu);
 void control_publish(struct core *core);
