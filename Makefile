@@ -8,13 +8,14 @@ MODELS ?= $(shell selftests/vm/models --where)
 WITH_MODELS = $(if $(MODELS),ACCELQ_MODELS='$(models_path)',env -u ACCELQ_MODELS)
 models_path = $(or $(shell realpath -qe -- '$(MODELS)'/),$(error MODELS=$(MODELS) is not a folder))
 
-.PHONY: help host demo test fuzz stress lint models man clean
+.PHONY: help host demo test bench fuzz stress lint models man clean
 
 help:
 	@echo 'make demo   [MODELS=DIR]               show preemption on the emulated board'
 	@echo 'make test   [MODELS=DIR] [ONLY=REGEX]  run the host and guest tests'
 	@echo 'make fuzz   [SECONDS=600] [ONLY=...]   run each fuzzer for that long'
 	@echo 'make stress [SEED=N]                   100,000 jobs among kills, hangs and unbinds'
+	@echo 'make bench  [MODELS=DIR] [ONLY=REGEX]  measure accelq and its peers'
 	@echo 'make lint   [FILES=...]                run the linters'
 	@echo 'make models                            download real models'
 	@echo 'make man                               write man pages for the library to build/man3'
@@ -38,6 +39,9 @@ fuzz:
 
 stress:
 	@selftests/vm/run --cpus 4 --cores 4 --resets --timeout 7200 -- stress $(or $(SEED),1) 100000
+
+bench: host
+	@$(WITH_MODELS) selftests/bench/run '$(value ONLY)'
 
 lint: host
 	@selftests/lint $(FILES)

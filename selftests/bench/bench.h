@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the experiments share. Any failure ends the program with a message. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "libsched/include/accelq.h"
+#include "selftests/lib/board.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+/* One DPU subgraph of a file. */
+struct network {
+	const char *path;
+	unsigned int subgraph;
+};
+
+/*
+ * A way to share the DPU. A process has one queue. Jobs are numbered from 0 as they are made.
+ * No contender's tensors are touched by the CPU, so none does any cache maintenance.
+ */
+struct contender {
+	const char *name;
+	void (*open)(unsigned int priority, unsigned int cores);
+	/* Loads a network, and makes @count jobs of it. */
+	void (*load)(const struct network *network, unsigned int call_us, unsigned int count);
+	void (*submit)(unsigned int first, unsigned int count);
+	void (*wait)(unsigned int first, unsigned int count);
+	void (*run)(unsigned int job);
+};
+
+extern const struct contender uring_contender, ioctl_contender;
+extern const struct contender stock_contender, drm_sched_contender;
+
+/* The one under test. */
+extern const struct contender *contender;
+extern struct board *board;
+
+/* The command line, for an experiment. */
+struct setup {
+	char **files;
+	unsigned int num_files;
+	unsigned int call_us;
+	bool two_users;
+	bool hogs;
+};
+
+void bench_latency(const struct setup *setup);
+void bench_pairs(const struct setup *setup);
+void bench_throughput(const struct setup *setup);
+void bench_scaling(const struct setup *setup);
+void bench_call_gap(const struct setup *setup);
+void bench_dispatch(const struct setup *setup);
+void bench_round_trip(const struct setup *setup);
+void bench_cpu(const struct setup *setup);
+void bench_load(const struct setup *setup);
+void bench_job_memory(const struct setup *setup);
+
+/* Prints one sample. @of says which model it is from, or is NULL. */
+void report(const char *name, double value, const char *of);
+
+/* Around @units of the work that a figure is about. */
+void profile_begin(void);
+void profile_end(const char *unit, unsigned int units);
+
+/* A process that keeps @depth jobs of each subgraph of a file in flight. */
+struct flood {
+	const char *path;
+	unsigned int call_us;
+	unsigned int depth;
+	uid_t user;
+};
+
+/* These return once the new process is at work. */
+pid_t start_flood(const struct flood *flood);
+pid_t start_idle_urgent_queue(void);
+/* Spins under a scheduling policy, and counts its rounds in shared memory if @rounds is given. */
+pid_t start_hog(int policy, uint64_t *rounds);
+void stop(pid_t pid);
+
+/* Runs a function in a process of its own, which takes its queue and memory with it. */
+void in_child(void (*function)(const void *arg), const void *arg);
+
+void become_user(uid_t user);
+void set_policy(int policy);
+unsigned int count_subgraphs(const char *path);
+const char *network_name(const struct network *network);
+struct start_record read_start(uint64_t number);
+void *must_alloc(size_t count, size_t size);
+
+/* Runs jobs 0 to @depth - 1 in turn, each again as soon as it ends, @total times in all. */
+void run_pipelined(unsigned int depth, uint64_t total);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* accelq-bench: one experiment with one contender, on the emulated board. */
+#include <err.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench.h"
+
+static const struct contender *const contenders[] = {
+	&uring_contender,
+	&ioctl_contender,
+	&stock_contender,
+	&drm_sched_contender,
+};
+
+static const struct experiment {
+	const char *name;
+	void (*run)(const struct setup *setup);
+	unsigned int min_files;
+	const char *help;
+} experiments[] = {
+	{ "latency", bench_latency, 2, "the first model, urgent, beside a flood of the second" },
+	{ "pairs", bench_pairs, 1, "the most that each model adds to each, as a flood" },
+	{ "throughput", bench_throughput, 1, "each subgraph, with and without an urgent queue" },
+	{ "scaling", bench_scaling, 1, "throughput on one core and on all" },
+	{ "call-gap", bench_call_gap, 1, "idle time between calls" },
+	{ "dispatch", bench_dispatch, 1, "idle time between jobs, with few and many waiting" },
+	{ "round-trip", bench_round_trip, 1, "overhead on one job at a time" },
+	{ "cpu", bench_cpu, 1, "CPU time for a job, with 32 in flight" },
+	{ "load", bench_load, 1, "time and memory to load a model" },
+	{ "job-memory", bench_job_memory, 1, "memory for a queued job" },
+};
+
+const struct contender *contender;
+struct board *board;
+
+void report(const char *name, double value, const char *of)
+{
+	printf("%s\t%.9g\t%s\n", name, value, of ?: "");
+}
+
+static _Noreturn void usage(void)
+{
+	fputs("Usage: accelq-bench [--call-us N] [--two-users] [--hogs] EXPERIMENT MODEL...\n"
+	      "Prints a sample a line. $CONTENDER is uring, ioctl, stock or drm_sched.\n",
+	      stderr);
+	for (size_t i = 0; i < ARRAY_SIZE(experiments); i++)
+		fprintf(stderr, "  %-11s %s\n", experiments[i].name, experiments[i].help);
+	exit(2);
+}
+
+static void parse_options(int argc, char **argv, struct setup *setup)
+{
+	static const struct option options[] = {
+		{ "call-us", required_argument, NULL, 'c' },
+		{ "two-users", no_argument, NULL, 'u' },
+		{ "hogs", no_argument, NULL, 'h' },
+		{},
+	};
+	int option;
+	char *end;
+
+	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
+		switch (option) {
+		case 'c':
+			setup->call_us = strtoul(optarg, &end, 10);
+			if (*end || !setup->call_us)
+				usage();
+			break;
+		case 'u':
+			setup->two_users = true;
+			break;
+		case 'h':
+			setup->hogs = true;
+			break;
+		default:
+			usage();
+		}
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct setup setup = { .call_us = ACCELQ_DEFAULT_CALL_US };
+	const char *name = getenv("CONTENDER") ?: "uring";
+	const struct experiment *experiment = NULL;
+
+	parse_options(argc, argv, &setup);
+	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++)
+		if (!strcmp(name, contenders[i]->name))
+			contender = contenders[i];
+	for (size_t i = 0; optind < argc && i < ARRAY_SIZE(experiments); i++)
+		if (!strcmp(argv[optind], experiments[i].name))
+			experiment = &experiments[i];
+	setup.files = argv + optind + 1;
+	setup.num_files = argc - optind - 1;
+	if (!contender || !experiment || setup.num_files < experiment->min_files)
+		usage();
+
+	board = board_open();
+	if (!board)
+		err(1, "opening the emulated board");
+	/* Left off, as the jobs of a flood may outlive this process. */
+	board_set(board, MOCK_CTL_COMPUTE, 0);
+	board_set(board, MOCK_CTL_RESEED, 1);
+	/* A write would wake the reader in the middle of a measurement. */
+	setvbuf(stdout, must_alloc(1, 1 << 20), _IOFBF, 1 << 20);
+	experiment->run(&setup);
+	return 0;
+}

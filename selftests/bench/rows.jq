@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+# The figures of "make bench". docs/performance.md says what each means.
+#
+# A row is: its key, the experiments that it needs, its target, and its value. The value is worked
+# out for each contender that ran those experiments.
+include "samples";
+
+def latency_p99: all_of("latency"; "shared_us") | percentile(99);
+def call_gap: one("call_gap"; "gap_ns");
+def cpu: one("cpu"; "cpu_ns");
+def round_trip: one("round_trip"; "overhead_ns");
+def best_peer(f): [of("stock", "drm_sched"; f)] | min;
+
+# Throughput over stock's, for each model that stock runs at most $most times a second.
+def over_stock($experiment; $name; $most):
+	of("stock"; by_model("throughput"; "unarmed")) as $stock
+	| [by_model($experiment; $name) | to_entries[] | select($stock[.key] <= $most)
+	   | .value / $stock[.key]];
+
+def load_growth($name):
+	[("load_10x", "load") as $size | one($size; $name) / one($size; "code_kib")]
+	| .[0] / .[1];
+
+def rows:
+	row("urgent_p99_ratio"; ["latency"]; at_most(1.12) + slack(1);
+	    latency_p99 / (all_of("latency"; "alone_us") | percentile(50))),
+	row("urgent_added_max_us"; ["pairs"]; at_most(350);
+	    all_of("pairs"; "added_max_us") | max),
+	row("urgent_added_max_us_100"; ["pairs_100"]; at_most(200);
+	    all_of("pairs_100"; "added_max_us") | max),
+	row("urgent_added_max_us_two_users"; ["pairs_users"]; at_most(600);
+	    all_of("pairs_users"; "added_max_us") | max),
+	row("urgent_start_max_us_hogs"; ["hogs"]; at_most(350);
+	    all_of("hogs"; "start_us") | max),
+	row("urgent_p99_vs_stock"; ["latency"]; at_least(5) + slack(2);
+	    ours | of("stock"; latency_p99) / latency_p99),
+	row("call_gap_vs_drm_sched"; ["call_gap"]; at_least(5);
+	    ours | of("drm_sched"; call_gap) / call_gap),
+	row("throughput_unarmed"; ["throughput"]; at_least(1) + slack(0.1);
+	    ours | over_stock("throughput"; "unarmed"; infinite) | min),
+	row("throughput_armed"; ["throughput"]; at_least(0.94) + slack(0.5);
+	    ours | over_stock("throughput"; "armed"; 1000) | geometric_mean),
+	row("throughput_armed_1000"; ["throughput", "throughput_1000"]; at_least(0.98) + slack(0.5);
+	    ours | over_stock("throughput_1000"; "armed"; 1000) | geometric_mean),
+	row("cpu_per_job_vs_best_peer"; ["cpu"]; at_least(2);
+	    ours | best_peer(cpu) / cpu),
+	row("round_trip_vs_best_peer"; ["round_trip"]; at_least(1);
+	    ours | best_peer(round_trip) / round_trip),
+	row("dispatch_growth"; ["dispatch"]; at_most(1.5);
+	    one("dispatch"; "many_ns") / one("dispatch"; "few_ns")),
+	row("four_core_scaling"; ["scaling"]; at_least(3.9) + slack(0.5);
+	    one("scaling"; "all_cores") / one("scaling"; "one_core")),
+	row("load_ms"; ["load"]; at_most(150); one("load"; "ms")),
+
+	row("load_time_growth"; ["load", "load_10x"]; at_most(1); load_growth("ms")),
+	row("load_memory_growth"; ["load", "load_10x"]; at_most(1); load_growth("peak_kib")),
+
+	row("urgent_p99_us"; ["latency"]; lower + slack(1); latency_p99),
+	row("urgent_added_p99_us"; ["latency"]; lower;
+	    all_of("latency"; "added_us") | percentile(99)),
+	row("call_gap_ns"; ["call_gap"]; lower; call_gap),
+	row("cpu_per_job_ns"; ["cpu"]; lower; cpu),
+	row("round_trip_ns"; ["round_trip"]; lower; round_trip),
+	row("round_trip_long_ns"; ["round_trip_long"]; lower; one("round_trip_long"; "overhead_ns")),
+	row("dispatch_ns"; ["dispatch"]; lower; one("dispatch"; "many_ns")),
+	row("model_kib"; ["load"]; lower + slack(20); one("load"; "kept_kib")),
+	row("load_peak_kib"; ["load"]; lower + slack(20); one("load"; "peak_kib")),
+	row("queued_job_kib"; ["job_memory"]; lower + slack(20); one("job_memory"; "kib")),
+	row("load_10x_ms"; ["load_10x"]; lower; one("load_10x"; "ms")),
+	row("model_10x_kib"; ["load_10x"]; lower; one("load_10x"; "kept_kib")),
+	row("load_10x_peak_kib"; ["load_10x"]; lower; one("load_10x"; "peak_kib"));

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Jobs a second. */
+#include <string.h>
+#include <zlib.h>
+
+#include "bench.h"
+
+/* Enough that the jitter of the starts averages out to 0.2%. */
+#define STARTS 200
+#define DEPTH 2
+
+struct subject {
+	struct network network;
+	const char *name;
+	unsigned int call_us;
+	unsigned int cores;
+};
+
+/* Every contender draws the same jitter for a network, and each network other jitter. */
+static double jobs_per_second(const struct network *network, unsigned int depth, unsigned int jobs)
+{
+	const char *name = network_name(network);
+	uint64_t before;
+
+	board_set(board, MOCK_CTL_RESEED, crc32(0, (const Bytef *)name, strlen(name)));
+	before = board_now(board);
+	run_pipelined(depth, jobs);
+	return jobs * 1e9 / (double)(board_now(board) - before);
+}
+
+static void measure_network(const void *arg)
+{
+	const struct subject *subject = arg;
+	const struct network *network = &subject->network;
+	uint64_t calls;
+	pid_t urgent;
+
+	contender->open(ACCELQ_PRIORITY_DEFAULT, 0);
+	contender->load(network, subject->call_us, DEPTH);
+	report("unarmed", jobs_per_second(network, DEPTH, STARTS), network_name(network));
+
+	urgent = start_idle_urgent_queue();
+	calls = board_starts(board);
+	contender->run(0);
+	calls = board_starts(board) - calls;
+	report("armed",
+	       jobs_per_second(network, DEPTH, calls > 1 ? 4 + 2 * STARTS / calls : STARTS),
+	       network_name(network));
+	stop(urgent);
+}
+
+void bench_throughput(const struct setup *setup)
+{
+	for (unsigned int f = 0; f < setup->num_files; f++) {
+		struct subject subject = { .network.path = setup->files[f],
+					   .call_us = setup->call_us };
+		unsigned int subgraphs = count_subgraphs(setup->files[f]);
+
+		for (; subject.network.subgraph < subgraphs; subject.network.subgraph++)
+			in_child(measure_network, &subject);
+	}
+}
+
+/* With an urgent queue open, so that every call goes through the scheduler. */
+static void measure_cores(const void *arg)
+{
+	const struct subject *subject = arg;
+	unsigned int count = __builtin_popcount(subject->cores);
+	pid_t urgent = start_idle_urgent_queue();
+
+	contender->open(ACCELQ_PRIORITY_DEFAULT, subject->cores);
+	contender->load(&subject->network, subject->call_us, DEPTH * count);
+	report(subject->name, jobs_per_second(&subject->network, DEPTH * count, STARTS * count),
+	       NULL);
+	stop(urgent);
+}
+
+void bench_scaling(const struct setup *setup)
+{
+	struct subject subject = { { setup->files[0], 0 }, "one_core", setup->call_us, 1 };
+
+	in_child(measure_cores, &subject);
+	subject.name = "all_cores";
+	subject.cores = (1U << board_get(board, MOCK_CTL_CORES)) - 1;
+	in_child(measure_cores, &subject);
+}
