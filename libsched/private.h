@@ -143,6 +143,7 @@ struct accelq_tensor {
  * @polled: the device's events may know of it
  * @watch: guarded by those events' lock, as is @ended
  * @ended: in their list
+ * @unattended: its own thread or the device's fd will hear of its end, so it needs no CQE
  * @ring_thread: who submitted it through the ring, and so is the one to get its CQE; or NULL
  * @stats: of the last run
  * @touched_regions: mask of those whose every byte in use belongs to a touched tensor
@@ -168,6 +169,7 @@ struct accelq_job {
 	bool polled;
 	enum watch watch;
 	TAILQ_ENTRY(accelq_job) ended;
+	bool unattended;
 	const void *ring_thread;
 	struct accelq_job_stats stats;
 	unsigned int touched_regions;
@@ -250,7 +252,7 @@ void events_forget(struct accelq_job *job);
 void events_free(struct events *events);
 
 /* ring.c */
-int ring_open(struct ring **ring);
+int ring_open(struct ring **out);
 void ring_close(struct ring *ring);
 void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe, unsigned int flags);
 unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, bool wait);

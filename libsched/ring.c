@@ -101,6 +101,7 @@ unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, boo
 {
 	struct ring *ring = jobs[0]->model->device->ring;
 	unsigned int last_flags = wait ? ACCELQ_SUBMIT_WAIT : 0;
+	bool attended = !jobs[count - 1]->unattended;
 	struct io_uring_sqe *sqes[MAX_BATCH];
 	unsigned int n;
 
@@ -111,7 +112,8 @@ unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, boo
 		sqes[n] = io_uring_get_sqe(&ring->uring);
 		if (!sqes[n])
 			break;
-		ring_prep(jobs[n], sqes[n], n + 1 < count ? ACCELQ_SUBMIT_DETACH : last_flags);
+		ring_prep(jobs[n], sqes[n],
+			  n + 1 == count && attended ? last_flags : ACCELQ_SUBMIT_DETACH);
 	}
 	io_uring_submit_and_wait(&ring->uring, wait && n);
 
@@ -121,7 +123,7 @@ unsigned int ring_submit(struct accelq_job *const *jobs, unsigned int count, boo
 
 	drain(ring, jobs, n);
 	give_back(ring);
-	if (n == count)
+	if (n == count && attended)
 		jobs[n - 1]->ring_thread = &this_thread;
 	return n;
 }

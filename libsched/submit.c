@@ -36,14 +36,17 @@ static int prepare(struct accelq_job *job, bool detached)
 		events_watch(job);
 	else if (job->polled)
 		events_forget(job);
+	job->unattended = job->callback || job->polled;
 	if (!job->run)
 		return job->status = tensors_sync_for_device(job);
 
 	graph_run_begin(job);
 	err = detached ? worker_start(job) : 0;
 	lead = lead_of(job);
-	if (!err && lead)
+	if (!err && lead) {
 		err = prepare(lead, false);
+		lead->unattended = detached;
+	}
 	return job->status = err;
 }
 

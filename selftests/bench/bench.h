@@ -60,6 +60,9 @@ void bench_round_trip(const struct setup *setup);
 void bench_cpu(const struct setup *setup);
 void bench_load(const struct setup *setup);
 void bench_job_memory(const struct setup *setup);
+void bench_jobs(const struct setup *setup);
+void bench_forms(const struct setup *setup);
+void bench_pipeline(const struct setup *setup);
 
 /* Prints one sample. @of says which model it is from, or is NULL. */
 void report(const char *name, double value, const char *of);

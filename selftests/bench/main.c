@@ -31,6 +31,9 @@ static const struct experiment {
 	{ "cpu", bench_cpu, 1, "CPU time for a job, with 32 in flight" },
 	{ "load", bench_load, 1, "time and memory to load a model" },
 	{ "job-memory", bench_job_memory, 1, "memory for a queued job" },
+	{ "jobs", bench_jobs, 1, "each way to submit a job, to hear of its end, and to end it" },
+	{ "forms", bench_forms, 1, "a whole graph, layers as calls, and a load from memory" },
+	{ "pipeline", bench_pipeline, 0, "frames through a DPU, a CPU and a DPU stage" },
 };
 
 const struct contender *contender;

@@ -21,7 +21,16 @@ def load_growth($name):
 	[("load_10x", "load") as $size | one($size; $name) / one($size; "code_kib")]
 	| .[0] / .[1];
 
+def tensors($name): one("tensors"; $name + "_us");
+
 def rows:
+	(("quantize", "quantize_u8", "dequantize") as $name
+	 | row("tensor_\($name)_vs_plain"; ["tensors"]; at_least(3);
+	       tensors("plain_" + $name) / tensors($name))),
+	(("letterbox_nv12", "letterbox_bgr", "crop_nv12") as $name
+	 | row("tensor_\($name)_us"; ["tensors"]; lower; tensors($name))),
+	row("tensor_import_us"; ["tensors"]; lower + slack(20); tensors("import")),
+
 	row("urgent_p99_ratio"; ["latency"]; at_most(1.12) + slack(1);
 	    latency_p99 / (all_of("latency"; "alone_us") | percentile(50))),
 	row("urgent_added_max_us"; ["pairs"]; at_most(350);
@@ -54,6 +63,14 @@ def rows:
 
 	row("load_time_growth"; ["load", "load_10x"]; at_most(1); load_growth("ms")),
 	row("load_memory_growth"; ["load", "load_10x"]; at_most(1); load_growth("peak_kib")),
+
+	row("job_pipeline_rate"; ["pipeline"]; at_least(0.95) + slack(1);
+	    all_of("pipeline"; "rate") | min),
+	(("wait", "callback", "fd", "own_ring", "batch_submit", "fence_gap", "cancel", "expiry") as $name
+	 | row("job_\($name)_ns"; ["jobs"]; lower + slack(20); one("jobs"; $name + "_ns"))),
+	row("job_graph_ratio"; ["forms"]; lower; one("forms"; "graph")),
+	row("job_layers_ratio"; ["forms"]; lower; one("forms"; "layers")),
+	row("job_load_memory_ms"; ["forms"]; lower; one("forms"; "load_memory_ms")),
 
 	row("urgent_p99_us"; ["latency"]; lower + slack(1); latency_p99),
 	row("urgent_added_p99_us"; ["latency"]; lower;
