@@ -4,12 +4,19 @@
 
 #include "tools/cli.h"
 
+static int trace_if_built(int argc, char **argv)
+{
+	if (HAVE_TRACEFS)
+		return trace_main(argc, argv);
+	lacks("tracefs", "trace");
+}
+
 static const struct command {
 	const char *name;
 	int (*main)(int argc, char **argv);
 } commands[] = {
 	{ "check", check_main }, { "infer", infer_main }, { "info", info_main },
-	{ "perf", perf_main },	 { "top", top_main },	  { "trace", trace_main },
+	{ "perf", perf_main },	 { "top", top_main },	  { "trace", trace_if_built },
 };
 
 static int run(int argc, char **argv)

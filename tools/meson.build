@@ -3,14 +3,15 @@
 needs = {'command': ['jansson'], 'curses': ['ncursesw'], 'ini': ['inih'],
          'pictures': ['stb', 'libexif'], 'tracefs': ['libtracefs', 'libtraceevent']}
 feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.c',
-                   'pictures': 'infer/picture.c', 'tracefs': 'trace/record.c'}
+                   'pictures': 'infer/picture.c',
+                   'tracefs': ['trace/perfetto.c', 'trace/record.c', 'trace/svg.c', 'trace/timeline.c',
+                               'trace/trace.c']}
 command_sources = files('accelq.c', 'cli.c', 'options.c', 'plan.c', 'session.c', 'sysfs.c', 'info.c',
                         'check/check.c', 'check/code.c', 'check/hardware.c', 'check/models.c',
                         'check/rig.c',
                         'infer/infer.c', 'infer/input.c', 'infer/npy.c', 'infer/output.c',
                         'perf/perf.c', 'perf/worker.c',
-                        'top/top.c', 'top/usage.c',
-                        'trace/perfetto.c', 'trace/svg.c', 'trace/timeline.c', 'trace/trace.c')
+                        'top/top.c', 'top/usage.c')
 command_deps = [accelq_dep, model_dep, m_dep, dependency('threads')]
 command_args = ['-DVERSION="@0@"'.format(meson.project_version())]
 have = {}

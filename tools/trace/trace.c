@@ -190,6 +190,22 @@ static json_t *blame(const struct timeline *t, const struct job *job)
 	return list;
 }
 
+static const char *status_text(int status)
+{
+	switch (status) {
+	case -ETIMEDOUT:
+		return "; it hung its core";
+	case -ECANCELED:
+		return "; it was cancelled";
+	case -ESTALE:
+		return "; it expired";
+	case -EPIPE:
+		return "; a fence failed";
+	default:
+		return text("; %s", strerror(-status));
+	}
+}
+
 static void print_process(const struct timeline *t, const struct process *p, json_t *holders)
 {
 	const struct job *job = p->slowest;
@@ -201,8 +217,7 @@ static void print_process(const struct timeline *t, const struct process *p, jso
 	say("  slowest: %s at %.3f ms: %s waiting, %s running, %s preempted%s",
 	    time_text(job->end - job->begin), (job->begin - t->begin) / 1e6,
 	    time_text(job->phase_ns[PHASE_WAITING]), time_text(job->phase_ns[PHASE_RUNNING]),
-	    time_text(job->phase_ns[PHASE_PREEMPTED]),
-	    job->status ? text(", then %s", strerror(-job->status)) : "");
+	    time_text(job->phase_ns[PHASE_PREEMPTED]), job->status ? status_text(job->status) : "");
 	json_array_foreach(holders, i, holder) say(
 		"  %s %s, pid %d, had a core for %s",
 		i ? "          " : "meanwhile:", json_string_value(json_object_get(holder, "name")),
@@ -258,8 +273,6 @@ int trace_main(int argc, char **argv)
 	int status;
 
 	parse(&o, argc, argv);
-	if (!HAVE_TRACEFS)
-		lacks("tracefs", "trace");
 	timeline.device = device_number(o.device);
 	while (device_read(timeline.device, text("core%u/online", timeline.num_cores), &online))
 		timeline.num_cores++;
