@@ -216,7 +216,9 @@ void do_buffer(struct thread *t, struct kit *kit)
 					 .direction = 1 + below(t, 2),
 					 .offset = below(t, REGION_BYTES / 2),
 					 .size = below(t, REGION_BYTES / 2) };
-	struct dma_buf_sync access = { .flags = DMA_BUF_SYNC_RW | below(t, 2) * DMA_BUF_SYNC_END };
+	/* Heaps sync every mapping in this direction, and no other suits a read-only import. */
+	struct dma_buf_sync access = { .flags = DMA_BUF_SYNC_WRITE |
+						below(t, 2) * DMA_BUF_SYNC_END };
 
 	switch (below(t, 5)) {
 	case 0:
