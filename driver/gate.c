@@ -203,8 +203,7 @@ static int accelq_gate_add_implicit(struct accelq_binding *binding)
 
 		dma_resv_iter_begin(&cursor, binding->buffers[r]->dmabuf->resv,
 				    dma_resv_usage_rw(writes));
-		dma_resv_for_each_fence_unlocked(&cursor, fence)
-		{
+		dma_resv_for_each_fence_unlocked(&cursor, fence) {
 			err = accelq_gate_add(binding, fence, !writes);
 			if (err)
 				break;
@@ -256,7 +255,7 @@ int accelq_gate_create(struct accelq_binding *binding, const struct accelq_job_d
 	return 0;
 }
 
-/* The job has reached the scheduler. Returns 0, with job->gated set if it must wait, or its error. */
+/* The job has reached the scheduler. Returns its error, or 0 with job->gated set if it waits. */
 int accelq_gate_arrive(struct accelq_job *job, u64 now)
 {
 	struct accelq_gate *gate = job->gate;

@@ -12,9 +12,14 @@
 /* How far time spent on other cores may put a share behind in one core's line. */
 #define ACCELQ_MAX_LEAD_NS 20000000ULL
 
-#define for_each_core(c, mask)              \
-	for ((c) = 0; (mask) >> (c); (c)++) \
-		if ((mask) >> (c)&1)
+#define for_each_core(c, mask)                                        \
+	for ((c) = accelq_next_core(mask, 0); (c) < ACCELQ_MAX_CORES; \
+	     (c) = accelq_next_core(mask, (c) + 1))
+
+static unsigned int accelq_next_core(unsigned long mask, unsigned int from)
+{
+	return __builtin_ctzl((mask | 1UL << ACCELQ_MAX_CORES) >> from << from);
+}
 
 void accelq_policy_init(struct accelq_policy *policy, unsigned int num_cores)
 {
@@ -242,16 +247,16 @@ static struct accelq_policy_job *accelq_take(struct accelq_policy *policy, unsig
 	struct rb_node *first = rb_first_cached(&policy->cores[c].waiting);
 	struct accelq_seat *seat = rb_entry_safe(first, struct accelq_seat, node);
 	struct accelq_policy_job *job;
-	int class;
+	int rank;
 
-	for (class = ACCELQ_NR_CLASSES - 1; class >= lowest; class --) {
-		list_for_each_entry(job, &policy->parked[class], link) {
+	for (rank = ACCELQ_NR_CLASSES - 1; rank >= lowest; rank--) {
+		list_for_each_entry(job, &policy->parked[rank], link) {
 			if (job->queue->cores >> c & 1) {
 				list_del(&job->link);
 				return job;
 			}
 		}
-		if (seat && (int)accelq_class_of(seat->priority) == class)
+		if (seat && (int)accelq_class_of(seat->priority) == rank)
 			return accelq_take_new(policy, c, seat);
 	}
 	return NULL;
@@ -268,10 +273,10 @@ static void accelq_park(struct accelq_policy *policy, struct accelq_policy_job *
 static bool accelq_could_be_preempted(const struct accelq_policy_core *core,
 				      const struct accelq_policy_job *job)
 {
-	int class;
+	int rank;
 
-	for (class = job->queue->class + 1; class < ACCELQ_NR_CLASSES; class ++)
-		if (core->armed[class])
+	for (rank = job->queue->class + 1; rank < ACCELQ_NR_CLASSES; rank++)
+		if (core->armed[rank])
 			return true;
 	return false;
 }

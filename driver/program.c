@@ -238,9 +238,9 @@ static int accelq_load_regions(struct accelq_loader *ld)
 		if (!region->hi)
 			continue;
 
-		__set_bit(i, &prog->used);
+		prog->used |= BIT(i);
 		if (region->kind == ACCELQ_REGION_SCRATCH) {
-			__set_bit(i, &prog->scratch);
+			prog->scratch |= BIT(i);
 			region->offset = prog->set_size;
 			prog->set_size += ALIGN(region->hi, ACCELQ_ALIGN);
 		} else if (region->kind == ACCELQ_REGION_CONST) {
@@ -249,7 +249,7 @@ static int accelq_load_regions(struct accelq_loader *ld)
 			if (err)
 				return accelq_refuse(ld->why, err, "region %u: cannot read it", i);
 		} else {
-			__set_bit(i, &prog->bound);
+			prog->bound |= BIT(i);
 		}
 	}
 	return 0;

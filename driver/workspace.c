@@ -100,7 +100,7 @@ unsigned int accelq_workspace_take_set(struct accelq_workspace *ws, u64 *bases)
 	lockdep_assert_held(&ws->obj.client->adev->lock);
 
 	set = WARN_ON_ONCE(!ws->free_sets) ? 0 : __ffs(ws->free_sets);
-	__clear_bit(set, &ws->free_sets);
+	ws->free_sets &= ~BIT(set);
 	for_each_set_bit(r, &prog->scratch, ACCELQ_MAX_REGIONS)
 		bases[r] =
 			ws->mem.dma + ACCELQ_ALIGN + set * prog->set_size + prog->regions[r].offset;

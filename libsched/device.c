@@ -97,11 +97,11 @@ static int open_door(struct accelq_device *device, enum accelq_door door, uint32
 	return err && door == ACCELQ_DOOR_URING ? error_errno(err, "io_uring") : 0;
 }
 
-int accelq_open(const struct accelq_device_options *options, struct accelq_device **out)
+int accelq_open(const struct accelq_device_options *options, struct accelq_device **device)
 {
 	static const struct accelq_device_options defaults;
 	struct accelq_info_args info = {};
-	struct accelq_device *device;
+	struct accelq_device *opened;
 	int err;
 
 	options = options ?: &defaults;
@@ -111,20 +111,20 @@ int accelq_open(const struct accelq_device_options *options, struct accelq_devic
 	if (options->door > ACCELQ_DOOR_IOCTL)
 		return error_set(-EINVAL, "there is no door %u", options->door);
 
-	device = calloc(1, sizeof(*device));
-	if (!device)
+	opened = calloc(1, sizeof(*opened));
+	if (!opened)
 		return error_errno(-ENOMEM, "opening the device");
 
-	device->refs = 1;
-	pthread_mutex_init(&device->lock, NULL);
-	err = open_file(device, options->path ?: "/dev/accelq0", &info);
+	opened->refs = 1;
+	pthread_mutex_init(&opened->lock, NULL);
+	err = open_file(opened, options->path ?: "/dev/accelq0", &info);
 	if (!err)
-		err = open_door(device, options->door, info.flags);
+		err = open_door(opened, options->door, info.flags);
 	if (err) {
-		accelq_close(device);
+		accelq_close(opened);
 		return err;
 	}
-	*out = device;
+	*device = opened;
 	return 0;
 }
 

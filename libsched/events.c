@@ -10,6 +10,8 @@
 
 #include "libsched/private.h"
 
+TAILQ_HEAD(job_list, accelq_job);
+
 /**
  * struct events - what accelq_device_fd() stands for
  * @lock: guards @ended and @jobs; held across nothing that blocks
@@ -22,7 +24,7 @@ struct events {
 	pthread_mutex_t lock;
 	int epoll;
 	int signal;
-	TAILQ_HEAD(, accelq_job) ended;
+	struct job_list ended;
 	struct accelq_job *jobs[ACCELQ_MAX_HANDLES];
 };
 

@@ -233,7 +233,7 @@ static int place_values(struct planner *p)
 	return 0;
 }
 
-/* Lists the inputs, or else the results that nothing reads, from @count on. Returns the new count. */
+/* Adds the inputs, or else the results that nothing reads, to @count ports. Returns the sum. */
 static size_t list_ports(struct planner *p, bool inputs, size_t count)
 {
 	for (size_t i = 0; i < p->file->n_subgraphs; i++) {

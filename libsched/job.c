@@ -6,36 +6,36 @@
 #include "libsched/private.h"
 
 int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
-		      struct accelq_job **out)
+		      struct accelq_job **job)
 {
 	unsigned int num_tensors = model_num_tensors(model);
-	struct accelq_job *job;
+	struct accelq_job *made;
 	int err;
 
 	if (queue && queue->device != model->device)
 		return error_set(-EXDEV,
 				 "the model and the queue come from two accelq_open() calls");
 
-	job = calloc(1, sizeof(*job) + num_tensors * sizeof(job->tensors[0]));
-	if (!job)
+	made = calloc(1, sizeof(*made) + num_tensors * sizeof(made->tensors[0]));
+	if (!made)
 		return error_errno(-ENOMEM, "making a job");
 
 	model->refs++;
-	job->model = model;
-	job->queue = queue;
+	made->model = model;
+	made->queue = queue;
 	for (unsigned int i = 0; i < num_tensors; i++)
-		job->tensors[i] =
-			(struct accelq_tensor){ .job = job, .layout = &model->tensors[i] };
+		made->tensors[i] =
+			(struct accelq_tensor){ .job = made, .layout = &model->tensors[i] };
 
-	err = queue_join(model, &job->queue);
+	err = queue_join(model, &made->queue);
 	if (!err)
-		err = model->graph ? graph_run_create(job) : buffers_create(job);
+		err = model->graph ? graph_run_create(made) : buffers_create(made);
 	if (err) {
-		job_release(job);
+		job_release(made);
 		return err;
 	}
-	job->desc.queue = job->queue->handle;
-	*out = job;
+	made->desc.queue = made->queue->handle;
+	*job = made;
 	return 0;
 }
 

@@ -73,12 +73,11 @@ int model_load_subgraph(struct accelq_device *device, const struct xmodel *file,
 	err = describe_tensors(model, dpu);
 	if (!err)
 		err = program_load(model, dpu, options);
-	if (err) {
+	if (err)
 		accelq_model_free(model);
-		return err;
-	}
-	*out = model;
-	return 0;
+	else
+		*out = model;
+	return err; /* NOLINT(clang-analyzer-unix.Malloc): it cannot count references */
 }
 
 static int check_options(const struct accelq_model_options *options)

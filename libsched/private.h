@@ -42,8 +42,8 @@ struct accelq_device {
 	const struct accelq_result *results;
 	bool uring_cmd;
 	struct ring *ring;
-	_Atomic(struct events *) events;
-	_Atomic(uint64_t) last_tag;
+	struct events *_Atomic events;
+	atomic_ullong last_tag;
 	pthread_mutex_t lock;
 	struct accelq_queue *default_queue;
 };
@@ -122,6 +122,7 @@ struct accelq_tensor {
 	const struct model_tensor *layout;
 	char *host; /* its memory, if it is a graph's and lies in no dma-buf */
 	bool touched; /* the CPU has been given its address */
+	bool written; /* and may write there */
 };
 
 /**
@@ -146,8 +147,8 @@ struct accelq_tensor {
  * @unattended: its own thread or the device's fd will hear of its end, so it needs no CQE
  * @ring_thread: who submitted it through the ring, and so is the one to get its CQE; or NULL
  * @stats: of the last run
- * @touched_regions: mask of those whose every byte in use belongs to a touched tensor
- * @partly_touched: some touched tensor lies in another region than those
+ * @written_regions: mask of those whose every byte in use belongs to a written tensor
+ * @partly_written: some written tensor lies in another region than those
  * @buffers: by region
  * @tensors: as the model's
  */
@@ -168,12 +169,14 @@ struct accelq_job {
 	char *failure;
 	bool polled;
 	enum watch watch;
-	TAILQ_ENTRY(accelq_job) ended;
+	struct {
+		struct accelq_job *tqe_next, **tqe_prev; /* as TAILQ_ENTRY() */
+	} ended;
 	bool unattended;
 	const void *ring_thread;
 	struct accelq_job_stats stats;
-	unsigned int touched_regions;
-	bool partly_touched;
+	unsigned int written_regions;
+	bool partly_written;
 	struct job_buffer buffers[ACCELQ_MAX_REGIONS];
 	struct accelq_tensor tensors[];
 };
@@ -203,7 +206,7 @@ struct accelq_model *model_create(struct accelq_device *device, const struct xmo
 				  size_t num_inputs, size_t num_outputs);
 int model_load_subgraph(struct accelq_device *device, const struct xmodel *file,
 			const struct xmodel_dpu *dpu, const struct accelq_model_options *options,
-			struct accelq_model **model);
+			struct accelq_model **out);
 
 /* program.c */
 int program_load(struct accelq_model *model, const struct xmodel_dpu *dpu,

@@ -12,26 +12,26 @@ struct workspace {
 };
 
 int accelq_queue_create(struct accelq_device *device, unsigned int priority, unsigned int cores,
-			struct accelq_queue **out)
+			struct accelq_queue **queue)
 {
 	struct accelq_queue_args args = { .priority = priority, .cores = cores };
-	struct accelq_queue *queue = calloc(1, sizeof(*queue));
+	struct accelq_queue *opened = calloc(1, sizeof(*opened));
 	int ret;
 
-	if (!queue)
+	if (!opened)
 		return error_errno(-ENOMEM, "opening a queue");
 
 	ret = device_create(device, ACCELQ_IOCTL_QUEUE, &args);
 	if (ret < 0) {
-		free(queue);
+		free(opened);
 		return ret;
 	}
 
-	queue->refs = 1;
-	queue->device = device;
-	queue->handle = ret;
+	opened->refs = 1;
+	opened->device = device;
+	opened->handle = ret;
 	device->refs++;
-	*out = queue;
+	*queue = opened;
 	return 0;
 }
 

@@ -43,14 +43,14 @@ int tensors_sync_for_device(struct accelq_job *job)
 	int err = 0;
 
 	/* The driver syncs whole regions as it takes the job, which saves a system call. */
-	job->desc.sync_regions = job->touched_regions;
-	if (!job->partly_touched)
+	job->desc.sync_regions = job->written_regions;
+	if (!job->partly_written)
 		return 0;
 
 	for (unsigned int i = 0; i < model_num_tensors(job->model) && !err; i++) {
 		const struct accelq_tensor *tensor = &job->tensors[i];
 
-		if (tensor->touched && !(job->touched_regions & 1U << tensor->layout->region))
+		if (tensor->written && !(job->written_regions & 1U << tensor->layout->region))
 			err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_DEVICE);
 	}
 	return err;
@@ -83,20 +83,20 @@ int tensors_sync_for_cpu(struct accelq_job *job)
 	return err;
 }
 
-static void note_touched(struct accelq_job *job)
+static void note_written(struct accelq_job *job)
 {
 	unsigned int some = 0, not_all = 0;
 
 	for (unsigned int i = 0; i < model_num_tensors(job->model); i++) {
 		unsigned int region = job->tensors[i].layout->region;
 
-		if (job->tensors[i].touched)
+		if (job->tensors[i].written)
 			some |= 1U << region;
-		if (!job->tensors[i].touched || job->model->regions[region].shared)
+		if (!job->tensors[i].written || job->model->regions[region].shared)
 			not_all |= 1U << region;
 	}
-	job->touched_regions = some & ~not_all;
-	job->partly_touched = some & not_all;
+	job->written_regions = some & ~not_all;
+	job->partly_written = some & not_all;
 }
 
 static int touch(struct accelq_tensor *tensor)
@@ -113,12 +113,17 @@ static int touch(struct accelq_tensor *tensor)
 	/* The last run did not sync it, and udmabuf refuses to end an access that never began. */
 	if (!err && (new_import || tensor >= &job->tensors[job->model->info.num_inputs]))
 		err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_CPU);
-	if (err)
-		return err;
+	tensor->touched = !err;
+	return err;
+}
 
-	tensor->touched = true;
-	note_touched(job);
-	return 0;
+static void may_write(struct accelq_tensor *tensor)
+{
+	if (tensor->written || tensor->host)
+		return;
+
+	tensor->written = true;
+	note_written(tensor->job);
 }
 
 const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *tensor)
@@ -141,6 +146,8 @@ int tensor_memory(struct accelq_tensor *tensor, bool write, char **memory)
 		return error_set(-EACCES, "tensor %s is in a read-only dma-buf",
 				 tensor->layout->info.name);
 
+	if (write)
+		may_write(tensor);
 	*memory = buffer_of(tensor)->map + offset_of(tensor);
 	return 0;
 }
@@ -149,7 +156,11 @@ void *accelq_tensor_data(struct accelq_tensor *tensor)
 {
 	char *memory;
 
-	return tensor_memory(tensor, false, &memory) ? NULL : memory;
+	if (tensor_memory(tensor, false, &memory))
+		return NULL;
+
+	may_write(tensor);
+	return memory;
 }
 
 int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)
@@ -226,8 +237,10 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 
 	for (unsigned int i = 0; i < model_num_tensors(job->model); i++)
 		if (job->tensors[i].layout->region == layout->region)
-			job->tensors[i].touched = false;
-	note_touched(job);
+			job->tensors[i] =
+				(struct accelq_tensor){ .job = job,
+							.layout = &job->model->tensors[i] };
+	note_written(job);
 	return 0;
 }
 

@@ -40,7 +40,7 @@ static void worker_free(struct accelq_job *job)
 /* Called and returns with the lock held. */
 static void see_out(struct accelq_job *job, struct worker *worker)
 {
-	void (*callback)(struct accelq_job * job, int status) = job->callback;
+	__auto_type callback = job->callback;
 	bool stopping = worker->stopping;
 	int status;
 

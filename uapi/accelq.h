@@ -45,9 +45,9 @@
 #define ACCELQ_PRIO_CRITICAL 255
 
 /* On-chip memory survives from one start to the next, so calls may have stubs. */
-#define ACCELQ_INFO_STUBS (1U << 0)
+#define ACCELQ_INFO_STUBS 0x1
 /* Jobs may come through IORING_OP_URING_CMD. */
-#define ACCELQ_INFO_URING_CMD (1U << 1)
+#define ACCELQ_INFO_URING_CMD 0x2
 
 /**
  * struct accelq_info_args - what ACCELQ_IOCTL_INFO reports
@@ -238,9 +238,9 @@ struct accelq_bind_args {
 #define ACCELQ_MAX_IN_FENCES 16
 
 /* Store a new sync_file's fd in @out_fence before the submission returns. */
-#define ACCELQ_JOB_OUT_FENCE (1U << 0)
+#define ACCELQ_JOB_OUT_FENCE 0x1
 /* Report the job to poll() and REAP even though it came through io_uring. */
-#define ACCELQ_JOB_POLL (1U << 1)
+#define ACCELQ_JOB_POLL 0x2
 
 /**
  * struct accelq_job_desc - a job, through either door
@@ -309,12 +309,12 @@ struct accelq_result {
  * After submitting, wait for the last job, or until a signal arrives. The wait for a short job
  * spins while nothing else wants the CPU (spin_us in sysfs). In an SQE, it only spins.
  */
-#define ACCELQ_SUBMIT_WAIT (1U << 0)
+#define ACCELQ_SUBMIT_WAIT 0x1
 /*
  * For an SQE only: post the CQE at once, with 0 if the job was accepted. The job then goes on as
  * if from the ioctl, and its end does not wake the ring's thread. For all of a batch but the last.
  */
-#define ACCELQ_SUBMIT_DETACH (1U << 1)
+#define ACCELQ_SUBMIT_DETACH 0x2
 
 /**
  * struct accelq_submit_args - ACCELQ_IOCTL_SUBMIT, and the payload of ACCELQ_URING_CMD_SUBMIT

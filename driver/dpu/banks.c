@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The driver's own DPU code. "Fill" loads every line of every bank from one block of
- * memory: from zeroes it clears the banks between users. "Dump" saves the image banks,
- * the only ones that SAVE can read. One after the other, they show whether a core's
- * banks survive from one start to the next, which no document promises.
+ * memory: from zeroes it clears the banks between users. "Dump" writes out what the
+ * banks hold. No document promises that banks survive from one start to the next, so
+ * probe checks that the two give in two starts what they give in one.
  */
 #include <linux/iopoll.h>
 #include <linux/random.h>
@@ -12,82 +12,124 @@
 #include "driver/program.h"
 #include "dpu.h"
 
+#define BANKS_FILL BIT(0)
+#define BANKS_DUMP BIT(1)
+
 #define BANKS_HALVES (DPU_BANK_LINES / DPU_MAX_PIXELS)
-/* The memory of either: its code and a spare page, then region 0: the block, and what is saved. */
+/* A program's memory: its code and a spare page, then region 0: the block, and what is saved. */
 #define BANKS_DATA (2 * ACCELQ_ALIGN)
 #define BANKS_BLOCK (DPU_MAX_PIXELS * DPU_MAX_LINE_BYTES)
+#define BANKS_SAVED (BANKS_DATA + BANKS_BLOCK)
+#define BANKS_PIXELS 64
 #define BANKS_TIMEOUT_US 500000
 
-static_assert((DPU_MAX_BANKS * BANKS_HALVES + 2) * DPU_MAX_INSN_WORDS * 4 <= ACCELQ_ALIGN);
+/* Two halves of each bank in and of each image bank out, and a few instructions more. */
+static_assert(((DPU_MAX_BANKS + 3 * DPU_MAX_ROWS) * BANKS_HALVES + 6) * DPU_MAX_INSN_WORDS * 4 <=
+	      ACCELQ_ALIGN);
 
-static u32 *dpu_banks_emit(const struct dpu_target *t, u32 *code, const struct dpu_insn *insn)
+/**
+ * struct dpu_banks_code - code being written, in which nothing overlaps
+ * @target: what for
+ * @next: where the next instruction goes
+ * @last_work: the latest instruction that is no INIT, or NULL
+ * @last_engine: its engine's token bit
+ */
+struct dpu_banks_code {
+	const struct dpu_target *target;
+	u32 *next;
+	u32 *last_work;
+	u8 last_engine;
+};
+
+static void dpu_banks_emit(struct dpu_banks_code *code, struct dpu_insn *insn, bool work)
 {
+	u8 own = BIT(dpu_format(code->target, insn->opcode)->engine);
 	unsigned int words = 0;
 
-	WARN_ON(dpu_encode(t, insn, code, &words));
-	return code + words;
+	insn->dpdon = own;
+	insn->dpdby = own;
+	if (work) {
+		if (code->last_work) {
+			*code->last_work |= dpu_with_tokens(0, 0, own);
+			insn->dpdon |= code->last_engine;
+		}
+		code->last_work = code->next;
+		code->last_engine = own;
+	}
+	WARN_ON(dpu_encode(code->target, insn, code->next, &words));
+	code->next += words;
 }
 
-/* Moves the @n'th half of a bank. */
-static struct dpu_insn dpu_banks_transfer(const struct dpu_target *t, bool load, unsigned int n)
+/* Moves @lines of the @n'th half of a bank. */
+static void dpu_banks_transfer(struct dpu_banks_code *code, bool load, unsigned int n,
+			       unsigned int lines)
 {
-	u8 own = BIT(load ? DPU_ENGINE_LOAD : DPU_ENGINE_SAVE);
-
-	return (struct dpu_insn){
+	unsigned int bytes = code->target->line_bytes;
+	struct dpu_insn insn = {
 		.opcode = load ? DPU_LOAD : DPU_SAVE,
-		.dpdon = own,
-		.dpdby = own,
 		.bank_id = n / BANKS_HALVES,
 		.bank_addr = n % BANKS_HALVES * DPU_MAX_PIXELS,
 		.ddr_addr = load ? 0 : (n + 1) * BANKS_BLOCK,
-		.length = DPU_MAX_PIXELS,
-		.channel = t->line_bytes,
-		.jump_read = load ? t->line_bytes : 1,
-		.jump_write = load ? 1 : t->line_bytes,
+		.length = lines,
+		.channel = bytes,
+		.jump_read = load ? bytes : 1,
+		.jump_write = load ? 1 : bytes,
 	};
+
+	dpu_banks_emit(code, &insn, true);
 }
 
-static u32 *dpu_banks_emit_fill(const struct dpu_target *t, u32 *code)
+/* SAVE reads only image banks, so weights and biases show in products, at @line of one. */
+static void dpu_banks_multiply(struct dpu_banks_code *code, u8 init, u8 opcode, unsigned int line)
 {
-	unsigned int n, last = t->banks * BANKS_HALVES - 1;
-	struct dpu_insn insn;
+	struct dpu_insn insn = {
+		.opcode = init,
+		.length = BANKS_PIXELS,
+		.bank_id_out = code->target->rows,
+		.bank_addr_out = line,
+		.shift_cut = 9,
+		.shift_bias = 8,
+	};
 
-	for (n = 0; n <= last; n++) {
-		insn = dpu_banks_transfer(t, true, n);
-		if (n == last)
-			insn.dpdby |= BIT(DPU_ENGINE_SAVE);
-		code = dpu_banks_emit(t, code, &insn);
-	}
-
-	/* END waits only for SAVEs. */
-	insn = dpu_banks_transfer(t, false, 0);
-	insn.dpdon |= BIT(DPU_ENGINE_LOAD);
-	insn.length = 1;
-	return dpu_banks_emit(t, code, &insn);
+	dpu_banks_emit(code, &insn, false);
+	insn.opcode = opcode;
+	dpu_banks_emit(code, &insn, true);
 }
 
-static u32 *dpu_banks_emit_dump(const struct dpu_target *t, u32 *code)
+static void dpu_banks_write(struct dpu_banks_code *code, unsigned int parts)
 {
-	struct dpu_insn insn;
+	const struct dpu_target *t = code->target;
 	unsigned int n;
 
-	for (n = 0; n < t->image_banks * BANKS_HALVES; n++) {
-		insn = dpu_banks_transfer(t, false, n);
-		code = dpu_banks_emit(t, code, &insn);
+	for (n = 0; (parts & BANKS_FILL) && n < t->banks * BANKS_HALVES; n++)
+		dpu_banks_transfer(code, true, n, DPU_MAX_PIXELS);
+
+	if (!(parts & BANKS_DUMP)) {
+		/* END waits only for SAVEs. */
+		dpu_banks_transfer(code, false, 0, 1);
+		return;
 	}
-	return code;
+
+	dpu_banks_multiply(code, DPU_CONVINIT, DPU_CONV, 0);
+	if (t->isa)
+		dpu_banks_multiply(code, DPU_ALUINIT, DPU_ALU, BANKS_PIXELS);
+	else if (t->features & DPU_FEAT_DEPTHWISE)
+		dpu_banks_multiply(code, DPU_DWINIT, DPU_DPTWISE, BANKS_PIXELS);
+	for (n = 0; n < t->image_banks * BANKS_HALVES; n++)
+		dpu_banks_transfer(code, false, n, DPU_MAX_PIXELS);
 }
 
-/* Allocates @mem with room for @blocks saved blocks, and holds the code to the clients' rules. */
-static int dpu_banks_build(struct dpu_device *dpu, u32 *(*emit)(const struct dpu_target *, u32 *),
-			   unsigned int blocks, struct accelq_mem *mem, struct accelq_start *start)
+/* Allocates @mem, and holds the code to the clients' rules. */
+static int dpu_banks_build(struct dpu_device *dpu, unsigned int parts, struct accelq_mem *mem,
+			   struct accelq_start *start)
 {
+	unsigned int blocks = parts & BANKS_DUMP ? dpu->target.image_banks * BANKS_HALVES : 1;
 	struct accelq_region regions[DPU_REGIONS] = {
 		{ .kind = ACCELQ_REGION_SCRATCH, .size = (1 + blocks) * BANKS_BLOCK },
 	};
+	struct dpu_banks_code code = { .target = &dpu->target };
 	struct accelq_device *adev = &dpu->adev;
 	struct accelq_reason why = {};
-	u32 *code, *end;
 	void *verifier;
 	u64 cycles = 0;
 	int err;
@@ -97,56 +139,56 @@ static int dpu_banks_build(struct dpu_device *dpu, u32 *(*emit)(const struct dpu
 		return dev_err_probe(adev->dev, err, "no memory for the banks' code: %s\n",
 				     why.text);
 
-	code = accelq_mem_cpu(mem);
-	end = emit(&dpu->target, code);
-	*end++ = DPU_END_WORD;
+	code.next = accelq_mem_cpu(mem);
+	dpu_banks_write(&code, parts);
+	*code.next++ = DPU_END_WORD;
 	start->code = mem->dma;
-	start->size = (end - code) * sizeof(*code);
+	start->size = (void *)code.next - accelq_mem_cpu(mem);
 	accelq_mem_sync_for_device(mem, 0, start->size);
 
 	verifier = dpu_code_verifier_create(adev, regions);
 	if (!verifier)
 		return -ENOMEM;
 
-	err = dpu_code_verify(verifier, code, start->size, regions, &cycles, &why);
+	err = dpu_code_verify(verifier, accelq_mem_cpu(mem), start->size, regions, &cycles, &why);
 	kvfree(verifier);
 	start->estimate_us = DIV_ROUND_UP_ULL(cycles, adev->clock_mhz);
 	return err ? dev_err_probe(adev->dev, err, "the banks' code: %s\n", why.text) : 0;
 }
 
 /* Nothing else knows of the device yet, so this polls, and takes no lock. */
-static int dpu_banks_run(struct dpu_device *dpu, unsigned int c, u64 code, u64 base)
+static int dpu_banks_run(struct dpu_device *dpu, unsigned int c, const struct accelq_mem *code,
+			 const struct accelq_mem *data)
 {
+	u64 base = data->dma + BANKS_DATA;
 	bool done;
 
-	dpu->adev.ops.start(&dpu->adev, c, code, &base, BIT(0));
+	dpu->adev.ops.start(&dpu->adev, c, code->dma, &base, BIT(0));
 	return read_poll_timeout(dpu->adev.ops.ack, done, done, 200, BANKS_TIMEOUT_US, false,
 				 &dpu->adev, c);
 }
 
 /* Returns whether the core's banks survived, or a negative errno if it hung. */
-static int dpu_banks_test(struct dpu_device *dpu, unsigned int c, struct accelq_mem *mem)
+static int dpu_banks_test(struct dpu_device *dpu, unsigned int c, struct accelq_mem *both,
+			  struct accelq_mem *dump)
 {
-	size_t size = DPU_MAX_PIXELS * dpu->target.line_bytes;
-	u8 *block = accelq_mem_cpu(mem) + BANKS_DATA;
-	u64 base = mem->dma + BANKS_DATA;
-	unsigned int n;
+	size_t saved = both->size - BANKS_SAVED;
 	int err;
 
-	get_random_bytes(block, size);
-	accelq_mem_sync_for_device(mem, BANKS_DATA, size);
+	get_random_bytes(accelq_mem_cpu(both) + BANKS_DATA, BANKS_BLOCK);
+	accelq_mem_sync_for_device(both, BANKS_DATA, BANKS_BLOCK);
 
 	dpu->adev.ops.ack(&dpu->adev, c);
-	err = dpu_banks_run(dpu, c, dpu->adev.clear.code, base) ?:
-		      dpu_banks_run(dpu, c, mem->dma, base);
+	err = dpu_banks_run(dpu, c, &dpu->adev.clear_mem, both);
+	err = err ?: dpu_banks_run(dpu, c, dump, dump);
+	err = err ?: dpu_banks_run(dpu, c, both, both);
 	if (err)
 		return err;
 
-	accelq_mem_sync_for_cpu(mem, BANKS_DATA, mem->size - BANKS_DATA);
-	for (n = 1; n <= dpu->target.image_banks * BANKS_HALVES; n++)
-		if (memcmp(block, block + n * BANKS_BLOCK, size))
-			return false;
-	return true;
+	accelq_mem_sync_for_cpu(both, BANKS_SAVED, saved);
+	accelq_mem_sync_for_cpu(dump, BANKS_SAVED, saved);
+	return !memcmp(accelq_mem_cpu(both) + BANKS_SAVED, accelq_mem_cpu(dump) + BANKS_SAVED,
+		       saved);
 }
 
 /**
@@ -159,38 +201,37 @@ static int dpu_banks_test(struct dpu_device *dpu, unsigned int c, struct accelq_
 int dpu_banks_init(struct dpu_device *dpu, unsigned long *online)
 {
 	struct accelq_device *adev = &dpu->adev;
-	struct accelq_mem mem = {};
-	struct accelq_start dump;
+	struct accelq_mem both = {}, dump = {};
+	struct accelq_start unused;
 	unsigned int c;
 	int err;
 
-	err = dpu_banks_build(dpu, dpu_banks_emit_fill, 1, &adev->clear_mem, &adev->clear);
-	if (err)
-		return err;
-	adev->clear_base = adev->clear_mem.dma + BANKS_DATA;
-
-	err = dpu_banks_build(dpu, dpu_banks_emit_dump, dpu->target.image_banks * BANKS_HALVES,
-			      &mem, &dump);
+	err = dpu_banks_build(dpu, BANKS_FILL, &adev->clear_mem, &adev->clear);
+	err = err ?: dpu_banks_build(dpu, BANKS_DUMP, &dump, &unused);
+	err = err ?: dpu_banks_build(dpu, BANKS_FILL | BANKS_DUMP, &both, &unused);
 	if (err)
 		goto free;
 
+	adev->clear_base = adev->clear_mem.dma + BANKS_DATA;
 	adev->banks_survive = true;
 	for_each_set_bit(c, online, dpu->num_cores) {
-		int survived = dpu_banks_test(dpu, c, &mem);
+		int survived = dpu_banks_test(dpu, c, &both, &dump);
 
 		if (!survived) {
 			dev_notice(adev->dev, "core %u loses its banks between starts\n", c);
 			adev->banks_survive = false;
 		} else if (survived < 0) {
 			dev_err(adev->dev, "core %u did not finish a test: it is offline\n", c);
-			__clear_bit(c, online);
+			*online &= ~BIT(c);
 			if (dpu_core_reset(&dpu->cores[c])) {
 				adev->clear_mem.pinned = true;
-				mem.pinned = true;
+				both.pinned = true;
+				dump.pinned = true;
 			}
 		}
 	}
 free:
-	accelq_mem_free(&mem);
+	accelq_mem_free(&both);
+	accelq_mem_free(&dump);
 	return err;
 }

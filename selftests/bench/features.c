@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the library's own ways to run a job cost. No peer has them, so these have no ratio to one. */
+/* What the library's own ways to run a job cost. No peer has them. */
 #include <err.h>
 #include <fcntl.h>
 #include <liburing.h>
@@ -309,7 +309,7 @@ static double frame_ns(struct accelq_job **jobs)
 	return (double)begin / (FRAMES - FRAMES % FRAMES_IN_FLIGHT);
 }
 
-/* DPU, CPU, DPU, with two cores for the two DPU stages. The CPU's is shorter, as long, or longer. */
+/* DPU, CPU, DPU, on two cores. The CPU's stage is shorter than the others, as long, or longer. */
 void bench_pipeline(const struct setup *setup)
 {
 	struct netgen_model *network = generate((struct netgen_config){ .subgraphs = 2 });

@@ -4,11 +4,9 @@
 #include <linux/sync_file.h>
 #include <sys/ioctl.h>
 
-#include "kselftest_harness.h"
-#include "selftests/library/rig.h"
+#include "selftests/library/fixture.h"
 #include "uapi/accelq.h"
 
-#define NORMAL ACCELQ_PRIORITY_DEFAULT
 #define FREE_CORE 1
 #define HELD_CORE 2
 
@@ -44,9 +42,7 @@ static int add_implicit(struct accelq_tensor *tensor, int fence, unsigned int fl
 	return ret;
 }
 
-RIG_FIXTURE(fences)
-
-TEST_F(fences, a_job_waits_for_all_its_in_fences_and_holds_up_no_other)
+TEST_F(door, a_job_waits_for_all_its_in_fences_and_holds_up_no_other)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *job = rig_job(rig, NORMAL, FREE_CORE),
@@ -89,7 +85,7 @@ static int second_stage(struct rig *parent, enum accelq_door door, int fence, in
 	return accelq_job_wait(job, 0) || !rig_right(&rig, job);
 }
 
-TEST_F(fences, jobs_chain_across_processes_with_no_wake_up)
+TEST_F(door, jobs_chain_across_processes_with_no_wake_up)
 {
 	struct rig *rig = &self->rig;
 	struct start_record second;
@@ -122,7 +118,7 @@ TEST_F(fences, jobs_chain_across_processes_with_no_wake_up)
 	EXPECT_EQ(0, status);
 }
 
-TEST_F(fences, a_failure_runs_down_a_chain)
+TEST_F(door, a_failure_runs_down_a_chain)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *source, *chain[10];
@@ -145,7 +141,7 @@ TEST_F(fences, a_failure_runs_down_a_chain)
 	EXPECT_EQ(starts, board_starts(rig->board));
 }
 
-TEST_F(fences, a_job_at_its_fence_can_be_cancelled_or_expire)
+TEST_F(door, a_job_at_its_fence_can_be_cancelled_or_expire)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *source, *job = rig_job(rig, NORMAL, FREE_CORE);
@@ -160,7 +156,7 @@ TEST_F(fences, a_job_at_its_fence_can_be_cancelled_or_expire)
 	EXPECT_EQ(-ESTALE, accelq_job_wait(job, ACCELQ_FOREVER));
 }
 
-TEST_F(fences, a_starved_jobs_out_fence_signals)
+TEST_F(door, a_starved_jobs_out_fence_signals)
 {
 	struct accelq_job *starved;
 	int fence;
@@ -172,7 +168,7 @@ TEST_F(fences, a_starved_jobs_out_fence_signals)
 	EXPECT_EQ(-ESTALE, accelq_job_wait(starved, ACCELQ_FOREVER));
 }
 
-TEST_F(fences, merged_out_fences_wait_for_both)
+TEST_F(door, merged_out_fences_wait_for_both)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *early, *late = rig_job(rig, NORMAL, FREE_CORE);
@@ -187,7 +183,7 @@ TEST_F(fences, merged_out_fences_wait_for_both)
 	EXPECT_EQ(0, fence_status(merge.fence));
 }
 
-TEST_F(fences, implicit_fences_order_writers_but_not_readers)
+TEST_F(door, implicit_fences_order_writers_but_not_readers)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *source, *job = rig_job(rig, NORMAL, FREE_CORE);
@@ -211,7 +207,7 @@ TEST_F(fences, implicit_fences_order_writers_but_not_readers)
 	EXPECT_EQ(-EPIPE, accelq_job_wait(reader, ACCELQ_FOREVER));
 }
 
-TEST_F(fences, an_out_fence_is_an_implicit_fence_too)
+TEST_F(door, an_out_fence_is_an_implicit_fence_too)
 {
 	struct accelq_job *source;
 	size_t offset;
@@ -224,7 +220,7 @@ TEST_F(fences, an_out_fence_is_an_implicit_fence_too)
 	EXPECT_TRUE(rig_readable(dmabuf, 20000));
 }
 
-TEST_F(fences, a_bad_fence_is_refused_and_the_job_still_works)
+TEST_F(door, a_bad_fence_is_refused_and_the_job_still_works)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, FREE_CORE);
 	int fds[17] = {}, out = -1;
@@ -237,7 +233,7 @@ TEST_F(fences, a_bad_fence_is_refused_and_the_job_still_works)
 	EXPECT_TRUE(rig_right(&self->rig, job));
 }
 
-TEST_F(fences, a_users_waits_are_limited)
+TEST_F(door, a_users_waits_are_limited)
 {
 	struct accelq_job *source, *jobs[ACCELQ_MAX_USER_WAITS / 16];
 	int fence = producer(&self->rig, &source), in[16], last = ACCELQ_MAX_USER_WAITS / 16 - 1;
@@ -267,7 +263,7 @@ static int module_users(void)
 	return (int)strtol(text, NULL, 10);
 }
 
-TEST_F(fences, an_out_fence_pins_the_module)
+TEST_F(door, an_out_fence_pins_the_module)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, FREE_CORE);
 	int before, fences[100];

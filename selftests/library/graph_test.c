@@ -3,17 +3,12 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "kselftest_harness.h"
-#include "selftests/library/rig.h"
-
-#define NORMAL ACCELQ_PRIORITY_DEFAULT
+#include "selftests/library/fixture.h"
 
 static const struct accelq_model_options whole = { .flags = ACCELQ_MODEL_GRAPH };
 static const struct accelq_model_options layers = { .flags = ACCELQ_MODEL_LAYERS };
 
-RIG_FIXTURE(graph)
-
-TEST_F(graph, subgraphs_run_as_one_job)
+TEST_F(door, subgraphs_run_as_one_job)
 {
 	struct rig *rig = &self->rig;
 	const struct accelq_tensor_info *output;
@@ -37,7 +32,7 @@ TEST_F(graph, subgraphs_run_as_one_job)
 		EXPECT_TRUE(rig_right(rig, frames[i]));
 }
 
-TEST_F(graph, a_graph_can_be_cancelled_or_expire_and_run_again)
+TEST_F(door, a_graph_can_be_cancelled_or_expire_and_run_again)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *job;
@@ -76,7 +71,7 @@ static int await_next_frame(const struct accelq_op *op, const void *const *input
 	return board_wait_start(rig->board, *(uint64_t *)accelq_job_data(rig->jobs[0]), NULL);
 }
 
-TEST_F(graph, the_next_frame_is_on_the_dpu_while_one_is_on_the_cpu)
+TEST_F(door, the_next_frame_is_on_the_dpu_while_one_is_on_the_cpu)
 {
 	struct accelq_operator slow = { "fix2float", NULL, await_next_frame, &self->rig };
 	struct accelq_model_options options = { .flags = ACCELQ_MODEL_GRAPH,
@@ -109,7 +104,7 @@ static const char *refuse(const struct accelq_op *op, void *data)
 	return data;
 }
 
-TEST_F(graph, an_operators_failure_and_refusal_name_it)
+TEST_F(door, an_operators_failure_and_refusal_name_it)
 {
 	struct accelq_operator custom = { "fix2float", refuse, fail, NULL };
 	struct accelq_model_options options = { .flags = ACCELQ_MODEL_GRAPH,
@@ -129,7 +124,7 @@ TEST_F(graph, an_operators_failure_and_refusal_name_it)
 	EXPECT_NE(NULL, strstr(accelq_error(), ": not today"));
 }
 
-TEST_F(graph, layers_are_the_calls)
+TEST_F(door, layers_are_the_calls)
 {
 	struct netgen_config config = { .layer_code = true, .duration_us = 200 };
 	struct rig *rig = &self->rig;
@@ -213,7 +208,7 @@ TEST_F(real, a_digit_comes_out_as_probabilities)
 	for (int i = 0; i < 10; i++)
 		sum += exp(logits[i] / 4.0);
 	for (int i = 0; i < 10; i++)
-		EXPECT_TRUE(fabs(p[i] - exp(logits[i] / 4.0) / sum) < 1e-6);
+		EXPECT_TRUE(fabs(p[i] - exp(logits[i] / 4.0) / sum) < 0.000001);
 }
 
 /* The sample's layer is a PReLU. This also notes the CRC of the DPU's output before it. */

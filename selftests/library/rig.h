@@ -20,28 +20,6 @@ struct rig {
 	unsigned int num_jobs;
 };
 
-/* A fixture with a struct rig, for each door. The network takes a few calls. */
-#define RIG_FIXTURE(name)                                                           \
-	FIXTURE(name)                                                               \
-	{                                                                           \
-		struct rig rig;                                                     \
-	};                                                                          \
-	FIXTURE_VARIANT(name)                                                       \
-	{                                                                           \
-		enum accelq_door door;                                              \
-	};                                                                          \
-	FIXTURE_VARIANT_ADD(name, io_uring){ ACCELQ_DOOR_URING };                   \
-	FIXTURE_VARIANT_ADD(name, ioctl){ ACCELQ_DOOR_IOCTL };                      \
-	FIXTURE_SETUP(name)                                                         \
-	{                                                                           \
-		if (!rig_open(&self->rig, variant->door))                           \
-			SKIP(return, "this needs the emulated board and the door"); \
-	}                                                                           \
-	FIXTURE_TEARDOWN(name)                                                      \
-	{                                                                           \
-		rig_close(&self->rig);                                              \
-	}
-
 bool rig_open(struct rig *rig, enum accelq_door door);
 void rig_close(struct rig *rig);
 

@@ -6,11 +6,8 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
-#include "selftests/library/rig.h"
+#include "selftests/library/fixture.h"
 #include "uapi/accelq.h"
-
-#define NORMAL ACCELQ_PRIORITY_DEFAULT
 
 static unsigned int submissions;
 /* If set, runs once as a submitting system call returns, as another thread might. */
@@ -43,14 +40,12 @@ int ioctl(int fd, unsigned long request, ...)
 
 int io_uring_submit_and_wait(struct io_uring *ring, unsigned int wait_nr)
 {
-	int (*real)(struct io_uring * ring, unsigned int wait_nr) = dlsym(RTLD_NEXT, __func__);
+	__auto_type real = (typeof(&io_uring_submit_and_wait))dlsym(RTLD_NEXT, __func__);
 
 	return submitted(real(ring, wait_nr));
 }
 
-RIG_FIXTURE(jobs)
-
-TEST_F(jobs, a_batch_of_two_models_takes_one_system_call)
+TEST_F(door, a_batch_of_two_models_takes_one_system_call)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *batch[6];
@@ -76,7 +71,7 @@ TEST_F(jobs, a_batch_of_two_models_takes_one_system_call)
 		EXPECT_TRUE(rig_right(rig, batch[i]));
 }
 
-TEST_F(jobs, a_refusal_spares_the_rest_of_a_batch)
+TEST_F(door, a_refusal_spares_the_rest_of_a_batch)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *a = rig_job(rig, NORMAL, 0), *b = rig_job(rig, NORMAL, 0);
@@ -105,7 +100,7 @@ static void run_again(struct accelq_job *job, int status)
 		rig_must(accelq_job_submit(job));
 }
 
-TEST_F(jobs, a_callback_may_submit_again)
+TEST_F(door, a_callback_may_submit_again)
 {
 	struct calls calls = { .rig = &self->rig, .wanted = 5 };
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
@@ -130,7 +125,7 @@ static void release(struct accelq_job *job, int status)
 	sem_post(&calls->done);
 }
 
-TEST_F(jobs, a_callback_gets_the_status_and_may_release_the_job)
+TEST_F(door, a_callback_gets_the_status_and_may_release_the_job)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
 	struct calls calls = {};
@@ -146,7 +141,7 @@ TEST_F(jobs, a_callback_gets_the_status_and_may_release_the_job)
 	EXPECT_EQ(-ESTALE, calls.status);
 }
 
-TEST_F(jobs, one_fd_reports_each_job_once)
+TEST_F(door, one_fd_reports_each_job_once)
 {
 	struct accelq_model_options graph = { .flags = ACCELQ_MODEL_GRAPH };
 	struct accelq_job *batch[4], *ended[4];
@@ -196,7 +191,7 @@ static void reap_early(void)
 	reaped_early = accelq_device_reap(reaped_device, &job, 1);
 }
 
-TEST_F(jobs, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
+TEST_F(door, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0), *ended[2] = {};
 	int fd = accelq_device_fd(self->rig.device);
@@ -210,7 +205,7 @@ TEST_F(jobs, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
 	EXPECT_EQ(job, ended[0]);
 }
 
-TEST_F(jobs, sqes_go_in_the_callers_ring)
+TEST_F(door, sqes_go_in_the_callers_ring)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
 	struct io_uring_sqe *sqe, unused;
@@ -239,7 +234,7 @@ TEST_F(jobs, sqes_go_in_the_callers_ring)
 	io_uring_queue_exit(&ring);
 }
 
-TEST_F(jobs, cancel_ends_a_running_job_at_its_next_cut)
+TEST_F(door, cancel_ends_a_running_job_at_its_next_cut)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *job = rig_job(rig, NORMAL, 1);
@@ -275,7 +270,7 @@ static void preempt(struct rig *rig, struct accelq_job *job, struct accelq_job *
 	} while (!memcmp(next.base, ours.base, sizeof(ours.base)));
 }
 
-TEST_F(jobs, cancel_ends_a_preempted_job_at_once)
+TEST_F(door, cancel_ends_a_preempted_job_at_once)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *job = rig_job(rig, NORMAL, 1);
@@ -291,7 +286,7 @@ TEST_F(jobs, cancel_ends_a_preempted_job_at_once)
 	EXPECT_TRUE(rig_right(rig, urgent));
 }
 
-TEST_F(jobs, only_a_job_that_has_not_started_expires)
+TEST_F(door, only_a_job_that_has_not_started_expires)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *started = rig_job(rig, NORMAL, 1), *stale = rig_job(rig, NORMAL, 1);
@@ -313,7 +308,7 @@ TEST_F(jobs, only_a_job_that_has_not_started_expires)
 	EXPECT_EQ(0, accelq_job_run(stale));
 }
 
-TEST_F(jobs, a_users_shares_are_limited)
+TEST_F(door, a_users_shares_are_limited)
 {
 	struct accelq_queue *queues[ACCELQ_PRIORITY_CRITICAL + 1], *queue;
 	int status;

@@ -2,5 +2,3 @@
 executable('board_test', 'board_test.c',
            dependencies: [board_dep, isa_dep, kselftest_dep, dependency('zlib')],
            install: true, install_dir: get_option('libexecdir') / 'accelq')
-executable('no_compute', 'no_compute.c', dependencies: board_dep,
-           install: true, install_dir: get_option('libexecdir') / 'accelq')
