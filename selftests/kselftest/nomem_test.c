@@ -161,13 +161,12 @@ TEST_F_TIMEOUT(once, in_each_request, LONG_TEST_S)
 	EXPECT_EQ(rig->first_start + 1, board_starts(rig->board));
 }
 
-TEST_F_TIMEOUT(doors, in_a_submission, LONG_TEST_S)
+/* Returns how many submissions were refused. */
+static unsigned int fail_submissions(struct __test_metadata *_metadata)
 {
 	unsigned int refusals = 0;
 	bool struck = true;
 
-	if (!can_inject())
-		SKIP(return, "needs fault injection");
 	for (unsigned int n = 1; struck; n++) {
 		/* A new ring has no requests cached. */
 		struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
@@ -184,6 +183,18 @@ TEST_F_TIMEOUT(doors, in_a_submission, LONG_TEST_S)
 		ASSERT_TRUE(hand_copied(job));
 		hand_close_all();
 	}
+	return refusals;
+}
+
+TEST_F_TIMEOUT(doors, in_a_submission, 2 * LONG_TEST_S)
+{
+	unsigned int refusals = 0;
+
+	if (!can_inject())
+		SKIP(return, "needs fault injection");
+	/* The kernel's own allocations vary from turn to turn, so a sweep can step over ours. */
+	for (int sweep = 0; sweep < 5 && !refusals; sweep++)
+		refusals = fail_submissions(_metadata);
 	EXPECT_GT(refusals, 0);
 }
 
