@@ -15,7 +15,7 @@
 #define ROUNDS 200
 #define CHAIN 32
 #define STAGE_US 1000
-#define FRAMES 100
+#define FRAMES 300
 #define FRAMES_IN_FLIGHT 6
 
 static struct accelq_device *device;
