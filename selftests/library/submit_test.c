@@ -40,8 +40,9 @@ int ioctl(int fd, unsigned long request, ...)
 
 int io_uring_submit_and_wait(struct io_uring *ring, unsigned int wait_nr)
 {
-	__auto_type real = (typeof(&io_uring_submit_and_wait))dlsym(RTLD_NEXT, __func__);
+	__auto_type real = io_uring_submit_and_wait;
 
+	real = dlsym(RTLD_NEXT, __func__);
 	return submitted(real(ring, wait_nr));
 }
 
