@@ -115,9 +115,13 @@ int accelq_buffer_sync(struct accelq_buffer *buf, u32 direction, u64 offset, u64
 		accelq_mem_sync_for_device(buf->mem, offset, size);
 		return 0;
 	case ACCELQ_SYNC_FOR_CPU:
-		/* Any other direction would wait for the buffer's readers too. */
+		/*
+		 * Only DMA_FROM_DEVICE does not wait for the buffer's readers too. But exporters
+		 * sync our mapping in the direction given, and a read-only one has just its own.
+		 */
 		if (!buf->mem)
-			return dma_buf_begin_cpu_access(buf->dmabuf, DMA_FROM_DEVICE);
+			return dma_buf_begin_cpu_access(
+				buf->dmabuf, buf->writable ? DMA_FROM_DEVICE : DMA_TO_DEVICE);
 		accelq_mem_sync_for_cpu(buf->mem, offset, size);
 		return 0;
 	default:

@@ -292,6 +292,10 @@ TEST_F(once, output_needs_a_writable_fd)
 	close((int)made.fd);
 	EXPECT_GT(bind_ranges(file, read_only, writable), 0);
 	EXPECT_TRUE(hand_refused(bind_ranges(file, writable, read_only), EACCES, "read-only"));
+
+	/* DMA-API debugging objects if this syncs the mapping in a direction that it lacks. */
+	EXPECT_EQ(0, HAND_IOCTL(file, SYNC, sync, .buffer = read_only.buffer,
+				.direction = ACCELQ_SYNC_FOR_CPU, .size = HAND_BYTES));
 }
 
 TEST_HARNESS_MAIN
