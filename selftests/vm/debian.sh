@@ -2,14 +2,14 @@
 # shellcheck shell=bash
 # Debian packages: installed on the host, or unpacked without root for any suite and architecture.
 
-# host_packages GROUP...: install what is missing from those groups of packages.host.
+# host_packages GROUP...: install what is missing from those groups of selftests/*/packages.host.
 host_packages() {
 	local group want=() missing sudo=()
 
 	for group; do
 		mapfile -t -O "${#want[@]}" want < <(
 			awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' \
-				"$VM/packages.host"
+				"$TOP"/selftests/*/packages.host
 		)
 	done
 	mapfile -t missing < <(comm -23 <(printf '%s\n' "${want[@]}" | sort -u) <(
