@@ -139,9 +139,10 @@ long machine_cma_used(void)
 		const char *count = strstr(line, " count=");
 		long pages = count ? strtol(count + strlen(" count="), NULL, 10) : 0;
 
+		/* An allocation that a fatal signal cut short is traced too, with no page. */
 		if (strstr(line, "cma_release:"))
 			*cma_pages -= pages;
-		else if (!strstr(line, "pfn=0xffffffffffffffff"))
+		else if (!strstr(line, "page=0000000000000000"))
 			*cma_pages += pages;
 	}
 	fclose(events);

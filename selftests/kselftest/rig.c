@@ -50,7 +50,9 @@ bool rig_fail(const char *format, ...)
 	va_start(args, format);
 	report(format, args);
 	va_end(args);
-	rig->failed = true;
+	/* A teardown in the test's parent has no rig. */
+	if (rig)
+		rig->failed = true;
 	return false;
 }
 
