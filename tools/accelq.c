@@ -11,12 +11,20 @@ static int trace_if_built(int argc, char **argv)
 	lacks("tracefs", "trace");
 }
 
+static int overlay_if_built(int argc, char **argv)
+{
+	if (HAVE_OVERLAY)
+		return overlay_main(argc, argv);
+	lacks("overlay", "write overlays");
+}
+
 static const struct command {
 	const char *name;
 	int (*main)(int argc, char **argv);
 } commands[] = {
-	{ "check", check_main }, { "infer", infer_main }, { "info", info_main },
-	{ "perf", perf_main },	 { "top", top_main },	  { "trace", trace_if_built },
+	{ "check", check_main },	 { "infer", infer_main }, { "info", info_main },
+	{ "overlay", overlay_if_built }, { "perf", perf_main },	  { "top", top_main },
+	{ "trace", trace_if_built },
 };
 
 static int run(int argc, char **argv)

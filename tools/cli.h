@@ -116,11 +116,12 @@ bool device_read(unsigned int device, const char *file, uint64_t *value);
 const char *process_name(int pid);
 
 extern const char accelq_help[], check_help[], infer_help[], info_help[], perf_help[];
-extern const char top_help[], trace_help[];
+extern const char overlay_help[], top_help[], trace_help[];
 
 int check_main(int argc, char **argv);
 int infer_main(int argc, char **argv);
 int info_main(int argc, char **argv);
+int overlay_main(int argc, char **argv);
 int perf_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int trace_main(int argc, char **argv);

@@ -7,8 +7,6 @@ feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.
                    'tracefs': ['trace/perfetto.c', 'trace/record.c', 'trace/svg.c', 'trace/timeline.c',
                                'trace/trace.c']}
 command_sources = files('accelq.c', 'cli.c', 'options.c', 'plan.c', 'session.c', 'sysfs.c', 'info.c',
-                        'check/check.c', 'check/code.c', 'check/hardware.c', 'check/models.c',
-                        'check/rig.c',
                         'infer/infer.c', 'infer/input.c', 'infer/npy.c', 'infer/output.c',
                         'perf/perf.c', 'perf/worker.c',
                         'top/top.c', 'top/usage.c')
@@ -37,10 +35,13 @@ foreach feature, packages : needs
   have += {feature: found}
 endforeach
 
+subdir('check')
+subdir('overlay')
+
 if have['command']
   manual = [find_program('awk'), '-f', files('manual/manual.awk')]
   help_texts = []
-  foreach name : ['accelq', 'check', 'infer', 'info', 'perf', 'top', 'trace']
+  foreach name : ['accelq', 'check', 'infer', 'info', 'overlay', 'perf', 'top', 'trace']
     help_text = files('manual' / name + '.txt')
     page = name == 'accelq' ? 'accelq.1' : 'accelq-' + name + '.1'
     custom_target(page, input: help_text, output: page, command: [manual, '@INPUT@'], capture: true,

@@ -11,6 +11,11 @@ _accelq() {
 			sed -n 's/^  \(--[a-z-]*\) .*/\1/p')"
 	else
 		case ${COMP_WORDS[COMP_CWORD - 1]} in
+		--app)
+			# Not through compgen -W, which would expand what is in a folder's name.
+			mapfile -t COMPREPLY < <(cd /lib/firmware/xilinx 2>/dev/null && compgen -d -- "$word")
+			return
+			;;
 		--door) words='io_uring ioctl' ;;
 		--order) words='rgb bgr' ;;
 		--fit) words='stretch letterbox top-left' ;;

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+command_args += '-DHAVE_OVERLAY=0'
