@@ -9,7 +9,7 @@ xir_pb = custom_target('xir.pb-c',
                        command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@',
                                  '--c_out=@OUTDIR@', '@INPUT@'])
 
-# All that needs no device: the model reader and the cutter.
+# All that needs no device: the model reader, the cutter and the environment's defaults.
 model_lib = static_library('model',
                            'arena.c',
                            'cut/cut.c',
@@ -18,6 +18,7 @@ model_lib = static_library('model',
                            'cut/plan.c',
                            'cut/stream.c',
                            'cut/stubs.c',
+                           'defaults.c',
                            'error.c',
                            'xmodel.c',
                            'xmodel_dpu.c',

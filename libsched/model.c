@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libsched/defaults.h"
 #include "libsched/graph.h"
 #include "libsched/private.h"
 #include "libsched/xmodel.h"
@@ -92,24 +93,43 @@ static int check_options(const struct accelq_model_options *options)
 	return check_reserved(options->reserved, sizeof(options->reserved));
 }
 
+static int load_file(struct accelq_device *device, const char *path, const struct xmodel *file,
+		     struct accelq_model_options options, struct accelq_model **model)
+{
+	unsigned int values[SETTINGS];
+	int err = check_options(&options);
+
+	if (err)
+		return err;
+	if (options.subgraph >= file->n_dpus)
+		return error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
+				 options.subgraph, file->n_dpus);
+	err = defaults_choose(path, file, &options, values);
+	if (err)
+		return err;
+
+	options.max_call_us = values[SETTING_CALL_US];
+	if (options.flags & ACCELQ_MODEL_GRAPH)
+		err = graph_load(device, file, &options, model);
+	else
+		err = model_load_subgraph(device, file, &file->dpus[options.subgraph], &options,
+					  model);
+	if (err)
+		return err;
+
+	(*model)->info.max_call_us = values[SETTING_CALL_US];
+	(*model)->info.priority = values[SETTING_PRIORITY];
+	(*model)->info.cores = values[SETTING_CORES];
+	return 0;
+}
+
 /* Frees @file. */
-static int load(struct accelq_device *device, struct xmodel *file,
+static int load(struct accelq_device *device, const char *path, struct xmodel *file,
 		const struct accelq_model_options *options, struct accelq_model **model)
 {
 	static const struct accelq_model_options defaults;
-	int err;
+	int err = load_file(device, path, file, options ? *options : defaults, model);
 
-	options = options ?: &defaults;
-	err = check_options(options);
-	if (!err && options->subgraph >= file->n_dpus)
-		err = error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
-				options->subgraph, file->n_dpus);
-
-	if (!err && (options->flags & ACCELQ_MODEL_GRAPH))
-		err = graph_load(device, file, options, model);
-	else if (!err)
-		err = model_load_subgraph(device, file, &file->dpus[options->subgraph], options,
-					  model);
 	xmodel_free(file);
 	return err;
 }
@@ -123,7 +143,7 @@ int accelq_model_load(struct accelq_device *device, const char *path,
 	if (err)
 		return err;
 
-	err = load(device, file, options, model);
+	err = load(device, path, file, options, model);
 	return err ? error_set(err, "%s: %s", path, error_get()) : 0;
 }
 
@@ -134,7 +154,7 @@ int accelq_model_load_memory(struct accelq_device *device, const void *data, siz
 	struct xmodel *file;
 	int err = xmodel_parse(data, size, &file);
 
-	return err ?: load(device, file, options, model);
+	return err ?: load(device, NULL, file, options, model);
 }
 
 void accelq_model_free(struct accelq_model *model)
@@ -145,6 +165,7 @@ void accelq_model_free(struct accelq_model *model)
 	for (unsigned int i = 0; i < model_num_tensors(model); i++)
 		free((void *)model->tensors[i].info.name);
 	graph_free(model->graph);
+	accelq_queue_free(model->kept_queue);
 	device_destroy(model->device, model->program);
 	accelq_close(model->device);
 	free(model);

@@ -33,8 +33,8 @@ struct xmodel_dpu;
  * @ring: our way through it, or NULL
  * @events: once accelq_device_fd() has been called
  * @last_tag: tags tell one run from all others on this file
- * @lock: guards @default_queue, every queue's workspaces, and the making of @events
- * @default_queue: while any job uses it
+ * @lock: guards @default_queues, every queue's workspaces, and the making of @events
+ * @default_queues: for jobs made with none; one for each priority and mask in use
  */
 struct accelq_device {
 	atomic_uint refs;
@@ -45,7 +45,7 @@ struct accelq_device {
 	struct events *_Atomic events;
 	atomic_ullong last_tag;
 	pthread_mutex_t lock;
-	struct accelq_queue *default_queue;
+	struct accelq_queue *default_queues;
 };
 
 struct model_tensor {
@@ -70,6 +70,7 @@ struct model_region {
  * @device: its device
  * @program: its handle, or 0
  * @graph: or NULL
+ * @kept_queue: its default queue, if that preempts and has had a job; guarded by the device's lock
  * @info: for the user
  * @regions: by base address number
  * @tensors: the inputs, then the outputs
@@ -79,6 +80,7 @@ struct accelq_model {
 	struct accelq_device *device;
 	uint32_t program;
 	struct graph *graph;
+	struct accelq_queue *kept_queue;
 	struct accelq_model_info info;
 	struct model_region regions[ACCELQ_MAX_REGIONS];
 	struct model_tensor tensors[];
@@ -90,6 +92,8 @@ struct accelq_queue {
 	unsigned int refs; /* guarded by the device's lock */
 	struct accelq_device *device;
 	uint32_t handle;
+	unsigned int priority, cores;
+	struct accelq_queue *next_default;
 	struct workspace *workspaces;
 };
 

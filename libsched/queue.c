@@ -2,6 +2,7 @@
 /* Queues, and the workspace that a model has in each while it has jobs there. */
 #include <stdlib.h>
 
+#include "libsched/defaults.h"
 #include "libsched/private.h"
 
 struct workspace {
@@ -30,14 +31,28 @@ int accelq_queue_create(struct accelq_device *device, unsigned int priority, uns
 	opened->refs = 1;
 	opened->device = device;
 	opened->handle = ret;
+	opened->priority = priority;
+	opened->cores = cores;
 	device->refs++;
 	*queue = opened;
 	return 0;
 }
 
+/* The link that points at a device's default queue of this kind, or the list's end. */
+static struct accelq_queue **find_default(struct accelq_device *device, unsigned int priority,
+					  unsigned int cores)
+{
+	struct accelq_queue **link = &device->default_queues;
+
+	while (*link && ((*link)->priority != priority || (*link)->cores != cores))
+		link = &(*link)->next_default;
+	return link;
+}
+
 void accelq_queue_free(struct accelq_queue *queue)
 {
 	struct accelq_device *device;
+	struct accelq_queue **link;
 	bool last;
 
 	if (!queue)
@@ -46,8 +61,9 @@ void accelq_queue_free(struct accelq_queue *queue)
 	device = queue->device;
 	pthread_mutex_lock(&device->lock);
 	last = !--queue->refs;
-	if (last && device->default_queue == queue)
-		device->default_queue = NULL;
+	link = find_default(device, queue->priority, queue->cores);
+	if (last && *link == queue)
+		*link = queue->next_default;
 	pthread_mutex_unlock(&device->lock);
 	if (!last)
 		return;
@@ -94,21 +110,55 @@ static int get_workspace(struct accelq_queue *queue, const struct accelq_model *
 	return 0;
 }
 
-/* Makes room for one more job of @model in @queue; if that is NULL, in the default one. */
+/* The program asked for none of this, so a refusal names the variable, and a signal is no error. */
+static int open_default(struct accelq_model *model, struct accelq_queue **queue)
+{
+	int err;
+
+	do {
+		err = accelq_queue_create(model->device, model->info.priority, model->info.cores,
+					  queue);
+	} while (err == -EINTR);
+
+	if (err != -EPERM && err != -EINVAL)
+		return err;
+	return error_set(err, "%s: %s",
+			 setting_variable(err == -EPERM ? SETTING_PRIORITY : SETTING_CORES),
+			 error_get());
+}
+
+static int get_default(struct accelq_model *model, struct accelq_queue **queue)
+{
+	struct accelq_queue **link =
+		find_default(model->device, model->info.priority, model->info.cores);
+	int err = 0;
+
+	if (*link)
+		(*link)->refs++;
+	else
+		err = open_default(model, link);
+	*queue = *link;
+
+	/* While it is closed other jobs run uncut, and opening it again would wait for them. */
+	if (*queue && !model->kept_queue && model->info.priority >= ACCELQ_PRIORITY_URGENT) {
+		model->kept_queue = *queue;
+		model->kept_queue->refs++;
+	}
+	return err;
+}
+
+/* Makes room for one more job of @model in @queue; if that is NULL, in the model's default. */
 int queue_join(struct accelq_model *model, struct accelq_queue **queue)
 {
 	struct accelq_device *device = model->device;
-	struct accelq_queue *joined;
+	struct accelq_queue *joined = *queue;
 	int err = 0;
 
 	pthread_mutex_lock(&device->lock);
-	joined = *queue ?: device->default_queue;
-	if (joined) {
+	if (joined)
 		joined->refs++;
-	} else {
-		err = accelq_queue_create(device, ACCELQ_PRIORITY_DEFAULT, 0, &joined);
-		device->default_queue = joined;
-	}
+	else
+		err = get_default(model, &joined);
 	/* A graph's stages have their own. */
 	if (joined && model->program)
 		err = get_workspace(joined, model);

@@ -230,10 +230,14 @@ struct accelq_operator {
  * struct accelq_model_options - for accelq_model_load(); zero in any field means the default
  * @flags: ACCELQ_MODEL_GRAPH, ACCELQ_MODEL_LAYERS
  * @subgraph: without ACCELQ_MODEL_GRAPH, which DPU subgraph, counted from 0 in data-flow order
- * @max_call_us: how long this model may keep an urgent job waiting; ACCELQ_DEFAULT_CALL_US by
- *	default. Shorter calls cost throughput, but only while a preempting queue is open.
+ * @max_call_us: how long this model may keep an urgent job waiting; by default as ACCELQ_CALL_US
+ *	says, or else ACCELQ_DEFAULT_CALL_US. Shorter calls cost throughput, but only while a
+ *	preempting queue is open.
  * @num_operators: entries in @operators
  * @operators: custom CPU operators; the array is not kept
+ * @name: what the environment's patterns match, with a newline between names; it is not kept.
+ *	By default the file's, the graph's and the DPU subgraphs' names. One that ends in .xmodel
+ *	is a file's, and counts without its folder, both with that ending and without.
  * @reserved: zero
  */
 struct accelq_model_options {
@@ -242,7 +246,8 @@ struct accelq_model_options {
 	uint32_t max_call_us;
 	uint32_t num_operators;
 	const struct accelq_operator *operators;
-	uint32_t reserved[10];
+	const char *name;
+	uint32_t reserved[8];
 };
 
 /**
@@ -252,6 +257,9 @@ struct accelq_model_options {
  * @num_inputs: tensors that it reads
  * @num_outputs: tensors that it writes
  * @num_calls: calls that it was cut into
+ * @max_call_us: the length that they were cut to, unless they are layers
+ * @priority: of its jobs that are made with no queue
+ * @cores: likewise their mask, or 0 for all
  */
 struct accelq_model_info {
 	uint64_t fingerprint;
@@ -259,6 +267,9 @@ struct accelq_model_info {
 	uint32_t num_inputs;
 	uint32_t num_outputs;
 	uint32_t num_calls;
+	uint32_t max_call_us;
+	uint32_t priority;
+	uint32_t cores;
 };
 
 /**
@@ -270,8 +281,14 @@ struct accelq_model_info {
  *
  * One model serves any number of jobs, queues and threads, with one copy of its weights.
  *
+ * Its defaults are read here from the variables ACCELQ_PRIORITY, ACCELQ_CORES and ACCELQ_CALL_US.
+ * Each is a list such as "100, yolo*=255": a model takes the last item whose pattern matches one
+ * of its names, or else the one with no pattern. If ACCELQ_LOG names a file, a line is added to
+ * it with the model's names, its values and the patterns that did not match.
+ *
  * Return: 0; -ENOEXEC if the file is no compiled model that this DPU can run; -ENOSYS if the
- * graph needs a CPU operator that is neither built in nor given; or another negative errno.
+ * graph needs a CPU operator that is neither built in nor given; -EINVAL for a bad option or
+ * variable; or another negative errno.
  */
 int accelq_model_load(struct accelq_device *device, const char *path,
 		      const struct accelq_model_options *options, struct accelq_model **model);
@@ -354,12 +371,15 @@ void accelq_queue_free(struct accelq_queue *queue);
 /**
  * accelq_job_create() - make a job, with tensors of its own, to run any number of times
  * @model: a loaded model
- * @queue: a queue of the same device, or NULL for one of ACCELQ_PRIORITY_DEFAULT
+ * @queue: a queue of the same device, or NULL for one with the model's priority and cores
  * @job: gets the job
  *
  * All memory is reserved here. To have several runs in flight, make several jobs.
  *
- * Return: 0, or a negative errno.
+ * A model's own queue opens with its first such job. If it preempts, it stays open until the
+ * model is released.
+ *
+ * Return: 0; an error of accelq_queue_create(); or another negative errno.
  */
 int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
 		      struct accelq_job **job);

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libsched/defaults.h"
+#include "libsched/error.h"
+#include "libsched/xmodel.h"
+
+#define SEPARATORS ",;\n"
+/* Some files of variables, such as Docker's, pass their quotes on. */
+#define PADDING " \t\r\"'"
+#define SUFFIX ".xmodel"
+
+static const struct {
+	const char *variable, *wanted;
+	unsigned int min, max, fallback;
+} settings[SETTINGS] = {
+	[SETTING_PRIORITY] = { "ACCELQ_PRIORITY", "a priority from 0 to 255", 0, 255,
+			       ACCELQ_PRIORITY_DEFAULT },
+	[SETTING_CORES] = { "ACCELQ_CORES", "'all' or a mask from 1 to 15, where 1 is core 0", 1,
+			    15, 0 },
+	[SETTING_CALL_US] = { "ACCELQ_CALL_US", "a number of microseconds from 1 to 10000000", 1,
+			      10000000, ACCELQ_DEFAULT_CALL_US },
+};
+
+const char *setting_variable(enum setting setting)
+{
+	return settings[setting].variable;
+}
+
+static int out_of_memory(void)
+{
+	return error_set(-ENOMEM, "out of memory while reading the environment");
+}
+
+static char *trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && strchr(PADDING, text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, PADDING);
+}
+
+static int parse_value(enum setting setting, const char *text, unsigned int *value)
+{
+	unsigned long number;
+	char *end;
+
+	if (setting == SETTING_CORES && !strcasecmp(text, "all")) {
+		*value = 0;
+		return 0;
+	}
+
+	number = strtoul(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*text) || *end || number < settings[setting].min ||
+	    number > settings[setting].max)
+		return error_set(-EINVAL, "'%.200s' is not %s", text, settings[setting].wanted);
+	*value = number;
+	return 0;
+}
+
+static int parse_rule(enum setting setting, char *item, struct rule *rule)
+{
+	char *equals = strchr(item, '=');
+
+	if (!equals)
+		return parse_value(setting, item, &rule->value);
+
+	/* Otherwise "10 camera=255" would pass for a pattern, and match nothing. */
+	if (strchr(equals + 1, '=') || (isblank((unsigned char)item[strspn(item, "0123456789")]) &&
+					item + strspn(item, "0123456789 \t") != equals))
+		return error_set(-EINVAL, "'%.200s' needs a comma between its items", item);
+	if (equals == item)
+		return error_set(-EINVAL, "'%.200s' has no pattern before its '='", item);
+
+	*equals = '\0';
+	rule->pattern = trim(item);
+	return parse_value(setting, trim(equals + 1), &rule->value);
+}
+
+static int parse_rules(enum setting setting, char *text, struct rules *rules)
+{
+	const struct rule *plain = NULL;
+	char *item;
+
+	while ((item = strsep(&text, SEPARATORS))) {
+		struct rule *rule = &rules->rule[rules->count];
+		int err;
+
+		item = trim(item);
+		if (!*item)
+			continue;
+		err = parse_rule(setting, item, rule);
+		if (err)
+			return err;
+
+		/* Most likely a list of cores, of which one would be lost. */
+		if (!rule->pattern && plain && plain->value != rule->value)
+			return error_set(-EINVAL, "both %u and %u have no pattern; give %s",
+					 plain->value, rule->value, settings[setting].wanted);
+		if (!rule->pattern)
+			plain = rule;
+		rules->count++;
+	}
+	return 0;
+}
+
+int rules_parse(enum setting setting, const char *source, const char *text, struct rules **out)
+{
+	size_t size = strlen(text) + 1, most = 1;
+	struct rules *rules;
+	int err;
+
+	for (const char *at = text; (at = strpbrk(at, SEPARATORS)); at++)
+		most++;
+	rules = calloc(1, sizeof(*rules) + most * sizeof(rules->rule[0]) + size);
+	if (!rules)
+		return out_of_memory();
+
+	err = parse_rules(setting, memcpy(&rules->rule[most], text, size), rules);
+	if (err) {
+		free(rules);
+		return error_set(err, "%s: %s", source, error_get());
+	}
+	*out = rules;
+	return 0;
+}
+
+/* Each name ends with a NUL. */
+struct names {
+	char *text;
+	size_t size;
+};
+
+/* Returns the first for NULL, and NULL after the last. */
+static const char *next_name(const struct names *names, const char *name)
+{
+	name = name ? name + strlen(name) + 1 : names->text;
+	return name < names->text + names->size ? name : NULL;
+}
+
+static void add_name(FILE *list, const char *name, size_t length)
+{
+	if (length)
+		fprintf(list, "%.*s%c", (int)length, name, '\0');
+}
+
+static bool has_suffix(const char *name, size_t length)
+{
+	return length > strlen(SUFFIX) &&
+	       !strncasecmp(name + length - strlen(SUFFIX), SUFFIX, strlen(SUFFIX));
+}
+
+/* Without its folder, whose name would match every model in it. */
+static void add_file(FILE *list, const char *path, size_t length)
+{
+	const char *slash = memrchr(path, '/', length), *base = slash ? slash + 1 : path;
+
+	length -= base - path;
+	add_name(list, base, length);
+	if (has_suffix(base, length))
+		add_name(list, base, length - strlen(SUFFIX));
+}
+
+static void add_given_names(FILE *list, const char *lines)
+{
+	while (*lines) {
+		size_t length = strcspn(lines, "\r\n");
+
+		(has_suffix(lines, length) ? add_file : add_name)(list, lines, length);
+		lines += length + !!lines[length];
+	}
+}
+
+static void add_own_names(FILE *list, const char *path, const struct xmodel *file,
+			  const struct accelq_model_options *options)
+{
+	if (path)
+		add_file(list, path, strlen(path));
+	add_name(list, file->pb->name, strlen(file->pb->name));
+	for (size_t i = 0; i < file->n_dpus; i++) {
+		const char *name = file->dpus[i].subgraph->pb->name;
+
+		if ((options->flags & ACCELQ_MODEL_GRAPH) || i == options->subgraph)
+			add_name(list, name, strlen(name));
+	}
+}
+
+static int list_names(const char *path, const struct xmodel *file,
+		      const struct accelq_model_options *options, struct names *names)
+{
+	FILE *list = open_memstream(&names->text, &names->size);
+
+	if (!list)
+		return out_of_memory();
+	if (options->name)
+		add_given_names(list, options->name);
+	else
+		add_own_names(list, path, file, options);
+	return (ferror(list) | fclose(list)) || !names->text ? out_of_memory() : 0;
+}
+
+static bool matches(const char *pattern, const struct names *names)
+{
+	/* A file as the shell completes it, with its folder. */
+	if (has_suffix(pattern, strlen(pattern)) && strchr(pattern, '/'))
+		pattern = strrchr(pattern, '/') + 1;
+
+	/* PyTorch's names have brackets, so a name also matches itself. */
+	for (const char *name = NULL; (name = next_name(names, name));)
+		if (!strcasecmp(pattern, name) || !fnmatch(pattern, name, FNM_CASEFOLD))
+			return true;
+	return false;
+}
+
+static unsigned int choose(enum setting setting, const struct rules *rules,
+			   const struct names *names)
+{
+	unsigned int value = settings[setting].fallback;
+
+	for (size_t i = rules->count; i--;) {
+		const struct rule *rule = &rules->rule[i];
+
+		if (!rule->pattern)
+			value = rule->value;
+		else if (matches(rule->pattern, names))
+			return rule->value;
+	}
+	return value;
+}
+
+int defaults_open_log(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+
+	return fd < 0 ? error_set(-errno, DEFAULTS_LOG ": %s: %m", path) : fd;
+}
+
+/* By way of the error's message, which makes a file's names harmless to a terminal. */
+static const char *harmless(const char *untrusted)
+{
+	error_set(0, "%s", untrusted);
+	return error_get();
+}
+
+static void describe(FILE *log, const struct names *names, struct rules *const *rules,
+		     const unsigned int *values)
+{
+	fprintf(log, "%s[%d]: priority %u, ", harmless(program_invocation_short_name), getpid(),
+		values[SETTING_PRIORITY]);
+	if (values[SETTING_CORES])
+		fprintf(log, "cores %#x", values[SETTING_CORES]);
+	else
+		fputs("all cores", log);
+	fprintf(log, ", calls of %u us for", values[SETTING_CALL_US]);
+	for (const char *name = NULL; (name = next_name(names, name));)
+		fprintf(log, " '%s'", harmless(name));
+
+	for (int s = 0; s < SETTINGS; s++)
+		for (const struct rule *r = rules[s]->rule; r < rules[s]->rule + rules[s]->count;
+		     r++)
+			if (r->pattern && !matches(r->pattern, names))
+				fprintf(log, "; no match for %s's '%s'", settings[s].variable,
+					harmless(r->pattern));
+	fputc('\n', log);
+}
+
+static int write_log(const struct names *names, struct rules *const *rules,
+		     const unsigned int *values)
+{
+	const char *path = secure_getenv(DEFAULTS_LOG);
+	FILE *log;
+	int fd;
+
+	if (!path || !*path)
+		return 0;
+	fd = defaults_open_log(path);
+	if (fd < 0)
+		return fd;
+	log = fdopen(fd, "a");
+	if (!log) {
+		close(fd);
+		return out_of_memory();
+	}
+
+	describe(log, names, rules, values);
+	return ferror(log) | fclose(log) ? error_set(-EIO, DEFAULTS_LOG ": %s: %m", path) : 0;
+}
+
+int defaults_choose(const char *path, const struct xmodel *file,
+		    const struct accelq_model_options *options, unsigned int values[SETTINGS])
+{
+	struct rules *rules[SETTINGS] = {};
+	struct names names = {};
+	int err = list_names(path, file, options, &names);
+
+	for (int s = 0; s < SETTINGS && !err; s++) {
+		const char *variable = settings[s].variable;
+
+		err = rules_parse(s, variable, secure_getenv(variable) ?: "", &rules[s]);
+		if (!err)
+			values[s] = choose(s, rules[s], &names);
+	}
+	if (options->max_call_us)
+		values[SETTING_CALL_US] = options->max_call_us;
+	if (!err)
+		err = write_log(&names, rules, values);
+
+	for (int s = 0; s < SETTINGS; s++)
+		free(rules[s]);
+	free(names.text);
+	return err;
+}
