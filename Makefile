@@ -1,4 +1,30 @@
 # SPDX-License-Identifier: MIT
+# Building and installing, on any distribution: see docs/install.md. Kbuild reads Kbuild, not this.
+PREFIX ?= /usr/local
+BUILDDIR ?= build/release
+KDIR ?= $(or $(KERNEL_SRC),$(SDKTARGETSYSROOT:=/usr/src/kernel),/lib/modules/$(shell uname -r)/build)
+
+BUILD = PREFIX='$(PREFIX)' KDIR='$(KDIR)' packaging/build '$(BUILDDIR)'
+KBUILD = -C '$(KDIR)' M='$(CURDIR)'
+
+.PHONY: all install uninstall module modules modules_install kernel-headers deb
+
+all install uninstall:
+	@$(BUILD) $@
+
+module modules: kernel-headers
+	$(MAKE) $(KBUILD) modules
+
+modules_install: kernel-headers
+	$(MAKE) $(KBUILD) $(if $(DESTDIR),INSTALL_MOD_PATH='$(abspath $(DESTDIR))') modules_install
+
+kernel-headers:
+	@test -e '$(KDIR)/Makefile' || \
+		{ echo 'accelq: no kernel headers in $(KDIR): install them, or set KDIR' >&2; exit 1; }
+
+deb:
+	@packaging/build-deb build/deb
+
 # Development and testing on Debian 12; each target installs the packages that it lacks.
 # docs/testing.md describes them.
 PREPARE := selftests/vm/prepare
@@ -8,19 +34,25 @@ MODELS ?= $(shell selftests/vm/models --where)
 WITH_MODELS = $(if $(MODELS),ACCELQ_MODELS='$(models_path)',env -u ACCELQ_MODELS)
 models_path = $(or $(shell realpath -qe -- '$(MODELS)'/),$(error MODELS=$(MODELS) is not a folder))
 
-.PHONY: help host demo test bench fuzz stress lint models man clean
+.PHONY: help host demo test test-kernels bench fuzz stress lint models man clean
 
 help:
-	@echo 'make demo   [MODELS=DIR]               show preemption on the emulated board'
-	@echo 'make test   [MODELS=DIR] [ONLY=REGEX]  run the host and guest tests'
-	@echo 'make fuzz   [SECONDS=600] [ONLY=...]   run each fuzzer for that long'
-	@echo 'make stress [SEED=N]                   100,000 jobs among kills, hangs and unbinds'
-	@echo 'make bench  [MODELS=DIR] [ONLY=REGEX]  measure accelq and its peers'
-	@echo 'make lint   [FILES=...]                run the linters'
-	@echo 'make models                            download real models'
-	@echo 'make man                               write man pages for the library to build/man3'
-	@echo 'make host                              build for this machine, in build/host'
-	@echo 'make clean                             remove build/, but not the cache'
+	@echo 'make [CROSS_COMPILE=...]                  build the library and the command'
+	@echo 'make install [PREFIX=DIR] [DESTDIR=DIR]   install them; "make uninstall" removes them'
+	@echo 'make module [KDIR=DIR]                    build accelq.ko; "make modules_install" installs it'
+	@echo 'make deb                                  build Debian packages in build/deb'
+	@echo
+	@echo 'make demo [MODELS=DIR]                    show preemption on the emulated board'
+	@echo 'make test [MODELS=DIR] [ONLY=REGEX]       run the host and guest tests'
+	@echo 'make test-kernels [MODELS=DIR]            build and test the module on each supported kernel'
+	@echo 'make fuzz [SECONDS=600] [ONLY=...]        run each fuzzer for that long'
+	@echo 'make stress [SEED=N]                      100,000 jobs among kills, hangs and unbinds'
+	@echo 'make bench [MODELS=DIR] [ONLY=REGEX]      measure accelq and its peers'
+	@echo 'make lint [FILES=...]                     run the linters'
+	@echo 'make models                               download real models'
+	@echo 'make man                                  write man pages for the library to build/man3'
+	@echo 'make host                                 build for this machine, in build/host'
+	@echo 'make clean                                remove what was built, but not the cache'
 
 host:
 	@$(PREPARE) packages build host
@@ -33,6 +65,9 @@ demo:
 
 test: host
 	@$(WITH_MODELS) selftests/run-tests '$(value ONLY)'
+
+test-kernels: host
+	@$(WITH_MODELS) selftests/kernels/run
 
 fuzz:
 	@selftests/fuzz/run $(or $(SECONDS),600) $(ONLY)
@@ -55,3 +90,4 @@ man:
 
 clean:
 	rm -rf build
+	$(if $(wildcard driver/*.o),$(MAKE) $(KBUILD) clean)
