@@ -114,6 +114,8 @@ static void accelq_device_release(struct kref *ref)
 {
 	struct accelq_device *adev = container_of(ref, struct accelq_device, ref);
 
+	if (adev->ops.release)
+		adev->ops.release(adev);
 	put_device(adev->dev);
 	kfree(adev);
 }

@@ -30,6 +30,7 @@ struct accelq_region;
  * @verifier_create: state for checking the starts of a program with these regions, for
  *	kvfree(), or NULL
  * @verify: check one start, widen the regions' used ranges by it, and estimate its cycles
+ * @release: optional; the last user of the device, and all of its memory, has gone. May sleep.
  */
 struct accelq_hw_ops {
 	void (*start)(struct accelq_device *adev, unsigned int core, u64 code, const u64 *bases,
@@ -39,6 +40,7 @@ struct accelq_hw_ops {
 	void *(*verifier_create)(struct accelq_device *adev, const struct accelq_region *regions);
 	int (*verify)(void *verifier, const void *code, size_t size, struct accelq_region *regions,
 		      u64 *cycles, struct accelq_reason *why);
+	void (*release)(struct accelq_device *adev);
 };
 
 /**

@@ -163,8 +163,8 @@ static int dpu_banks_run(struct dpu_device *dpu, unsigned int c, const struct ac
 	u64 base = data->dma + BANKS_DATA;
 	bool done;
 
-	dpu->adev.ops.start(&dpu->adev, c, code->dma, &base, BIT(0));
-	return read_poll_timeout(dpu->adev.ops.ack, done, done, 200, BANKS_TIMEOUT_US, false,
+	dpu->flow->start(&dpu->adev, c, code->dma, &base, BIT(0));
+	return read_poll_timeout(dpu->flow->ack, done, done, 200, BANKS_TIMEOUT_US, false,
 				 &dpu->adev, c);
 }
 
@@ -178,7 +178,7 @@ static int dpu_banks_test(struct dpu_device *dpu, unsigned int c, struct accelq_
 	get_random_bytes(accelq_mem_cpu(both) + BANKS_DATA, BANKS_BLOCK);
 	accelq_mem_sync_for_device(both, BANKS_DATA, BANKS_BLOCK);
 
-	dpu->adev.ops.ack(&dpu->adev, c);
+	dpu->flow->ack(&dpu->adev, c);
 	err = dpu_banks_run(dpu, c, &dpu->adev.clear_mem, both);
 	err = err ?: dpu_banks_run(dpu, c, dump, dump);
 	err = err ?: dpu_banks_run(dpu, c, both, both);

@@ -2,30 +2,20 @@
 /* Binding to a DPU that the device tree describes. */
 #include <linux/clk.h>
 #include <linux/dma-mapping.h>
-#include <linux/interrupt.h>
 #include <linux/mod_devicetable.h>
 #include <linux/module.h>
-#include <linux/of.h>
 #include <linux/property.h>
 
-#include "driver/sched.h"
 #include "dpu.h"
-
-static irqreturn_t dpu_irq(int irq, void *data)
-{
-	struct dpu_core *core = data;
-
-	return IRQ_RETVAL(accelq_sched_poll(&core->dpu->adev, core->index));
-}
 
 int dpu_core_reset(struct dpu_core *core)
 {
 	int err;
 
 	/* A core in reset does not answer on the bus. */
-	disable_irq(core->irq);
+	dpu_irq_disable(core);
 	err = core->dpu->flow->reset(core);
-	enable_irq(core->irq);
+	dpu_irq_enable(core);
 
 	/* No base has this value, so the next start writes them all. */
 	memset(core->bases, 0xff, sizeof(core->bases));
@@ -37,25 +27,15 @@ static int dpu_reset(struct accelq_device *adev, unsigned int c)
 	return dpu_core_reset(&to_dpu(adev)->cores[c]);
 }
 
-/*
- * Open files and buffers keep the struct device, for DMA. An overlay that is being removed expects
- * its nodes back at once, and leaks one that the device still points at.
- */
-static void dpu_release_node(struct device *dev)
+static void dpu_release(struct accelq_device *adev)
 {
-	struct device_node *node = dev_of_node(dev);
-
-	if (node && of_node_check_flag(node, OF_DETACHED)) {
-		device_set_node(dev, NULL);
-		of_node_put(node);
-	}
+	dpu_node_put(to_dpu(adev)->node);
 }
 
-static void dpu_release(void *data)
+static void dpu_put(void *data)
 {
 	struct accelq_device *adev = data;
 
-	dpu_release_node(adev->dev);
 	accelq_mem_free(&adev->clear_mem);
 	accelq_device_put(adev);
 }
@@ -71,17 +51,16 @@ static struct dpu_device *dpu_create(struct device *dev)
 	struct dpu_device *dpu;
 	unsigned int c;
 
-	if (!adev || devm_add_action_or_reset(dev, dpu_release, adev))
+	if (!adev || devm_add_action_or_reset(dev, dpu_put, adev))
 		return NULL;
 
 	dpu = to_dpu(adev);
 	dpu->flow = device_get_match_data(dev);
 	adev->ops = (struct accelq_hw_ops){
-		.start = dpu->flow->start,
-		.ack = dpu->flow->ack,
 		.reset = dpu_reset,
 		.verifier_create = dpu_code_verifier_create,
 		.verify = dpu_code_verify,
+		.release = dpu_release,
 	};
 	for (c = 0; c < ACCELQ_MAX_CORES; c++) {
 		dpu->cores[c].dpu = dpu;
@@ -127,28 +106,6 @@ static int dpu_identify(struct dpu_device *dpu)
 	return 0;
 }
 
-/* Holding every interrupt first shows that no other driver has the cores. */
-static int dpu_request_irqs(struct dpu_device *dpu, struct platform_device *pdev)
-{
-	unsigned int c;
-	int err;
-
-	for (c = 0; c < dpu->num_cores; c++) {
-		struct dpu_core *core = &dpu->cores[c];
-
-		core->irq = platform_get_irq(pdev, c);
-		if (core->irq < 0)
-			return core->irq;
-
-		err = devm_request_irq(&pdev->dev, core->irq, dpu_irq, IRQF_NO_AUTOEN, "accelq",
-				       core);
-		if (err)
-			return dev_err_probe(&pdev->dev, err, "cannot take core %u's interrupt\n",
-					     c);
-	}
-	return 0;
-}
-
 static int dpu_probe(struct platform_device *pdev)
 {
 	struct device *dev = &pdev->dev;
@@ -160,12 +117,16 @@ static int dpu_probe(struct platform_device *pdev)
 	if (!dpu)
 		return -ENOMEM;
 
+	dpu->node = dpu_node_get(dev);
+	if (IS_ERR(dpu->node))
+		return PTR_ERR(dpu->node);
+
 	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_enable_clocks(dpu);
 	if (err)
 		return err;
 	dma_set_max_seg_size(dev, UINT_MAX);
 
-	err = dpu->flow->map(dpu, pdev) ?: dpu_identify(dpu) ?: dpu_request_irqs(dpu, pdev);
+	err = dpu->flow->map(dpu, pdev) ?: dpu_identify(dpu) ?: dpu_irq_init(dpu, pdev);
 	if (err)
 		return err;
 
@@ -183,15 +144,16 @@ static int dpu_probe(struct platform_device *pdev)
 		return dev_err_probe(dev, -EIO, "no core works; load the bitstream again\n");
 
 	for (c = 0; c < dpu->num_cores; c++)
-		enable_irq(dpu->cores[c].irq);
+		dpu_irq_enable(&dpu->cores[c]);
 
 	err = accelq_device_register(&dpu->adev, dpu->num_cores, online) ?:
 		      devm_add_action_or_reset(dev, dpu_unregister, &dpu->adev);
 	if (err)
 		return err;
 
-	dev_info(dev, "/dev/%s: %u x %s at %u MHz, fingerprint %#018llx\n", dpu->adev.misc.name,
-		 dpu->num_cores, dpu->target.name, dpu->adev.clock_mhz, dpu->adev.fingerprint);
+	dev_info(dev, "/dev/%s: %u x %s at %u MHz, fingerprint %#018llx%s\n", dpu->adev.misc.name,
+		 dpu->num_cores, dpu->target.name, dpu->adev.clock_mhz, dpu->adev.fingerprint,
+		 dpu->polled ? ", polled" : "");
 	return 0;
 }
 

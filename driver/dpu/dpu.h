@@ -4,6 +4,7 @@
 #define ACCELQ_DPU_H
 
 #include <linux/bitops.h>
+#include <linux/hrtimer.h>
 #include <linux/io.h>
 #include <linux/platform_device.h>
 
@@ -14,12 +15,15 @@
 #define DPU_AXI_TUNING 0x07070f0f
 
 struct dpu_device;
+struct dpu_node;
 
 /**
  * struct dpu_core - one core
  * @dpu: its device
  * @index: its number
- * @irq: its interrupt
+ * @irq: its interrupt, or 0
+ * @timer: polls it, if it has none
+ * @awaited: @timer is to go on until a start ends; guarded by accelq_device.lock
  * @regs: its own registers
  * @reset: its reset line, or NULL
  * @bases: what its base registers hold; guarded by accelq_device.lock
@@ -28,6 +32,8 @@ struct dpu_core {
 	struct dpu_device *dpu;
 	unsigned int index;
 	int irq;
+	struct hrtimer timer;
+	bool awaited;
 	void __iomem *regs;
 	struct reset_control *reset;
 	u64 bases[DPU_REGIONS];
@@ -52,7 +58,9 @@ struct dpu_flow {
 /**
  * struct dpu_device - a DPU
  * @adev: the generic part, first
+ * @node: holds its memory pool, or is an error pointer
  * @flow: its register map
+ * @polled: its cores have no interrupts
  * @target: its geometry
  * @regs: the registers that the cores share, in the Vivado flow
  * @clocks: those that its node names
@@ -62,7 +70,9 @@ struct dpu_flow {
  */
 struct dpu_device {
 	struct accelq_device adev;
+	struct dpu_node *node;
 	const struct dpu_flow *flow;
+	bool polled;
 	struct dpu_target target;
 	void __iomem *regs;
 	struct clk_bulk_data *clocks;
@@ -97,6 +107,13 @@ static inline void dpu_write_bases(struct dpu_core *core, void __iomem *regs, co
 }
 
 int dpu_core_reset(struct dpu_core *core);
+
+int dpu_irq_init(struct dpu_device *dpu, struct platform_device *pdev);
+void dpu_irq_disable(struct dpu_core *core);
+void dpu_irq_enable(struct dpu_core *core);
+
+struct dpu_node *dpu_node_get(struct device *dev);
+void dpu_node_put(struct dpu_node *node);
 
 void *dpu_code_verifier_create(struct accelq_device *adev, const struct accelq_region *regions);
 int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq_region *regions,

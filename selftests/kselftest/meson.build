@@ -19,7 +19,8 @@ machine_dep = declare_dependency(
   link_with: static_library('machine', 'hand.c', 'machine.c',
                             dependencies: rig_deps + [stream_dep, uring_dep]))
 
-foreach name : ['cache', 'exit', 'hang', 'hog', 'limits', 'nomem', 'secrets', 'unbind', 'verifier']
+foreach name : ['cache', 'exit', 'hang', 'hog', 'limits', 'nomem', 'secrets', 'tree', 'unbind',
+                'verifier']
   executable(name + '_test', name + '_test.c', dependencies: machine_dep,
              install: true, install_dir: get_option('libexecdir') / 'accelq')
 endforeach

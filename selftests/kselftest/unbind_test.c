@@ -9,6 +9,7 @@
 #define WORKERS 3
 #define ROUNDS 3
 #define OVERLAY "accelq_test_overlay"
+#define OVERLAY_DEVICE "a0010000.overlay-dpu"
 #define SYSLOG_ACTION_READ_ALL 3
 
 static pid_t unbind_in_a_child(void)
@@ -188,11 +189,16 @@ static bool log_has(const char *text)
 	return strstr(log, text);
 }
 
+static bool has_overlays(void)
+{
+	return board_get(rig->board, MOCK_CTL_VITIS) && !access("/sys/kernel/debug/kmemleak", F_OK);
+}
+
 TEST_F_TIMEOUT(doors, overlay_is_removed_under_load, LONG_TEST_S)
 {
 	struct worker *workers = NULL;
 
-	if (!board_get(rig->board, MOCK_CTL_VITIS) || access("/sys/kernel/debug/kmemleak", F_OK))
+	if (!has_overlays())
 		SKIP(return, "needs the Vitis flow and the debug kernel");
 	ASSERT_EQ(0, machine_unbind());
 	for (unsigned int round = 0; round < 2; round++) {
@@ -208,6 +214,20 @@ TEST_F_TIMEOUT(doors, overlay_is_removed_under_load, LONG_TEST_S)
 		EXPECT_EQ(-ENODEV, hand_run(job));
 		hand_close_all();
 	}
+	ASSERT_EQ(0, machine_bind());
+	EXPECT_FALSE(log_has("OF: ERROR"));
+}
+
+TEST_F_TIMEOUT(once, overlay_is_removed_after_an_unbind, LONG_TEST_S)
+{
+	if (!has_overlays())
+		SKIP(return, "needs the Vitis flow and the debug kernel");
+	ASSERT_EQ(0, machine_unbind());
+	ASSERT_TRUE(machine_run("modprobe", OVERLAY));
+	hand_open();
+	ASSERT_EQ(0, machine_write("/sys/bus/platform/drivers/accelq/unbind", OVERLAY_DEVICE));
+	ASSERT_EQ(0, syscall(SYS_delete_module, OVERLAY, 0));
+	hand_close_all();
 	ASSERT_EQ(0, machine_bind());
 	EXPECT_FALSE(log_has("OF: ERROR"));
 }

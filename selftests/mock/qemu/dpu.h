@@ -109,6 +109,12 @@ struct dpu {
 	uint32_t vivado_reset, vivado_status, vivado_mask, vivado_clear;
 };
 
+struct intc {
+	MemoryRegion window;
+	qemu_irq output;
+	uint32_t inputs, status, enable, master;
+};
+
 #define for_each_core(dpu, core) \
 	for ((core) = (dpu)->cores; (core) < (dpu)->cores + (dpu)->nr_cores; (core)++)
 
@@ -162,6 +168,10 @@ bool stream_unchanged(const struct stream *stream);
 void cache_enable(bool on);
 bool cache_enabled(void);
 bool cache_sync(uint64_t address, uint32_t size, bool clean);
+
+/* intc.c */
+void intc_init(struct intc *intc, qemu_irq output);
+void intc_set_input(struct intc *intc, unsigned int input, bool high);
 
 /* profile.c */
 void profile_set_period(uint64_t ns);

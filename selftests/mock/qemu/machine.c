@@ -5,6 +5,7 @@
 #include "exec/address-spaces.h"
 #include "hw/9pfs/virtio-9p.h"
 #include "hw/boards.h"
+#include "hw/irq.h"
 #include "hw/qdev-properties.h"
 #include "hw/virtio/virtio-mmio.h"
 #include "qapi/error.h"
@@ -19,6 +20,8 @@
 #define RESET_BASE 0xa0100000
 #define CONTROL_BASE 0xb0000000
 #define DPU_SPI 89
+#define INTC_BASE 0xa0110000
+#define INTC_SPI 96
 
 #define FOLDERS 5
 #define FOLDER_BASE 0xa0200000
@@ -30,7 +33,23 @@ static qemu_irq spi(unsigned int number)
 	return qdev_get_gpio_in(DEVICE(object_resolve_path("/machine/soc/gic", NULL)), (int)number);
 }
 
-static void add_dpu(void)
+/* Each core's line goes to both controllers, and the device tree chooses. */
+static void fan_out(void *intc, int core, int level)
+{
+	qemu_set_irq(spi(DPU_SPI + core), level);
+	intc_set_input(intc, core, level);
+}
+
+static struct intc *add_intc(void)
+{
+	struct intc *intc = g_new0(struct intc, 1);
+
+	intc_init(intc, spi(INTC_SPI));
+	memory_region_add_subregion(get_system_memory(), INTC_BASE, &intc->window);
+	return intc;
+}
+
+static void add_dpu(struct intc *intc)
 {
 	struct dpu *dpu = OBJECT_CHECK(struct dpu, qdev_new(TYPE_DPU), TYPE_DPU);
 	SysBusDevice *dev = &dpu->parent;
@@ -39,7 +58,8 @@ static void add_dpu(void)
 	sysbus_realize_and_unref(dev, &error_fatal);
 	memory_region_add_subregion(get_system_memory(), CONTROL_BASE, &dpu->control);
 	for_each_core(dpu, core)
-		sysbus_connect_irq(dev, (int)core->index, spi(DPU_SPI + core->index));
+		sysbus_connect_irq(dev, (int)core->index,
+				   qemu_allocate_irq(fan_out, intc, (int)core->index));
 
 	if (dpu->flow == &vivado_flow) {
 		sysbus_mmio_map(dev, 0, VIVADO_BASE);
@@ -92,7 +112,7 @@ static void add_folder_transport(unsigned int index)
 static void board_init(MachineState *machine)
 {
 	MACHINE_CLASS(object_class_by_name(TYPE_ZCU102))->init(machine);
-	add_dpu();
+	add_dpu(add_intc());
 	for (unsigned int i = 0; i < FOLDERS; i++)
 		add_folder_transport(i);
 }
