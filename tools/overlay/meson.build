@@ -1,2 +1,20 @@
 # SPDX-License-Identifier: MIT
-command_args += '-DHAVE_OVERLAY=0'
+# Of XRT it takes only a header. The tests' guest has none, and they run this on the host.
+required = get_option('tests') and not meson.is_cross_build() ? true : get_option('overlay')
+overlay_sources = files('app.c', 'draft.c', 'merge.c', 'metadata.c', 'overlay.c', 'source.c',
+                        'tree.c', 'xclbin.c', 'zocl.c')
+# By name, as libfdt has no .pc file before 1.7.
+overlay_deps = [cc.find_library('fdt', has_headers: 'libfdt.h', required: required),
+                dependency('expat', required: required, include_type: 'system'),
+                dependency('uuid', required: required, include_type: 'system')]
+
+found = cc.has_header('xclbin.h', args: xrt_args, required: required)
+foreach dep : overlay_deps
+  found = found and dep.found()
+endforeach
+if found
+  overlay_deps += declare_dependency(compile_args: xrt_args)
+  command_sources += overlay_sources
+  command_deps += overlay_deps
+endif
+command_args += '-DHAVE_OVERLAY=@0@'.format(found.to_int())
