@@ -136,6 +136,17 @@ static void put_restore(struct emitter *e, const struct stubs *stubs)
 		e->unordered = ~BIT(DPU_ENGINE_LOAD);
 }
 
+/* The tokens that @insn takes from other engines in a piece that begins at point @first. */
+static unsigned int tokens_kept(const struct insn *insn, uint32_t first)
+{
+	unsigned int others = insn->dpdon & ~(1u << insn->engine), kept = 0;
+
+	for (; others; others &= others - 1)
+		if (insn->giver[__builtin_ctz(others)] >= first)
+			kept |= others & -others;
+	return kept;
+}
+
 /* Keeps the token pairs that lie inside the piece, which began at point @first. */
 static unsigned int take_tokens(struct emitter *e, const struct insn *insn, uint32_t first)
 {

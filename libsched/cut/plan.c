@@ -36,10 +36,25 @@ struct candidate {
 	uint64_t serial; /* to fetch and run all that comes before it, one by one, on LIMIT */
 };
 
+/* A source is usually reloaded in the same way at many candidates. */
+struct reload_time {
+	uint32_t pixels;
+	uint64_t cycles[CLOCKS];
+};
+
+/* A call that is being timed, on one clock. */
+struct trial {
+	uint64_t fetched;
+	uint64_t done[DPU_ENGINES];
+	uint64_t *ends; /* of each instruction */
+};
+
 struct planner {
 	struct stream *stream;
 	uint64_t *score; /* of each point: roughly the cycles lost by a cut there */
 	uint8_t *zoomed; /* of each instruction */
+	struct reload_time *reload_times; /* the latest, of each transfer */
+	struct trial *trials; /* of each clock */
 	/* At most what a piece's ending adds to it, and the INITs that it repeats. */
 	uint64_t ending[CLOCKS], inits[CLOCKS];
 	struct candidate *candidates;
@@ -83,13 +98,24 @@ static void time_overheads(struct planner *p)
 		add_op(p->inits, &(struct dpu_op){ .kind = DPU_OP_INIT });
 }
 
+static void add_reload(const struct planner *p, uint64_t sum[CLOCKS], const struct reload *reload)
+{
+	struct reload_time *known = &p->reload_times[reload->transfer];
+
+	if (known->pixels != reload->pixels) {
+		const struct dpu_xfer xfer = stubs_reload(p->stream, reload);
+
+		*known = (struct reload_time){ .pixels = reload->pixels };
+		add_xfer(known->cycles, DPU_OP_LOAD, &xfer);
+	}
+	for (int c = 0; c < CLOCKS; c++)
+		sum[c] += known->cycles[c];
+}
+
 static void time_stubs(const struct planner *p, const struct stubs *stubs, struct candidate *to)
 {
-	for (uint32_t i = 0; i < stubs->n_reloads; i++) {
-		const struct dpu_xfer xfer = stubs_reload(p->stream, &stubs->reloads[i]);
-
-		add_xfer(to->restore, DPU_OP_LOAD, &xfer);
-	}
+	for (uint32_t i = 0; i < stubs->n_reloads; i++)
+		add_reload(p, to->restore, &stubs->reloads[i]);
 	for (uint32_t i = 0; i < stubs->n_spills; i++) {
 		add_xfer(to->restore, DPU_OP_LOAD, &stubs->spills[i]);
 		add_xfer(to->save, DPU_OP_SAVE, &stubs->spills[i]);
@@ -229,18 +255,40 @@ static uint64_t offer_call(const struct planner *p, const struct candidate *from
 	return excess(max(wait[BUDGET], to->restore[BUDGET]), request->budget);
 }
 
-/* Runs points @begin to @end on a clock, as part of a call from @first. Returns the call's time. */
-static uint64_t run(struct stream *s, enum clock c, uint32_t first, uint32_t begin, uint32_t end)
+/*
+ * Runs points @begin to @end on a clock, as part of a call from @first. Returns the call's time.
+ * Each instruction is run for a dozen calls, so this follows its givers and keeps no tokens.
+ */
+static uint64_t run(const struct planner *p, enum clock c, uint32_t first, uint32_t begin,
+		    uint32_t end)
 {
-	struct dpu_timeline *tl = &s->timelines[c];
+	struct trial *t = &p->trials[c];
+	uint64_t fetch = clock_costs[c]->fetch, *ends = t->ends, fetched, time = 0;
+	const struct insn *insn = &p->stream->insns[begin];
 
 	if (begin == first)
-		dpu_timeline_reset(tl, clock_costs[c]);
-	for (const struct insn *insn = &s->insns[begin]; insn < &s->insns[end]; insn++)
-		dpu_timeline_step(tl, insn->engine, tokens_kept(insn, first), insn->dpdby,
-				  insn->words, insn->cycles[c]);
-	s->effort -= end - begin;
-	return dpu_timeline_end(tl);
+		*t = (struct trial){ .ends = ends };
+	fetched = t->fetched;
+	for (uint32_t i = begin; i < end; i++, insn++) {
+		unsigned int engine = insn->engine;
+
+		fetched += insn->words * fetch;
+		time = max(t->done[engine], fetched);
+		for (unsigned int from = insn->dpdon & ~(1u << engine); from; from &= from - 1) {
+			uint32_t giver = insn->giver[__builtin_ctz(from)];
+
+			if (giver >= first)
+				time = max(time, ends[giver]);
+		}
+		time += insn->cycles[c];
+		ends[i] = time;
+		t->done[engine] = time;
+	}
+	t->fetched = fetched;
+	p->stream->effort -= end - begin;
+	for (int e = 0; e < DPU_ENGINES; e++)
+		time = max(time, t->done[e]);
+	return time;
 }
 
 static void offer_calls(const struct planner *p, const struct candidate *from)
@@ -253,11 +301,11 @@ static void offer_calls(const struct planner *p, const struct candidate *from)
 	for (struct candidate *to = &p->candidates[from - p->candidates + 1]; to <= last; to++) {
 		uint64_t late;
 
-		work[BUDGET] = run(p->stream, BUDGET, first, to[-1].point, to->point);
+		work[BUDGET] = run(p, BUDGET, first, to[-1].point, to->point);
 		/* The limit is usually far off: the sum of all engines' time will do until then. */
 		work[LIMIT] += to->serial - to[-1].serial;
 		if (call_time(p, LIMIT, from, to, work[LIMIT]) > request->limit) {
-			work[LIMIT] = run(p->stream, LIMIT, first, timed, to->point);
+			work[LIMIT] = run(p, LIMIT, first, timed, to->point);
 			timed = to->point;
 		}
 
@@ -277,7 +325,7 @@ static void time_call(const struct planner *p, const struct candidate *from,
 	call->end = to->point;
 	call->late = to->late;
 	for (int c = 0; c < CLOCKS; c++) {
-		uint64_t work = run(p->stream, c, from->point, from->point, to->point);
+		uint64_t work = run(p, c, from->point, from->point, to->point);
 
 		call->restore[c] = from->restore[c];
 		call->work[c] = call_time(p, c, from, to, work);
@@ -353,16 +401,22 @@ static void allow_effort(struct stream *s)
 
 int plan_choose(struct stream *s, struct plan *plan)
 {
+	uint64_t *ends = calloc(s->n_insns, CLOCKS * sizeof(*ends));
+	struct trial trials[CLOCKS];
 	struct planner p = {
 		.stream = s,
 		.score = calloc(s->n_insns + 1, sizeof(*p.score)),
 		.zoomed = calloc(s->n_insns + 1, sizeof(*p.zoomed)),
+		.reload_times = calloc(s->n_transfers + 1, sizeof(*p.reload_times)),
+		.trials = trials,
 	};
 	int err;
 
-	if (!p.score || !p.zoomed) {
+	if (!ends || !p.score || !p.zoomed || !p.reload_times) {
 		err = cut_no_memory();
 	} else {
+		for (int c = 0; c < CLOCKS; c++)
+			trials[c].ends = ends + (size_t)c * s->n_insns;
 		allow_effort(s);
 		time_overheads(&p);
 		score_points(&p);
@@ -372,7 +426,9 @@ int plan_choose(struct stream *s, struct plan *plan)
 	if (!err && zoom_in(&p, plan))
 		plan_round(&p, plan);
 	free(p.candidates);
+	free(p.reload_times);
 	free(p.zoomed);
 	free(p.score);
+	free(ends);
 	return err;
 }

@@ -88,17 +88,6 @@ int stream_scan(struct stream *s);
 /* Fills in those. */
 int stream_find_live_lines(struct stream *s);
 
-/* The tokens that @insn takes from other engines in a piece that begins at point @first. */
-static inline unsigned int tokens_kept(const struct insn *insn, uint32_t first)
-{
-	unsigned int others = insn->dpdon & ~(1u << insn->engine), kept = 0;
-
-	for (; others; others &= others - 1)
-		if (insn->giver[__builtin_ctz(others)] >= first)
-			kept |= others & -others;
-	return kept;
-}
-
 /* These set the error and return it. */
 int cut_no_memory(void);
 int cut_too_intricate(void);
