@@ -14,6 +14,7 @@ top_inc = include_directories('.')
 subdir('isa')
 subdir('libsched')
 subdir('tools')
+subdir('vart')
 if get_option('tests')
   subdir('selftests')
 endif

@@ -64,6 +64,7 @@ accelq_lib = shared_library('accelq',
                             'program.c',
                             'queue.c',
                             'ring.c',
+                            'subgraph.c',
                             'submit.c',
                             'tensor.c',
                             'wait.c',
@@ -77,7 +78,7 @@ accelq_lib = shared_library('accelq',
                             install: true)
 accelq_dep = declare_dependency(link_with: accelq_lib, include_directories: 'include')
 
-install_headers('include/accelq.h', 'include/accelq_convert.h')
+install_headers('include/accelq.h', 'include/accelq_convert.h', 'include/accelq_subgraph.h')
 install_headers('../uapi/accelq.h', subdir: 'linux')
 import('pkgconfig').generate(accelq_lib, name: 'libaccelq', filebase: 'libaccelq',
                              description: 'Shared, preemptible inference on an edge accelerator')
@@ -89,7 +90,7 @@ kernel_doc = find_program(get_option('kernel_doc'), required: false)
 if kernel_doc.found()
   custom_target('man3',
                 input: ['include/accelq.h', 'include/accelq_convert.h', 'include/accelq_image.h',
-                        'include/accelq_xrt.h'],
+                        'include/accelq_subgraph.h', 'include/accelq_xrt.h'],
                 output: 'man3',
                 command: [find_program('man-pages'), kernel_doc, '@OUTPUT@', '@INPUT@'],
                 install: true,

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libsched/include/accelq_subgraph.h"
 #include "libsched/xmodel_priv.h"
 
 #define FAMILY_DPUCZDX8G 1
@@ -100,6 +101,16 @@ enum xmodel_device xmodel_device_of(const Xir__Subgraph *pb)
 	return device && !strcmp(device->text, "USER") ? XMODEL_USER : XMODEL_CPU;
 }
 
+static int check_fingerprint(uint64_t fingerprint, const char *name)
+{
+	if (fingerprint >> 56 == FAMILY_DPUCZDX8G)
+		return 0;
+	return error_set(-ENOEXEC,
+			 "compiled for another DPU family, " NAME " (fingerprint 0x%016" PRIx64
+			 "): recompile it for DPUCZDX8G",
+			 name, fingerprint);
+}
+
 static int check_family(const Xir__Subgraph *pb)
 {
 	const Xir__Value *fingerprint = xmodel_attr(pb, "dpu_fingerprint", U64);
@@ -108,12 +119,7 @@ static int check_family(const Xir__Subgraph *pb)
 	if (!fingerprint)
 		return error_set(-ENOEXEC, "not compiled for a DPU: " NAME " has no fingerprint",
 				 pb->name);
-	if (fingerprint->u64 >> 56 != FAMILY_DPUCZDX8G)
-		return error_set(-ENOEXEC,
-				 "compiled for another DPU family, " NAME
-				 " (fingerprint 0x%016" PRIx64 "): recompile it for DPUCZDX8G",
-				 name ? name->text : "unnamed", fingerprint->u64);
-	return 0;
+	return check_fingerprint(fingerprint->u64, name ? name->text : "unnamed");
 }
 
 /* Comes before the checks for damage, which a sound file of another kind might fail. */
@@ -179,6 +185,29 @@ static int read_model(struct xmodel *model, const void *data, size_t size)
 	return count_dpus(model) ?: xmodel_read_graph(model) ?: read_dpus(model);
 }
 
+static struct xmodel *create(size_t size)
+{
+	struct xmodel *model = calloc(1, sizeof(*model));
+
+	if (model)
+		model->arena = arena_create(memory_limit(size));
+	if (model && model->arena)
+		return model;
+
+	free(model);
+	error_set(-ENOMEM, "out of memory");
+	return NULL;
+}
+
+static int hand_over(struct xmodel *model, int err, struct xmodel **result)
+{
+	if (err)
+		xmodel_free(model);
+	else
+		*result = model;
+	return err;
+}
+
 int xmodel_parse(const void *data, size_t size, struct xmodel **result)
 {
 	int err = check_size(size) ?: check_magic(data, size);
@@ -186,20 +215,25 @@ int xmodel_parse(const void *data, size_t size, struct xmodel **result)
 
 	if (err)
 		return err;
-	model = calloc(1, sizeof(*model));
-	if (model)
-		model->arena = arena_create(memory_limit(size));
-	if (!model || !model->arena) {
-		free(model);
-		return error_set(-ENOMEM, "out of memory");
-	}
+	model = create(size);
+	return model ? hand_over(model, read_model(model, data, size), result) : -ENOMEM;
+}
 
-	err = read_model(model, data, size);
+int xmodel_from_parts(const struct accelq_subgraph *parts, struct xmodel **result)
+{
+	int err = check_fingerprint(parts->fingerprint, "unnamed");
+	struct xmodel *model;
+
 	if (err)
-		xmodel_free(model);
-	else
-		*result = model;
-	return err;
+		return err;
+	model = create(parts->code_size < XMODEL_MAX_FILE_SIZE ? parts->code_size : 0);
+	if (!model)
+		return -ENOMEM;
+
+	model->n_dpus = 1;
+	model->dpus = arena_array(model->arena, 1, sizeof(*model->dpus));
+	err = model->dpus ? xmodel_read_parts(model, model->dpus, parts) : xmodel_failure(model);
+	return hand_over(model, err, result);
 }
 
 void xmodel_free(struct xmodel *model)

@@ -116,6 +116,10 @@ struct xmodel {
 int xmodel_open(const char *path, struct xmodel **model);
 int xmodel_parse(const void *data, size_t size, struct xmodel **result);
 
+/* Has one DPU subgraph and no graph, and points into @parts. */
+struct accelq_subgraph;
+int xmodel_from_parts(const struct accelq_subgraph *parts, struct xmodel **result);
+
 /* Accepts NULL. */
 void xmodel_free(struct xmodel *model);
 

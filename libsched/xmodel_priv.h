@@ -37,4 +37,8 @@ int xmodel_read_graph(struct xmodel *model);
 /* Fills in @dpu from its subgraph. */
 int xmodel_read_dpu(struct xmodel *model, struct xmodel_dpu *dpu);
 
+/* The same from a caller's description. */
+int xmodel_read_parts(struct xmodel *model, struct xmodel_dpu *dpu,
+		      const struct accelq_subgraph *parts);
+
 #endif

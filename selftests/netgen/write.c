@@ -288,6 +288,7 @@ static void write_regions(struct writer *w)
 static char *write_dpu(struct writer *w, const struct netgen_subgraph *subgraph, char *source)
 {
 	const struct graph *graph = w->graph;
+	Xir__Attr *runner = attr_text_map(w->pool, "runner");
 	struct dpu_target target;
 
 	dpu_target_init(&target, graph->fingerprint);
@@ -299,6 +300,8 @@ static char *write_dpu(struct writer *w, const struct netgen_subgraph *subgraph,
 	    message_text(w->pool, "DPUCZDX8G_ISA%d_%s", target.isa, target.name));
 	SET(w, w->dpu, text, "debug_mode", w->layer_code ? "function" : "null");
 	SET(w, w->dpu, blob, "mc_code", subgraph->code, subgraph->code_bytes);
+	map_put_text(w->pool, runner, "run", "libvart-dpu-runner.so");
+	message_append(w->pool, w->dpu, attrs, runner);
 	write_regions(w);
 
 	for (int i = 0; i < graph->nr_inputs; i++)

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+// VART's programs ignore statuses, and a Python thread may swallow an exception, so every error is
+// also written to stderr.
+#ifndef VART_ERROR_HPP
+#define VART_ERROR_HPP
+
+#include <algorithm>
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+
+namespace accelq
+{
+
+// Returns the line. Names from a model's file may hold anything.
+inline std::string warn(const std::string &text)
+{
+	std::string line = "accelq: " + text;
+
+	std::replace_if(
+		line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+	fprintf(stderr, "%s\n", line.c_str());
+	return line;
+}
+
+[[noreturn]] inline void refuse(const std::string &why)
+{
+	throw std::runtime_error(warn(why));
+}
+
+} // namespace accelq
+
+#endif

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+// From XIR's objects to libaccelq's.
+#ifndef VART_SUBGRAPH_HPP
+#define VART_SUBGRAPH_HPP
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <accelq.h>
+#include <xir/graph/graph.hpp>
+
+namespace accelq
+{
+
+// An input or output. XIR's getters copy, so what each run needs is kept here.
+struct Port {
+	std::unique_ptr<xir::Tensor> tensor; // as AMD's runner shows it
+	std::string name;
+	std::vector<int32_t> shape;
+	size_t elements;
+};
+
+class Subgraph
+{
+public:
+	// @file may be empty.
+	Subgraph(const xir::Subgraph *subgraph, const std::string &file);
+
+	// Subgraphs with the same contents and names share a model. Needs Process::lock.
+	std::shared_ptr<accelq_model> load(struct Process &process) const;
+
+	// For messages.
+	std::string title;
+	std::vector<Port> inputs, outputs;
+
+private:
+	const xir::Subgraph *subgraph;
+	std::string names;
+};
+
+} // namespace accelq
+
+#endif
