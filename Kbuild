@@ -8,6 +8,38 @@ accelq-y += $(addprefix driver/dpu/, banks.o code.o dpu.o irq.o node.o verify.o 
 	vivado.o)
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o target.o walk.o window.o)
 
-ccflags-y := -I$(src)
+ccflags-y := -I$(src) -I$(obj)
+# Kernels that are still C89 get the dialect of those that are not.
+ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11 -Wno-shift-negative-value)
+ccflags-y += -Wno-declaration-after-statement
 
 obj-$(ACCELQ_SELFTESTS) += selftests/modules/
+
+# Compile probes, which driver/probes.c explains. Like objects, they run side by side, and again
+# when a header or the command changes. The kernel is named in the command for that reason.
+probes-c := $(src)/driver/probes.c
+probe-results := $(shell sed -n 's|^.ifdef PROBE_\(.*\)|driver/probe-\1.h|p' $(probes-c))
+probe-forms = $(shell sed -n '/^.ifdef PROBE_$*$$/,/^.endif/s/.*if defined(\(.*\))$$/\1/p' $(probes-c))
+
+quiet_cmd_probe = PROBE   $*
+      cmd_probe = : $(KERNELRELEASE) $(realpath $(objtree)); errors=;				\
+	for form in $(probe-forms) ""; do							\
+		if [ -z "$$form" ]; then							\
+			printf '%s\n' "$$errors" "accelq: no form of probe $* compiles" >&2;	\
+			exit 1;									\
+		fi;										\
+		errors=$$(echo "$$errors"; echo "With $$form:";					\
+			  $(CC) $(c_flags) -w -fsyntax-only -DPROBE_$* -D$$form $< 2>&1) && break; \
+	done;											\
+	printf '\043define %s\n' $$form >$@
+
+$(obj)/driver/probe-%.h: $(probes-c) FORCE
+	$(call if_changed_dep,probe)
+
+$(obj)/driver/probes.h: $(addprefix $(obj)/, $(probe-results))
+	@cat $^ >$@
+
+$(addprefix $(obj)/, $(filter driver/%, $(accelq-y))): | $(obj)/driver/probes.h
+
+targets += $(probe-results)
+clean-files += driver/probes.h

@@ -10,7 +10,7 @@ static void accelq_binding_close(struct accelq_object *obj)
 {
 	struct accelq_binding *binding = container_of(obj, struct accelq_binding, obj);
 
-	accelq_sched_cancel(obj->client->adev, &binding->job, NULL);
+	accelq_sched_cancel(obj->client->adev, &binding->job, NULL, NULL);
 }
 
 static void accelq_binding_free(struct accelq_object *obj)

@@ -144,6 +144,19 @@ void *accelq_object_get(struct accelq_client *client, u32 handle,
 	return obj;
 }
 
+/* Returns the first object from *@handle on, with a reference. */
+struct accelq_object *accelq_object_next(struct accelq_client *client, unsigned long *handle)
+{
+	struct accelq_object *obj;
+
+	rcu_read_lock();
+	while ((obj = xa_find(&client->objects, handle, ULONG_MAX, XA_PRESENT)) &&
+	       !refcount_inc_not_zero(&obj->ref))
+		++*handle;
+	rcu_read_unlock();
+	return obj;
+}
+
 static void accelq_object_free(struct accelq_object *obj)
 {
 	struct accelq_client *client = obj->client;

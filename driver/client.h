@@ -21,6 +21,8 @@
  * @id: names it in fdinfo and in trace events
  * @pid: the process that opened it, for trace events
  * @counters: in fdinfo, but for the time of jobs that have a core now
+ * @uring_cmds: its io_uring requests in flight, on kernels that cannot cancel them
+ * @uring_sweep: runs while there are any
  */
 struct accelq_client {
 	struct kref ref;
@@ -33,6 +35,8 @@ struct accelq_client {
 	u32 id;
 	pid_t pid;
 	struct accelq_counters counters;
+	atomic_t uring_cmds;
+	struct delayed_work uring_sweep;
 };
 
 struct accelq_object;
@@ -80,6 +84,7 @@ int accelq_object_finish(struct accelq_object *obj, int err);
 int accelq_object_destroy(struct accelq_client *client, u32 handle);
 void *accelq_object_get(struct accelq_client *client, u32 handle,
 			const struct accelq_object_type *type, struct accelq_reason *why);
+struct accelq_object *accelq_object_next(struct accelq_client *client, unsigned long *handle);
 void accelq_object_put(struct accelq_object *obj);
 void accelq_object_put_atomic(struct accelq_object *obj);
 

@@ -51,12 +51,7 @@ static int accelq_fence_publish(struct dma_fence *fence, struct accelq_binding *
 		struct dma_resv *resv = binding->buffers[r]->dmabuf->resv;
 
 		dma_resv_lock(resv, NULL);
-		err = dma_resv_reserve_fences(resv, 1);
-		if (!err)
-			dma_resv_add_fence(resv, fence,
-					   binding->prog->regions[r].written ?
-						   DMA_RESV_USAGE_WRITE :
-						   DMA_RESV_USAGE_READ);
+		err = accelq_resv_add(resv, fence, binding->prog->regions[r].written);
 		dma_resv_unlock(resv);
 		if (err)
 			return err;

@@ -124,8 +124,7 @@ static struct accelq_gate *accelq_gate_get(struct accelq_binding *binding)
 	gate->user = binding->prog->mem.user;
 	gate->expiry_ns = KTIME_MAX;
 	gate->limit_ns = KTIME_MAX;
-	hrtimer_init(&gate->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	gate->timer.function = accelq_gate_timeout;
+	hrtimer_setup(&gate->timer, accelq_gate_timeout, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	INIT_WORK(&gate->work, accelq_gate_work);
 	binding->job.gate = gate;
 	return gate;
@@ -190,6 +189,12 @@ static int accelq_gate_add_explicit(struct accelq_binding *binding,
 	return 0;
 }
 
+/* Only a job that reads the buffer minds if an earlier one has failed. */
+static int accelq_gate_add_user_of_buffer(struct dma_fence *fence, bool write, void *binding)
+{
+	return accelq_gate_add(binding, fence, !write);
+}
+
 static int accelq_gate_add_implicit(struct accelq_binding *binding)
 {
 	unsigned long regions;
@@ -197,18 +202,10 @@ static int accelq_gate_add_implicit(struct accelq_binding *binding)
 
 	for (regions = binding->prog->bound; regions && !err; regions &= regions - 1) {
 		unsigned int r = __ffs(regions);
-		bool writes = binding->prog->regions[r].written;
-		struct dma_resv_iter cursor;
-		struct dma_fence *fence;
 
-		dma_resv_iter_begin(&cursor, binding->buffers[r]->dmabuf->resv,
-				    dma_resv_usage_rw(writes));
-		dma_resv_for_each_fence_unlocked(&cursor, fence) {
-			err = accelq_gate_add(binding, fence, !writes);
-			if (err)
-				break;
-		}
-		dma_resv_iter_end(&cursor);
+		err = accelq_resv_for_each(binding->buffers[r]->dmabuf->resv,
+					   binding->prog->regions[r].written,
+					   accelq_gate_add_user_of_buffer, binding);
 	}
 	return err;
 }

@@ -46,7 +46,8 @@ static int accelq_ioctl_info(struct accelq_request *req)
 		.online_cores = READ_ONCE(adev->online),
 		.clock_mhz = adev->clock_mhz,
 		.call_limit_us = READ_ONCE(adev->call_limit_us),
-		.flags = ACCELQ_INFO_URING_CMD | (adev->banks_survive ? ACCELQ_INFO_STUBS : 0),
+		.flags = (ACCELQ_HAS_URING_CMD ? ACCELQ_INFO_URING_CMD : 0) |
+			 (adev->banks_survive ? ACCELQ_INFO_STUBS : 0),
 	};
 	return 0;
 }
@@ -208,7 +209,7 @@ static int accelq_ioctl_cancel(struct accelq_request *req)
 	if (!binding)
 		return -ENOENT;
 
-	accelq_sched_cancel(req->client->adev, &binding->job, NULL);
+	accelq_sched_cancel(req->client->adev, &binding->job, NULL, NULL);
 	accelq_object_put(&binding->obj);
 	return 0;
 }
@@ -306,11 +307,14 @@ static int accelq_open(struct inode *inode, struct file *file)
 	file->private_data = accelq_client_create(adev);
 	if (!file->private_data)
 		return -ENOMEM;
+
+	accelq_uring_open(file->private_data);
 	return nonseekable_open(inode, file);
 }
 
 static int accelq_release(struct inode *inode, struct file *file)
 {
+	accelq_uring_close(file->private_data);
 	accelq_client_close(file->private_data);
 	return 0;
 }
@@ -321,7 +325,9 @@ const struct file_operations accelq_fops = {
 	.release = accelq_release,
 	.unlocked_ioctl = accelq_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
+#if ACCELQ_HAS_URING_CMD
 	.uring_cmd = accelq_uring_cmd,
+#endif
 	.poll = accelq_poll,
 	.mmap = accelq_results_mmap,
 	.show_fdinfo = accelq_stats_show_fdinfo,

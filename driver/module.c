@@ -31,4 +31,4 @@ module_exit(accelq_exit);
 
 MODULE_DESCRIPTION("Shared, preemptible access to AMD's DPUCZDX8G");
 MODULE_LICENSE("GPL");
-MODULE_IMPORT_NS(DMA_BUF);
+ACCELQ_IMPORT_NS("DMA_BUF");

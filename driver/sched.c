@@ -198,14 +198,14 @@ bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int st
 	return true;
 }
 
-/* Cancels a job that may not be in flight; if @cmd is given, only a run that came by it. */
+/* Cancels a job that may not be in flight. While @only_if, or NULL, is asked, it cannot end. */
 void accelq_sched_cancel(struct accelq_device *adev, struct accelq_job *job,
-			 const struct io_uring_cmd *cmd)
+			 bool (*only_if)(struct accelq_job *job, void *data), void *data)
 {
 	bool ended = false;
 
 	spin_lock_irq(&adev->lock);
-	if (!list_empty(&job->queue_link) && (!cmd || job->cmd == cmd))
+	if (!list_empty(&job->queue_link) && (!only_if || only_if(job, data)))
 		ended = accelq_sched_end(adev, job, -ECANCELED);
 	spin_unlock_irq(&adev->lock);
 

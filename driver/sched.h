@@ -10,7 +10,7 @@ void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 
 bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status);
 bool accelq_sched_poll(struct accelq_device *adev, unsigned int c);
 void accelq_sched_cancel(struct accelq_device *adev, struct accelq_job *job,
-			 const struct io_uring_cmd *cmd);
+			 bool (*only_if)(struct accelq_job *job, void *data), void *data);
 void accelq_sched_flush(struct accelq_device *adev, struct accelq_queue *queue, int status);
 void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped);
 bool accelq_sched_quiet(struct accelq_device *adev);

@@ -227,19 +227,6 @@ static void accelq_holdings_add(struct accelq_holdings *sum, struct accelq_objec
 			  sum->priorities);
 }
 
-/* Returns the first object from *@handle on, with a reference. */
-static struct accelq_object *accelq_next_object(struct accelq_client *client, unsigned long *handle)
-{
-	struct accelq_object *obj;
-
-	rcu_read_lock();
-	while ((obj = xa_find(&client->objects, handle, ULONG_MAX, XA_PRESENT)) &&
-	       !refcount_inc_not_zero(&obj->ref))
-		++*handle;
-	rcu_read_unlock();
-	return obj;
-}
-
 void accelq_stats_show_fdinfo(struct seq_file *m, struct file *file)
 {
 	struct accelq_client *client = file->private_data;
@@ -248,7 +235,7 @@ void accelq_stats_show_fdinfo(struct seq_file *m, struct file *file)
 	struct accelq_object *obj;
 	unsigned long handle;
 
-	for (handle = 0; (obj = accelq_next_object(client, &handle)); handle++) {
+	for (handle = 0; (obj = accelq_object_next(client, &handle)); handle++) {
 		accelq_holdings_add(&sum, obj);
 		accelq_object_put(obj);
 		cond_resched();

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The io_uring door. */
-#include <linux/io_uring/cmd.h>
-
 #include "binding.h"
 #include "sched.h"
 #include "uring.h"
+
+#if ACCELQ_HAS_URING_CMD
+
+#define ACCELQ_URING_SWEEP_MS 100
 
 /**
  * struct accelq_uring_pdu - our part of a request
@@ -23,9 +25,57 @@ static struct accelq_uring_pdu *accelq_uring_pdu(struct io_uring_cmd *cmd)
 	return (struct accelq_uring_pdu *)cmd->pdu;
 }
 
+static bool accelq_uring_abandoned(struct accelq_job *job, void *data)
+{
+	return job->cmd && accelq_uring_cmd_abandoned(job->cmd);
+}
+
+static void accelq_uring_sweep_later(struct accelq_client *client)
+{
+	queue_delayed_work(accelq_wq, &client->uring_sweep,
+			   msecs_to_jiffies(ACCELQ_URING_SWEEP_MS));
+}
+
+/*
+ * Without a cancel hook, io_uring just waits for the requests of a ring or a task that goes away,
+ * and they keep this file open. A starved job would hold it up for ever, so look for such jobs.
+ */
+static void accelq_uring_sweep(struct work_struct *work)
+{
+	struct accelq_client *client = container_of(work, struct accelq_client, uring_sweep.work);
+	struct accelq_object *obj;
+	unsigned long handle;
+
+	for (handle = 0; (obj = accelq_object_next(client, &handle)); handle++) {
+		if (obj->type == &accelq_binding_type)
+			accelq_sched_cancel(client->adev,
+					    &container_of(obj, struct accelq_binding, obj)->job,
+					    accelq_uring_abandoned, NULL);
+		accelq_object_put(obj);
+		cond_resched();
+	}
+	if (atomic_read(&client->uring_cmds))
+		accelq_uring_sweep_later(client);
+}
+
+void accelq_uring_open(struct accelq_client *client)
+{
+	if (!ACCELQ_HAS_URING_CANCEL)
+		INIT_DELAYED_WORK(&client->uring_sweep, accelq_uring_sweep);
+}
+
+void accelq_uring_close(struct accelq_client *client)
+{
+	if (!ACCELQ_HAS_URING_CANCEL)
+		cancel_delayed_work_sync(&client->uring_sweep);
+}
+
 /* Called before the scheduler has the job, which may end at once. */
 void accelq_uring_accept(struct io_uring_cmd *cmd, struct accelq_binding *binding)
 {
+	if (!ACCELQ_HAS_URING_CANCEL && atomic_inc_return(&binding->obj.client->uring_cmds) == 1)
+		accelq_uring_sweep_later(binding->obj.client);
+
 	refcount_inc(&binding->obj.ref);
 	/* Pairs with accelq_uring_cancel(), which runs beside a submission from io-wq. */
 	smp_store_release(&accelq_uring_pdu(cmd)->binding, binding);
@@ -35,14 +85,23 @@ static void accelq_uring_post(struct io_uring_cmd *cmd, unsigned int issue_flags
 {
 	struct accelq_uring_pdu pdu = *accelq_uring_pdu(cmd);
 
-	io_uring_cmd_done(cmd, pdu.status, 0, issue_flags);
+	if (!ACCELQ_HAS_URING_CANCEL)
+		atomic_dec(&pdu.binding->obj.client->uring_cmds);
+	io_uring_cmd_done(cmd, pdu.status, issue_flags);
 	accelq_object_put_atomic(&pdu.binding->obj);
 }
+
+ACCELQ_DEFINE_URING_WORK(accelq_uring_task_work, accelq_uring_post)
 
 void accelq_uring_complete(struct io_uring_cmd *cmd, int status)
 {
 	accelq_uring_pdu(cmd)->status = status;
-	io_uring_cmd_complete_in_task(cmd, accelq_uring_post);
+	io_uring_cmd_complete_in_task(cmd, accelq_uring_task_work);
+}
+
+static bool accelq_uring_came_by(struct accelq_job *job, void *cmd)
+{
+	return job->cmd == cmd;
 }
 
 /* The ring or its task is going away. io_uring asks again until the request has completed. */
@@ -52,7 +111,7 @@ static void accelq_uring_cancel(struct accelq_client *client, struct io_uring_cm
 	struct accelq_binding *binding = smp_load_acquire(&accelq_uring_pdu(cmd)->binding);
 
 	if (binding)
-		accelq_sched_cancel(client->adev, &binding->job, cmd);
+		accelq_sched_cancel(client->adev, &binding->job, accelq_uring_came_by, cmd);
 }
 
 static int accelq_uring_submit_detached(struct accelq_client *client,
@@ -81,7 +140,7 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 		return -ENOTTY;
 
 	/* Userspace can still write the SQE. */
-	payload = io_uring_sqe_cmd(cmd->sqe);
+	payload = accelq_uring_cmd_payload(cmd);
 	args.jobs = READ_ONCE(payload->jobs);
 	args.job_size = READ_ONCE(payload->job_size);
 	args.count = READ_ONCE(payload->count);
@@ -99,7 +158,7 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 
 	binding = accelq_job_submit(client, &args, 0, cmd);
 	if (IS_ERR(binding)) {
-		io_uring_cmd_done(cmd, PTR_ERR(binding), 0, issue_flags);
+		io_uring_cmd_done(cmd, PTR_ERR(binding), issue_flags);
 		return -EIOCBQUEUED;
 	}
 
@@ -108,3 +167,5 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 	accelq_object_put(&binding->obj);
 	return -EIOCBQUEUED;
 }
+
+#endif /* ACCELQ_HAS_URING_CMD */

@@ -2,11 +2,34 @@
 #ifndef ACCELQ_URING_H
 #define ACCELQ_URING_H
 
+#include "compat.h"
+
 struct accelq_binding;
+struct accelq_client;
 struct io_uring_cmd;
 
+#if ACCELQ_HAS_URING_CMD
+void accelq_uring_open(struct accelq_client *client);
+void accelq_uring_close(struct accelq_client *client);
 int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags);
 void accelq_uring_accept(struct io_uring_cmd *cmd, struct accelq_binding *binding);
 void accelq_uring_complete(struct io_uring_cmd *cmd, int status);
+#else
+static inline void accelq_uring_open(struct accelq_client *client)
+{
+}
+
+static inline void accelq_uring_close(struct accelq_client *client)
+{
+}
+
+static inline void accelq_uring_accept(struct io_uring_cmd *cmd, struct accelq_binding *binding)
+{
+}
+
+static inline void accelq_uring_complete(struct io_uring_cmd *cmd, int status)
+{
+}
+#endif
 
 #endif /* ACCELQ_URING_H */

@@ -65,12 +65,18 @@ build_board() {
 # kbuild KERNEL DIR ARG...: build the module in DIR. Before 6.13 Kbuild writes beside the sources,
 # so DIR gets links to them.
 kbuild() {
+	local file
+
 	fresh_dir "$2" "$1"
 	mkdir -p "$2/src"
 	find "$2/src" -xtype l -delete
-	cp -rsn "$TOP"/{Kbuild,driver,isa,uapi} "$2/src"
-	mkdir -p "$2/src/selftests"
-	cp -rsn "$TOP"/selftests/{mock,modules} "$2/src/selftests"
+	# Not what a build in the checkout has left there, which is for another kernel.
+	(cd "$TOP" && find Kbuild driver isa uapi selftests/{mock,modules} \
+		\( -name Kbuild -o -name '*.[ch]' -o -name '*.dtso' \) ! -name 'probe*.h' ! -name '*.mod.c') |
+		while read -r file; do
+			[[ -L $2/src/$file ]] ||
+				{ mkdir -p "$(dirname "$2/src/$file")" && ln -s "$TOP/$file" "$2/src/$file"; }
+		done
 	make -C "$1/build" -j"$(nproc)" M="$2/src" ARCH=arm64 CROSS_COMPILE=$MULTIARCH- \
 		W=1 KCFLAGS=-Werror ACCELQ_SELFTESTS=m "${@:3}" modules
 }

@@ -22,9 +22,16 @@ kernel_tools() {
 # What the initramfs needs to mount the root.
 BOOT_MODULES=(virtio_mmio 9pnet_virtio 9p overlay)
 
-# depends SUITE PACKAGE PATTERN: the arm64 package's direct dependency of that name.
+# target SUITE: apt's option to take another suite than the host's from its own archive alone.
+# Backports count only when asked for, and an ended release's security updates leave the mirrors.
+target() {
+	echo "-oAPT::Default-Release=${1#bookworm}"
+}
+
+# depends SUITE PACKAGE PATTERN: the arm64 package's direct dependencies of that name.
 depends() {
-	private_apt "$1" arm64 apt-cache depends "$2" | sed -n "s/^ *Depends: \($3[^ ]*\)$/\1/p"
+	private_apt "$1" arm64 apt-cache "$(target "$1")" depends "$2" |
+		sed -n "s/^ *Depends: \($3[^ ]*\)$/\1/p"
 }
 
 # keep_modules FROM TO NAME...: copy modules and their dependencies, uncompressed to load faster.
@@ -41,33 +48,76 @@ keep_modules() {
 	done
 }
 
-# A kernel's folder holds Image, release, build/ to compile modules against, and lib/modules/.
-build_debian_kernel() {
-	local suite=$1 image headers common kbuild release from modules
+# unpack_newer_tools SUITE PACKAGE...: programs that need a newer C library than the host's. Each
+# becomes a script that runs it with the loader and the libraries of its own suite.
+unpack_newer_tools() {
+	local lib loader file up
 
-	image=$(depends "$suite" "linux-image-$2" linux-image-)
-	headers=$(depends "$suite" "linux-headers-$2" linux-headers-)
-	common=$(depends "$suite" "$headers" linux-headers-)
-	kbuild=$(depends "$suite" "$headers" linux-kbuild-)
+	private_apt "$1" "$(dpkg --print-architecture)" apt-get install -y --download-only \
+		--no-install-recommends "${@:2}"
+	unpack_debs "$OUT"
+	rm -rf "$OUT/usr/share"
+	lib=usr/lib/$(gcc -print-multiarch)
+	loader=$(basename "$OUT/$lib"/ld-linux*)
+	find "$OUT"/usr/{bin,libexec,lib/linux-kbuild-*} -type f -executable ! -name '*.so*' >programs
+	while read -r file; do
+		[[ $(head -c 4 "$file") == $'\177ELF' ]] || continue
+		up=$(realpath --relative-to="${file%/*}" "$OUT/$lib")
+		mv "$file" "$file.elf"
+		cat >"$file" <<-EOF
+			#!/bin/sh
+			self=\$(realpath "\$0") && lib=\${self%/*}/$up
+			exec "\$lib/$loader" --library-path "\$lib" --argv0 "\$0" "\$self.elf" "\$@"
+		EOF
+		chmod +x "$file"
+	done <programs
+}
+
+# unpack_headers SUITE FLAVOUR COMPILER
+unpack_headers() {
+	local here="\$(dir \$(realpath \$(lastword \$(MAKEFILE_LIST))))" headers common kbuild
+
+	headers=$(depends "$1" "linux-headers-$2" linux-headers-)
+	common=$(depends "$1" "$headers" linux-headers-)
+	kbuild=$(depends "$1" "$headers" linux-kbuild-)
+	unpack "$OUT" "$1" arm64 "$(target "$1")" "$headers" "$common"
+	ln -s "usr/src/$headers" "$OUT/build"
+	sed -i "s|/usr/src/|$here../|" "$OUT/build/Makefile"
+	if [[ $3 == host ]]; then
+		unpack "$OUT" "$1" "$(dpkg --print-architecture)" "$(target "$1")" "$kbuild"
+		sed -i 's/gcc-[0-9]*/gcc/' "$OUT/build/.kernelvariables"
+	else
+		unpack_newer_tools "$1" "$kbuild" "$3-aarch64-linux-gnu"
+		echo "override CROSS_COMPILE := $here../../bin/aarch64-linux-gnu-" \
+			>>"$OUT/build/.kernelvariables"
+	fi
+	# Without vmlinux, modules get no BTF and the host needs no pahole.
+	rm -rf "$OUT/build/vmlinux" "${OUT:?}"/{lib,usr/lib/modules}
+}
+
+# unpack_image SUITE FLAVOUR MODULE...
+unpack_image() {
+	local image parts release from modules
+
+	image=$(depends "$1" "linux-image-$2" linux-image-)
 	release=${image#linux-image-}
 	echo "$release" >"$OUT/release"
-
-	unpack "$OUT" "$suite" arm64 "$headers" "$common"
-	unpack "$OUT" "$suite" "$(dpkg --print-architecture)" "$kbuild"
-	ln -s "usr/src/$headers" "$OUT/build"
-	sed -i "s|/usr/src/|\$(dir \$(realpath \$(lastword \$(MAKEFILE_LIST))))../|" \
-		"$OUT/build/Makefile"
-	# Without vmlinux, modules get no BTF and the host needs no pahole.
-	rm -rf "$OUT/build/vmlinux" "${OUT:?}/lib"
-
-	unpack image "$suite" arm64 "$image"
-	cp "image/boot/vmlinuz-$release" "$OUT/Image"
+	mapfile -t parts < <(depends "$1" "$image" 'linux-[a-z]*-[0-9]')
+	unpack image "$1" arm64 "$(target "$1")" "$image" "${parts[@]}"
+	find image -type f -name 'vmlinuz*' -exec cp {} "$OUT/Image" ';'
 	from=$(find image -type d -path "*/lib/modules/$release")
 	modules=$OUT/lib/modules/$release
 	mkdir -p "$modules/kernel"
 	cp "$from"/modules.{builtin*,order} "$modules"
 	keep_modules "$from" "$modules/kernel" "${@:3}"
 	depmod -b "$OUT" "$release"
+}
+
+# build_debian_kernel SUITE FLAVOUR COMPILER MODULE...
+# A kernel's folder holds Image, release, build/ to compile modules against, and lib/modules/.
+build_debian_kernel() {
+	unpack_headers "$1" "$2" "$3"
+	unpack_image "$1" "$2" "${@:4}"
 }
 
 # build_debug_kernel OPTIONS: one CONFIG_NAME=value a line.
@@ -93,7 +143,7 @@ build_debug_kernel() {
 
 # kernel NAME
 kernel() {
-	local suite flavour modules
+	local suite flavour compiler modules
 
 	if [[ $1 == debug ]]; then
 		host_packages debug
@@ -101,11 +151,11 @@ kernel() {
 			build_debug_kernel "$(grep ^CONFIG_ "$VM/debug.config")"
 		return
 	fi
-	read -r _ suite flavour < <(awk -v name="$1" '$1 "" == name' "$VM/kernels") ||
+	read -r _ suite flavour compiler < <(awk -v name="$1" '$1 "" == name' "$VM/kernels") ||
 		die "no kernel '$1': choose from $(awk '!/^#/ { printf "%s, ", $1 }' "$VM/kernels")debug"
 	read -ra modules < <(words "$VM/modules")
 	cached "linux-$1" "fetching Debian's kernel $1" \
-		build_debian_kernel "$suite" "$flavour" "${BOOT_MODULES[@]}" "${modules[@]}"
+		build_debian_kernel "$suite" "$flavour" "$compiler" "${BOOT_MODULES[@]}" "${modules[@]}"
 }
 
 # Debian 13's sparse reads Linux 6.12's headers without a complaint.
