@@ -23,8 +23,8 @@ static const struct command {
 	int (*main)(int argc, char **argv);
 } commands[] = {
 	{ "check", check_main },	 { "infer", infer_main }, { "info", info_main },
-	{ "overlay", overlay_if_built }, { "perf", perf_main },	  { "top", top_main },
-	{ "trace", trace_if_built },
+	{ "overlay", overlay_if_built }, { "perf", perf_main },	  { "run", run_main },
+	{ "switch", switch_main },	 { "top", top_main },	  { "trace", trace_if_built },
 };
 
 static int run(int argc, char **argv)

@@ -88,15 +88,16 @@ struct session {
 	const char *path;
 	struct accelq_device_options device_options;
 	struct accelq_model_options model_options;
-	unsigned int priority, cores;
+	unsigned int priority, cores; /* once it is open, also where they are the defaults */
+	bool has_priority;
 	struct accelq_device *device;
 	struct accelq_model *model;
 	struct accelq_queue *queue;
 };
 
-#define SESSION_DEFAULTS                                                                       \
-	{                                                                                      \
-		.model_options.flags = ACCELQ_MODEL_GRAPH, .priority = ACCELQ_PRIORITY_DEFAULT \
+#define SESSION_DEFAULTS                                  \
+	{                                                 \
+		.model_options.flags = ACCELQ_MODEL_GRAPH \
 	}
 
 /* Returns whether the option is a session's. */
@@ -116,13 +117,15 @@ bool device_read(unsigned int device, const char *file, uint64_t *value);
 const char *process_name(int pid);
 
 extern const char accelq_help[], check_help[], infer_help[], info_help[], perf_help[];
-extern const char overlay_help[], top_help[], trace_help[];
+extern const char overlay_help[], run_help[], switch_help[], top_help[], trace_help[];
 
 int check_main(int argc, char **argv);
 int infer_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int overlay_main(int argc, char **argv);
 int perf_main(int argc, char **argv);
+int run_main(int argc, char **argv);
+int switch_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
 

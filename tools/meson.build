@@ -37,11 +37,13 @@ endforeach
 
 subdir('check')
 subdir('overlay')
+subdir('run')
 
 if have['command']
   manual = [find_program('awk'), '-f', files('manual/manual.awk')]
   help_texts = []
-  foreach name : ['accelq', 'check', 'infer', 'info', 'overlay', 'perf', 'top', 'trace']
+  foreach name : ['accelq', 'check', 'infer', 'info', 'overlay', 'perf', 'run', 'switch', 'top',
+                  'trace']
     help_text = files('manual' / name + '.txt')
     page = name == 'accelq' ? 'accelq.1' : 'accelq-' + name + '.1'
     custom_target(page, input: help_text, output: page, command: [manual, '@INPUT@'], capture: true,

@@ -50,7 +50,7 @@ bool next_arg(int argc, char **argv, const char *help, struct arg *arg)
 	if (option == '?')
 		fail(EXIT_USAGE, "unknown option %s; try accelq %s --help", argv[optind - 1],
 		     argv[0]);
-	if (option == -1 && optind < argc && !strstr(help, "[-- "))
+	if (option == -1 && optind < argc && !strstr(help, "-- COMMAND"))
 		unexpected(argv[0], argv[optind]);
 
 	*arg = (struct arg){ option < FIRST_OPTION ? "" : options[option - FIRST_OPTION].name,

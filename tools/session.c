@@ -11,6 +11,7 @@ bool session_option(struct session *session, const struct arg *arg)
 		session->model_options.flags &= ~ACCELQ_MODEL_GRAPH;
 	} else if (is(arg, "priority")) {
 		session->priority = parse_number(arg, 0, 255);
+		session->has_priority = true;
 	} else if (is(arg, "max-call-us")) {
 		session->model_options.max_call_us = parse_number(arg, 1, 10000000);
 	} else if (is(arg, "cores")) {
@@ -27,6 +28,20 @@ bool session_option(struct session *session, const struct arg *arg)
 	return true;
 }
 
+/* With no option, the job's queue is the model's own. */
+static void open_queue(struct session *session)
+{
+	const struct accelq_model_info *info = accelq_model_info(session->model);
+	bool own = !session->has_priority && !session->cores;
+
+	if (!session->has_priority)
+		session->priority = info->priority;
+	session->cores = session->cores ?: info->cores;
+	if (!own)
+		must(accelq_queue_create(session->device, session->priority, session->cores,
+					 &session->queue));
+}
+
 void session_open(struct session *session)
 {
 	int err;
@@ -39,8 +54,7 @@ void session_open(struct session *session)
 		     "%s; --subgraph N runs one DPU subgraph without custom operators",
 		     accelq_error());
 	must(err);
-	must(accelq_queue_create(session->device, session->priority, session->cores,
-				 &session->queue));
+	open_queue(session);
 }
 
 void session_close(struct session *session)

@@ -6,6 +6,12 @@ _accelq() {
 
 	if ((COMP_CWORD == 1)); then
 		words="--help $("$1" --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p')"
+	elif [[ ${COMP_WORDS[COMP_CWORD - 1]} == -- ]]; then
+		mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		return
+	elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
+		# The rest is another command's.
+		words=
 	elif [[ $word == -* ]]; then
 		words="--help $("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
 			sed -n 's/^  \(--[a-z-]*\) .*/\1/p')"
@@ -16,6 +22,7 @@ _accelq() {
 			mapfile -t COMPREPLY < <(cd /lib/firmware/xilinx 2>/dev/null && compgen -d -- "$word")
 			return
 			;;
+		switch) words='on off' ;;
 		--door) words='io_uring ioctl' ;;
 		--order) words='rgb bgr' ;;
 		--fit) words='stretch letterbox top-left' ;;

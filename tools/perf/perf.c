@@ -187,7 +187,7 @@ static void print_workload(const struct workload *w, uint64_t ns)
 {
 	const struct tally *t = w->tally;
 
-	say("%s: priority %u, %u thread%s, %s", w->name, w->session.priority, w->threads,
+	say("%s: priority %u, %u thread%s, %s", w->name, t->priority, w->threads,
 	    w->threads > 1 ? "s" : "",
 	    w->rate ? text("%g frames/s", w->rate) : "as fast as it can");
 	say("  %.1f jobs/s, %" PRIu64 " jobs, %" PRIu64 " preemptions%s", 1e9 * t->in_time / ns,
@@ -215,12 +215,11 @@ static json_t *workload_json(const struct workload *w, uint64_t ns)
 	const struct tally *t = w->tally;
 	json_t *json = json_pack(
 		"{s:o,s:o,s:i,s:i,s:i,s:f,s:f,s:f,s:I,s:I,s:I,s:I,s:I}", "name", json_text(w->name),
-		"model", json_text(w->session.path), "priority", w->session.priority, "threads",
-		w->threads, "cores", w->session.cores, "rate", w->rate, "deadline_ms",
-		w->deadline_ms, "jobs_per_s", 1e9 * t->in_time / ns, "jobs",
-		(json_int_t)t->completed, "preemptions", (json_int_t)t->preemptions, "missed",
-		(json_int_t)missed(w), "dropped", (json_int_t)dropped(w), "unfinished",
-		(json_int_t)(t->submitted - t->completed));
+		"model", json_text(w->session.path), "priority", t->priority, "threads", w->threads,
+		"cores", t->cores, "rate", w->rate, "deadline_ms", w->deadline_ms, "jobs_per_s",
+		1e9 * t->in_time / ns, "jobs", (json_int_t)t->completed, "preemptions",
+		(json_int_t)t->preemptions, "missed", (json_int_t)missed(w), "dropped",
+		(json_int_t)dropped(w), "unfinished", (json_int_t)(t->submitted - t->completed));
 
 	for (int p = 0; t->completed && p < PARTS; p++)
 		json_object_set_new(json, text("%s_us", part_names[p]),

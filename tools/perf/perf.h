@@ -32,6 +32,7 @@ enum part {
 
 /* In memory that a workload's process shares with the command. */
 struct tally {
+	unsigned int priority, cores; /* which may depend on the model's names */
 	atomic_uint_least64_t begin_ns, end_ns;
 	atomic_uint_least64_t next_frame;
 	atomic_uint_least64_t submitted, completed,

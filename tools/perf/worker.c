@@ -138,6 +138,8 @@ void worker_main(struct workload *w)
 	prctl(PR_SET_TIMERSLACK, 1);
 
 	session_open(&w->session);
+	w->tally->priority = w->session.priority;
+	w->tally->cores = w->session.cores;
 	for (unsigned int i = 0; i < w->threads; i++)
 		workers[i] = (struct worker){ .workload = w, .job = make_job(&w->session) };
 	if (w->fifo && sched_setscheduler(0, SCHED_FIFO, &fifo))

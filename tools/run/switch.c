@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+/*
+ * accelq switch: the adapter and the PYNQ guard for every program.
+ *
+ * Only /etc/ld.so.preload wins over LD_LIBRARY_PATH and a program's own RPATH. Every process
+ * complains if a library in it is missing, so it names a copy of preload.c's library, which no
+ * package owns. Each step leaves a working system, and may be repeated.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tools/cli.h"
+
+#define PRELOAD "/etc/ld.so.preload"
+#define PRELOAD_SEPARATORS " \t\n:"
+/* AppArmor's profiles let a program map what is under /usr/lib. */
+#define OWN_DIR "/usr/lib/accelq-switch"
+#define LIBRARY "/vart-switch.so"
+#define COPY OWN_DIR LIBRARY
+#define MADE_PRELOAD OWN_DIR "/made-ld.so.preload"
+#define MAX_FILE (16 << 20)
+
+#define SITE_DIRS "/usr/{,local/,local/share/pynq-venv/}lib/python3*/{site,dist}-packages"
+#define PTH "/accelq-switch.pth"
+
+static void must_do(int ret, const char *path)
+{
+	if (ret < 0)
+		fail(EXIT_FAILURE, "%s: %m", path);
+}
+
+static bool exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+static char *read_file(const char *path, size_t *size)
+{
+	FILE *file = must_open(path, "rbe");
+	char *data;
+
+	*size = 0;
+	data = read_more(file, path, NULL, size, MAX_FILE);
+	fclose(file);
+	if (*size > MAX_FILE)
+		fail(EXIT_FAILURE, "%s is past the limit of %s", path, size_text(MAX_FILE));
+	return data;
+}
+
+/* Half a preloaded library, left by a power cut, would crash every program. */
+static void write_file(const char *path, const char *data, size_t size)
+{
+	struct stat old = { .st_mode = 0644 };
+	char target[PATH_MAX], temporary[PATH_MAX + 8];
+	int fd;
+
+	if (!realpath(path, target))
+		snprintf(target, sizeof(target), "%s", path);
+	stat(target, &old);
+	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", target);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	must_do(fd, path);
+
+	errno = ENOSPC;
+	if (write(fd, data, size) != (ssize_t)size || fchown(fd, old.st_uid, old.st_gid) ||
+	    fchmod(fd, old.st_mode & ALLPERMS) || fsync(fd) || rename(temporary, target)) {
+		int err = errno;
+
+		unlink(temporary);
+		fail(EXIT_FAILURE, "%s: %s", path, strerror(err));
+	}
+	close(fd);
+}
+
+static void copy_file(const char *from, const char *to)
+{
+	size_t size;
+	char *data = read_file(from, &size);
+
+	write_file(to, data, size);
+	free(data);
+}
+
+static void remove_file(const char *path)
+{
+	if (remove(path) && errno != ENOENT)
+		fail(EXIT_FAILURE, "%s: %m", path);
+}
+
+static char *read_preload(size_t *size)
+{
+	*size = 0;
+	return exists(PRELOAD) ? read_file(PRELOAD, size) : must_copy("");
+}
+
+/* Returns where the list names our copy, outside a comment; or NULL. */
+static char *find_entry(char *list)
+{
+	while (*(list += strspn(list, PRELOAD_SEPARATORS))) {
+		size_t length = strcspn(list, *list == '#' ? "\n" : "#" PRELOAD_SEPARATORS);
+
+		if (length == strlen(COPY) && !strncmp(list, COPY, length))
+			return list;
+		list += length;
+	}
+	return NULL;
+}
+
+static bool preloaded(void)
+{
+	size_t size;
+	char *list = read_preload(&size);
+	bool found = find_entry(list);
+
+	free(list);
+	return found;
+}
+
+/* At the start, so that it needs no line end from what was there. */
+static void add_entry(void)
+{
+	size_t size, length = strlen(COPY "\n");
+	char *list = read_preload(&size), *longer = must_alloc(length + size + 1, 1);
+	struct stat link;
+
+	if (lstat(PRELOAD, &link))
+		write_file(MADE_PRELOAD, "", 0);
+	else if (!exists(PRELOAD))
+		fail(EXIT_FAILURE, PRELOAD " is a link to nothing");
+	memcpy(stpcpy(longer, COPY "\n"), list, size);
+	sync();
+	write_file(PRELOAD, longer, length + size);
+	free(longer);
+	free(list);
+}
+
+static void remove_entry(void)
+{
+	size_t size, length = strlen(COPY);
+	char *list = read_preload(&size), *entry = find_entry(list);
+
+	/* Its line goes with it, unless someone has put another library there. */
+	length += entry[length] == '\n' && (entry == list || entry[-1] == '\n');
+	size -= length;
+	memmove(entry, entry + length, size - (entry - list));
+	if (!size && exists(MADE_PRELOAD))
+		remove_file(PRELOAD);
+	else
+		write_file(PRELOAD, list, size);
+	sync();
+	free(list);
+}
+
+static void for_each_pth(void (*action)(const char *path))
+{
+	glob_t found;
+	int err = glob(SITE_DIRS, GLOB_BRACE, NULL, &found);
+
+	if (err && err != GLOB_NOMATCH)
+		fail(EXIT_FAILURE, "cannot look for Python's folders");
+	for (size_t i = 0; !err && i < found.gl_pathc; i++)
+		action(text("%s" PTH, found.gl_pathv[i]));
+	globfree(&found);
+}
+
+static void write_pth(const char *path)
+{
+	copy_file(PYTHON_DIR PTH, path);
+}
+
+/* If a program cannot start with it, none could turn the switch off again. */
+static void try_library(void)
+{
+	char *argv[] = { (char *)"sh", (char *)"-c", (char *)":", NULL };
+	char *envp[] = { (char *)"LD_PRELOAD=" PRELOADS_DIR LIBRARY, NULL };
+	int status = -1;
+	pid_t pid;
+
+	signal(SIGCHLD, SIG_DFL);
+	if (!posix_spawn(&pid, "/bin/sh", NULL, NULL, argv, envp))
+		waitpid(pid, &status, 0);
+	if (status)
+		fail(EXIT_FAILURE, "a shell cannot start with " ADAPTER " preloaded");
+}
+
+static void turn_on(void)
+{
+	if (!exists(ADAPTER))
+		fail(EXIT_FAILURE, "accelq's runner for VART is not installed: " ADAPTER);
+	try_library();
+
+	umask(022);
+	if (!exists(OWN_DIR))
+		must_do(mkdir(OWN_DIR, 0755), OWN_DIR);
+	copy_file(PRELOADS_DIR LIBRARY, COPY);
+	for_each_pth(write_pth);
+	if (!preloaded())
+		add_entry();
+}
+
+static void turn_off(void)
+{
+	while (preloaded())
+		remove_entry();
+	for_each_pth(remove_file);
+	remove_file(COPY);
+	remove_file(MADE_PRELOAD);
+	remove_file(OWN_DIR);
+}
+
+static void show_pth(const char *path)
+{
+	say("  PYNQ guard   %s%s", exists(path) ? "" : "missing: ", path);
+}
+
+static void show(void)
+{
+	bool listed = preloaded();
+
+	if (!listed && !exists(OWN_DIR)) {
+		say("off: only programs under accelq run get accelq's runner");
+		return;
+	}
+
+	if (listed && exists(COPY) && exists(ADAPTER))
+		say("on: VART programs that start from now on get accelq's runner");
+	else
+		say("incomplete: run accelq switch on, or off");
+	say("  preloaded    %s" COPY, !listed	   ? "not in " PRELOAD ": " :
+				      exists(COPY) ? "" :
+						     "missing: ");
+	say("  runner       %s" ADAPTER, exists(ADAPTER) ? "" : "missing: ");
+	for_each_pth(show_pth);
+}
+
+int switch_main(int argc, char **argv)
+{
+	void (*change)(void) = NULL;
+	struct arg arg;
+
+	while (next_arg(argc, argv, switch_help, &arg)) {
+		if (!change && !strcasecmp(arg.value, "on"))
+			change = turn_on;
+		else if (!change && !strcasecmp(arg.value, "off"))
+			change = turn_off;
+		else
+			unexpected(argv[0], arg.value);
+	}
+	if (change && geteuid())
+		fail(EXIT_FAILURE, "only root can turn the switch");
+	if (change)
+		change();
+	show();
+	return EXIT_SUCCESS;
+}
