@@ -84,16 +84,24 @@ static int open_file(struct accelq_device *device, const char *path, struct acce
 	return 0;
 }
 
+int error_no_uring_cmd(void)
+{
+	return error_set(-EOPNOTSUPP, "%s has no IORING_OP_URING_CMD",
+			 ring_built ? "this kernel" : "the liburing that libaccelq was built with");
+}
+
 /* A system may also forbid io_uring, by sysctl or seccomp. */
 static int open_door(struct accelq_device *device, enum accelq_door door, uint32_t flags)
 {
 	int err;
 
-	device->uring_cmd = flags & ACCELQ_INFO_URING_CMD;
+	device->uring_cmd = ring_built && (flags & ACCELQ_INFO_URING_CMD);
 	if (door == ACCELQ_DOOR_IOCTL)
 		return 0;
+	if (!device->uring_cmd)
+		return door == ACCELQ_DOOR_URING ? error_no_uring_cmd() : 0;
 
-	err = device->uring_cmd ? ring_open(&device->ring) : -EOPNOTSUPP;
+	err = ring_open(&device->ring);
 	return err && door == ACCELQ_DOOR_URING ? error_errno(err, "io_uring") : 0;
 }
 

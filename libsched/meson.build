@@ -2,6 +2,9 @@
 m_dep = cc.find_library('m')
 protobuf_dep = dependency('libprotobuf-c')
 uring_dep = dependency('liburing')
+has_uring_cmd = cc.has_member('struct io_uring_sqe', 'cmd_op', dependencies: uring_dep,
+                              prefix: '#define _GNU_SOURCE\n#include <liburing.h>')
+summary('io_uring door (needs liburing 2.3)', has_uring_cmd, bool_yn: true)
 
 xir_pb = custom_target('xir.pb-c',
                        input: 'xir.proto',
@@ -63,7 +66,7 @@ accelq_lib = shared_library('accelq',
                             'model.c',
                             'program.c',
                             'queue.c',
-                            'ring.c',
+                            has_uring_cmd ? 'ring.c' : 'ring_none.c',
                             'subgraph.c',
                             'submit.c',
                             'tensor.c',

@@ -29,7 +29,7 @@ struct xmodel_dpu;
  * @refs: the user's, and one for each model, queue and job
  * @fd: the file
  * @results: the driver's table, by binding
- * @uring_cmd: the kernel has the io_uring door
+ * @uring_cmd: both the kernel and this build have the io_uring door
  * @ring: our way through it, or NULL
  * @events: once accelq_device_fd() has been called
  * @last_tag: tags tell one run from all others on this file
@@ -200,6 +200,7 @@ static inline const struct accelq_result *job_result(const struct accelq_job *jo
 
 /* device.c */
 int error_errno(int err, const char *what);
+int error_no_uring_cmd(void);
 int check_reserved(const uint32_t *reserved, size_t bytes);
 int device_ioctl(struct accelq_device *device, unsigned long request, void *args);
 int device_create(struct accelq_device *device, unsigned long request, void *args);
@@ -258,7 +259,8 @@ void events_post(struct accelq_job *job);
 void events_forget(struct accelq_job *job);
 void events_free(struct events *events);
 
-/* ring.c */
+/* ring.c, or ring_none.c */
+extern const bool ring_built;
 int ring_open(struct ring **out);
 void ring_close(struct ring *ring);
 void ring_prep(struct accelq_job *job, struct io_uring_sqe *sqe, unsigned int flags);

@@ -13,6 +13,8 @@
 /* The kernel keeps any more than this in a list. */
 #define CQ_ENTRIES 1024
 
+const bool ring_built = true;
+
 struct ring {
 	atomic_flag taken;
 	struct io_uring uring;

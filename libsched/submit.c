@@ -234,7 +234,7 @@ int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe)
 	int err;
 
 	if (!job->model->device->uring_cmd)
-		return error_set(-EOPNOTSUPP, "this kernel has no IORING_OP_URING_CMD");
+		return error_no_uring_cmd();
 	if (job->callback)
 		return error_set(-EINVAL, "the job has a callback");
 	err = check_plain(job) ?: prepare(job, false);
