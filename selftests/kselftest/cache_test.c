@@ -9,6 +9,7 @@
 #include "machine_fixtures.h"
 
 #define DEAF "/sys/module/accelq_test_cache/parameters/deaf"
+#define SYNC_EVENT "/sys/kernel/tracing/events/dma/dma_sync_single_for_cpu"
 
 FIXTURE(cached)
 {
@@ -26,6 +27,8 @@ FIXTURE_SETUP(cached)
 
 	if (why)
 		SKIP(return, "%s", why);
+	if (access(SYNC_EVENT, F_OK))
+		SKIP(return, "the kernel has no tracepoints for DMA syncs");
 	ASSERT_TRUE(machine_run("modprobe", "accelq_test_cache"));
 
 	/* The driver syncs its own code as it probes. */

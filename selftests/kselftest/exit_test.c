@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A client goes away, in each way and at each stage of its job, and no wait can keep it. */
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/time.h>
 
@@ -179,6 +180,38 @@ TEST_F_TIMEOUT(doors, exec, LONG_TEST_S)
 TEST_F_TIMEOUT(doors, ring_teardown, LONG_TEST_S)
 {
 	leave_at_every_stage(_metadata, BY_TEARDOWN);
+}
+
+/* Exit and exec wait for that thread, which waits for its requests. */
+TEST_F_TIMEOUT(doors, with_a_polling_thread, LONG_TEST_S)
+{
+	if (variant->door != ACCELQ_DOOR_URING)
+		SKIP(return, "only a ring has one");
+	hand_ring_flags = IORING_SETUP_SQPOLL;
+	leave_at(_metadata, BY_EXEC, STARVED);
+	leave_at(_metadata, BY_SIGKILL, STARVED);
+}
+
+static void *submit_and_exit(void *job)
+{
+	hand_must(hand_submit(job));
+	return NULL;
+}
+
+TEST_F(doors, a_job_outlives_the_thread_that_submitted_it)
+{
+	struct hand_job *first = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	pthread_t thread;
+
+	machine_hold();
+	ASSERT_EQ(0, hand_submit(first));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, submit_and_exit, job));
+	ASSERT_EQ(0, pthread_join(thread, NULL));
+	/* Time for several of the driver's searches for abandoned jobs. */
+	usleep(400000);
+	machine_release();
+	EXPECT_TRUE(hand_copied(job));
 }
 
 static void ignore(__attribute__((unused)) int signal)

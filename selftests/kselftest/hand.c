@@ -16,6 +16,7 @@
 #define RING_ENTRIES 64
 #define RESULTS_BYTES (ACCELQ_MAX_HANDLES * sizeof(struct accelq_result))
 
+unsigned int hand_ring_flags;
 char hand_reason[ACCELQ_REASON_SIZE];
 
 static struct hand_file files[MAX_FILES];
@@ -69,7 +70,7 @@ struct hand_file *hand_open(void)
 				    .has_ring = rig->door == ACCELQ_DOOR_URING };
 	file->results = map(file->fd, RESULTS_BYTES, PROT_READ);
 	if (file->has_ring)
-		hand_must(io_uring_queue_init(RING_ENTRIES, &file->ring, 0));
+		hand_must(io_uring_queue_init(RING_ENTRIES, &file->ring, hand_ring_flags));
 	num_files++;
 	return file;
 }
@@ -327,6 +328,9 @@ int hand_submit(struct hand_job *job)
 					      .flags = IOSQE_CQE_SKIP_SUCCESS };
 		return status;
 	}
+	/* A polling thread takes the SQE in its own time. */
+	while (io_uring_sq_ready(&file->ring))
+		usleep(1000);
 	take_cqes(file);
 	return job->has_cqe && !hand_ended(job) ? job->cqe : 0;
 }

@@ -67,6 +67,8 @@ struct hand_job {
 	int cqe;
 };
 
+/* For the rings of the files that are opened from now on. */
+extern unsigned int hand_ring_flags;
 /* What the driver said about the last request. */
 extern char hand_reason[ACCELQ_REASON_SIZE];
 

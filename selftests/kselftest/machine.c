@@ -65,6 +65,7 @@ void machine_set(const char *setting, long value)
 {
 	char path[PATH_MAX];
 
+	rig_require_mock();
 	snprintf(path, sizeof(path), RIG_SYSFS "/%s", setting);
 	hand_must(machine_write(path, "%ld", value));
 }
@@ -81,6 +82,7 @@ bool machine_run(const char *program, const char *argument)
 
 int machine_unbind(void)
 {
+	rig_require_mock();
 	return machine_write(DRIVER "/unbind", "%s", device);
 }
 
@@ -193,7 +195,9 @@ const char *machine_open(enum accelq_door door)
 		return "needs the emulated board's default DPU";
 	if (!machine_read(TRACING "/events/cma/cma_release/enable", "")) {
 		hand_must(machine_write(TRACING "/buffer_size_kb", "128"));
-		hand_must(machine_write(TRACING "/events/cma/cma_alloc_finish/enable", "1"));
+		/* Older kernels have the second event instead. */
+		if (machine_write(TRACING "/events/cma/cma_alloc_finish/enable", "1"))
+			hand_must(machine_write(TRACING "/events/cma/cma_alloc/enable", "1"));
 		hand_must(machine_write(TRACING "/events/cma/cma_release/enable", "1"));
 	}
 	machine_cma_used();

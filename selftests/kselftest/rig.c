@@ -138,6 +138,12 @@ __attribute__((constructor)) static void prepare(void)
 						     .channels = 8 });
 }
 
+void rig_require_mock(void)
+{
+	if (!prepared.board)
+		rig_die("this test would disturb a real board, and should have skipped");
+}
+
 static void write_file(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -159,6 +165,7 @@ static void probe_again(void)
 {
 	char device[PATH_MAX], driver[PATH_MAX], path[PATH_MAX + 16];
 
+	rig_require_mock();
 	if (!realpath(RIG_SYSFS "/device", device) || !realpath(RIG_SYSFS "/device/driver", driver))
 		rig_die("cannot find the driver in sysfs: %m");
 	snprintf(path, sizeof(path), "%s/unbind", driver);

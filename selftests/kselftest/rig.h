@@ -82,6 +82,8 @@ __attribute__((noreturn, format(printf, 1, 2))) void rig_die(const char *format,
 /* Prints the line and returns false. */
 __attribute__((format(printf, 1, 2))) bool rig_fail(const char *format, ...);
 
+/* Before anything that a real board must be spared. Ends the test as failed on one. */
+void rig_require_mock(void);
 void rig_read_line(const char *path, char *text, int size);
 /* Zeroed shared memory that lasts as long as the test. */
 void *rig_alloc(size_t size);

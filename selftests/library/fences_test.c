@@ -220,7 +220,42 @@ TEST_F(door, an_out_fence_is_an_implicit_fence_too)
 	EXPECT_TRUE(rig_readable(dmabuf, 20000));
 }
 
-TEST_F(door, a_bad_fence_is_refused_and_the_job_still_works)
+/* A job on the free core that writes where @source does. */
+static struct accelq_job *sharer(struct rig *rig, struct accelq_job *source)
+{
+	struct accelq_job *job = rig_job(rig, NORMAL, FREE_CORE);
+	size_t offset;
+	int dmabuf = accelq_tensor_export(accelq_job_output(source, 0), &offset);
+
+	rig_must(accelq_tensor_import(accelq_job_output(job, 0), dmabuf, offset));
+	close(dmabuf);
+	return job;
+}
+
+/* Before Linux 5.19, a writer's fence takes the place of all that a buffer had. */
+TEST_F(door, a_cancelled_writer_hides_no_earlier_fence)
+{
+	struct accelq_job *source, *cancelled, *last;
+	struct rig *rig = &self->rig;
+	int fence;
+
+	producer(rig, &source);
+	cancelled = sharer(rig, source);
+	last = sharer(rig, source);
+	ASSERT_EQ(0, accelq_job_submit_fenced(cancelled, NULL, 0, &fence));
+	EXPECT_EQ(-ETIME, accelq_job_wait(cancelled, 5 * MS));
+	ASSERT_EQ(0, accelq_job_cancel(cancelled));
+	EXPECT_EQ(-ECANCELED, fence_status(fence));
+
+	ASSERT_EQ(0, accelq_job_submit(last));
+	EXPECT_EQ(-ETIME, accelq_job_wait(last, 300 * MS));
+	board_hold(rig->board, 0);
+	EXPECT_EQ(0, accelq_job_wait(last, ACCELQ_FOREVER));
+	EXPECT_EQ(0, accelq_job_wait(source, ACCELQ_FOREVER));
+	EXPECT_LE(accelq_job_stats(source)->end_ns, accelq_job_stats(last)->start_ns);
+}
+
+TEST_F(live, a_bad_fence_is_refused_and_the_job_still_works)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, FREE_CORE);
 	int fds[17] = {}, out = -1;
@@ -263,7 +298,7 @@ static int module_users(void)
 	return (int)strtol(text, NULL, 10);
 }
 
-TEST_F(door, an_out_fence_pins_the_module)
+TEST_F(live, an_out_fence_pins_the_module)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, FREE_CORE);
 	int before, fences[100];

@@ -8,7 +8,7 @@
 static const struct accelq_model_options whole = { .flags = ACCELQ_MODEL_GRAPH };
 static const struct accelq_model_options layers = { .flags = ACCELQ_MODEL_LAYERS };
 
-TEST_F(door, subgraphs_run_as_one_job)
+TEST_F(live, subgraphs_run_as_one_job)
 {
 	struct rig *rig = &self->rig;
 	const struct accelq_tensor_info *output;
@@ -104,7 +104,7 @@ static const char *refuse(const struct accelq_op *op, void *data)
 	return data;
 }
 
-TEST_F(door, an_operators_failure_and_refusal_name_it)
+TEST_F(live, an_operators_failure_and_refusal_name_it)
 {
 	struct accelq_operator custom = { "fix2float", refuse, fail, NULL };
 	struct accelq_model_options options = { .flags = ACCELQ_MODEL_GRAPH,

@@ -49,7 +49,10 @@ bool rig_readable(int fd, int timeout_ms)
 int rig_load(struct rig *rig, struct netgen_config config,
 	     const struct accelq_model_options *options)
 {
-	config.fingerprint = board_get(rig->board, MOCK_CTL_FINGERPRINT);
+	struct accelq_device_info info;
+
+	rig_must(accelq_device_info(rig->device, &info));
+	config.fingerprint = info.fingerprint;
 	config.duration_us = config.duration_us ?: 60;
 	config.channels = 4;
 	netgen_free(rig->net);
@@ -61,22 +64,26 @@ int rig_load(struct rig *rig, struct netgen_config config,
 					options, &rig->model);
 }
 
-bool rig_open(struct rig *rig, enum accelq_door door)
+const char *rig_open(struct rig *rig, enum accelq_door door, bool needs_mock)
 {
 	struct accelq_device_options device = { .door = door };
 	struct accelq_model_options model = { .max_call_us = 15 };
 	int ret;
 
 	*rig = (struct rig){ .board = board_open() };
-	ret = rig->board ? accelq_open(&device, &rig->device) : -EOPNOTSUPP;
-	if (ret == -EOPNOTSUPP)
-		return false;
+	if (needs_mock && !rig->board)
+		return "needs root on the emulated board";
+
+	ret = accelq_open(&device, &rig->device);
+	if (ret == -EOPNOTSUPP || (ret && !rig->board))
+		return accelq_error();
 
 	rig_must(ret);
 	/* A held core is not to look hung. */
-	rig_setting("timeout_ms", 60000);
+	if (rig->board)
+		rig_setting("timeout_ms", 60000);
 	rig_must(rig_load(rig, (struct netgen_config){}, &model));
-	return true;
+	return NULL;
 }
 
 void rig_close(struct rig *rig)
@@ -84,12 +91,16 @@ void rig_close(struct rig *rig)
 	if (!rig->device)
 		return;
 
-	board_hold(rig->board, 0);
+	if (rig->board)
+		board_hold(rig->board, 0);
 	while (rig->num_jobs)
 		accelq_job_free(rig->jobs[--rig->num_jobs]);
 	accelq_model_free(rig->model);
 	netgen_free(rig->net);
 	accelq_close(rig->device);
+	if (!rig->board)
+		return;
+
 	board_close(rig->board);
 	rig_setting("timeout_ms", 500);
 	rig_setting("fence_timeout_ms", 10000);

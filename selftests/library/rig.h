@@ -12,7 +12,7 @@
 #define MS 1000000LL
 
 struct rig {
-	struct board *board;
+	struct board *board; /* NULL on a real board */
 	struct accelq_device *device;
 	struct netgen_model *net;
 	struct accelq_model *model;
@@ -20,7 +20,8 @@ struct rig {
 	unsigned int num_jobs;
 };
 
-bool rig_open(struct rig *rig, enum accelq_door door);
+/* Returns NULL, or a reason to skip the test. A real board's settings are left alone. */
+const char *rig_open(struct rig *rig, enum accelq_door door, bool needs_mock);
 void rig_close(struct rig *rig);
 
 void rig_must(int ret);

@@ -72,7 +72,7 @@ TEST_F(door, a_batch_of_two_models_takes_one_system_call)
 		EXPECT_TRUE(rig_right(rig, batch[i]));
 }
 
-TEST_F(door, a_refusal_spares_the_rest_of_a_batch)
+TEST_F(live, a_refusal_spares_the_rest_of_a_batch)
 {
 	struct rig *rig = &self->rig;
 	struct accelq_job *a = rig_job(rig, NORMAL, 0), *b = rig_job(rig, NORMAL, 0);
@@ -101,7 +101,7 @@ static void run_again(struct accelq_job *job, int status)
 		rig_must(accelq_job_submit(job));
 }
 
-TEST_F(door, a_callback_may_submit_again)
+TEST_F(live, a_callback_may_submit_again)
 {
 	struct calls calls = { .rig = &self->rig, .wanted = 5 };
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
@@ -126,7 +126,7 @@ static void release(struct accelq_job *job, int status)
 	sem_post(&calls->done);
 }
 
-TEST_F(door, a_callback_gets_the_status_and_may_release_the_job)
+TEST_F(live, a_callback_gets_the_status_and_may_release_the_job)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
 	struct calls calls = {};
@@ -192,7 +192,7 @@ static void reap_early(void)
 	reaped_early = accelq_device_reap(reaped_device, &job, 1);
 }
 
-TEST_F(door, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
+TEST_F(live, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0), *ended[2] = {};
 	int fd = accelq_device_fd(self->rig.device);
@@ -206,7 +206,7 @@ TEST_F(door, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
 	EXPECT_EQ(job, ended[0]);
 }
 
-TEST_F(door, sqes_go_in_the_callers_ring)
+TEST_F(live, sqes_go_in_the_callers_ring)
 {
 	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
 	struct io_uring_sqe *sqe, unused;

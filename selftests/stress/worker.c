@@ -33,6 +33,7 @@ struct worker {
 	uint64_t random;
 	unsigned int priority, epoch;
 	struct io_uring ring;
+	bool has_uring_cmd;
 	sem_t called;
 
 	struct accelq_device *device;
@@ -230,6 +231,11 @@ static void through_own_ring(struct worker *w)
 	struct io_uring_cqe *cqe;
 	unsigned int left = 0;
 
+	if (!w->has_uring_cmd) {
+		one_by_one(w);
+		return;
+	}
+
 	for (struct run *run = w->runs; run < w->runs + w->n; run++) {
 		struct io_uring_sqe sqe;
 
@@ -338,17 +344,22 @@ void worker_run(struct ledger *ledger, unsigned int number, uint64_t seed,
 			    .random = seed,
 			    .priority = priorities[number / 2 % sizeof(priorities)] };
 	rlim_t may_rise = w.priority > ACCELQ_PRIORITY_DEFAULT;
+	struct io_uring_probe *probe;
 
 	if (setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ may_rise, may_rise }) ||
 	    setuid(1000 * random_below(&w.random, 4)))
 		err(1, "changing user");
 	if (sem_init(&w.called, 0, 0) || io_uring_queue_init(MAX_IN_FLIGHT, &w.ring, 0))
 		errx(1, "cannot set up a worker");
+	probe = io_uring_get_probe_ring(&w.ring);
+	w.has_uring_cmd = probe && io_uring_opcode_supported(probe, IORING_OP_URING_CMD);
+	io_uring_free_probe(probe);
 
 	while (!ledger->stop) {
-		const struct accelq_device_options options = { .door = one_in(&w, 2) ?
-									       ACCELQ_DOOR_URING :
-									       ACCELQ_DOOR_IOCTL };
+		const struct accelq_device_options options = {
+			.door = one_in(&w, 2) && w.has_uring_cmd ? ACCELQ_DOOR_URING :
+								   ACCELQ_DOOR_IOCTL
+		};
 		unsigned int choice = random_below(&w.random, NETS);
 
 		w.net = nets[choice];

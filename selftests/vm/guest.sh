@@ -62,21 +62,24 @@ build_board() {
 	make -s -C "$BUILD/board" -f "$TOP/selftests/mock/qemu/Makefile" -j"$(nproc)" TOP="$TOP" QEMU="$1"
 }
 
-# kbuild KERNEL DIR ARG...: build the module in DIR. Before 6.13 Kbuild writes beside the sources,
-# so DIR gets links to them.
-kbuild() {
+# link_sources DIR: the module's. Not what a build in the checkout has left among them.
+link_sources() {
 	local file
 
-	fresh_dir "$2" "$1"
-	mkdir -p "$2/src"
-	find "$2/src" -xtype l -delete
-	# Not what a build in the checkout has left there, which is for another kernel.
+	mkdir -p "$1"
+	find "$1" -xtype l -delete
 	(cd "$TOP" && find Kbuild driver isa uapi selftests/{mock,modules} \
 		\( -name Kbuild -o -name '*.[ch]' -o -name '*.dtso' \) ! -name 'probe*.h' ! -name '*.mod.c') |
 		while read -r file; do
-			[[ -L $2/src/$file ]] ||
-				{ mkdir -p "$(dirname "$2/src/$file")" && ln -s "$TOP/$file" "$2/src/$file"; }
+			[[ -L $1/$file ]] || { mkdir -p "$(dirname "$1/$file")" && ln -s "$TOP/$file" "$1/$file"; }
 		done
+}
+
+# kbuild KERNEL DIR ARG...: build the module in DIR. Before 6.13 Kbuild writes beside the sources,
+# so DIR gets links to them.
+kbuild() {
+	fresh_dir "$2" "$1"
+	link_sources "$2/src"
 	make -C "$1/build" -j"$(nproc)" M="$2/src" ARCH=arm64 CROSS_COMPILE=$MULTIARCH- \
 		W=1 KCFLAGS=-Werror ACCELQ_SELFTESTS=m "${@:3}" modules
 }

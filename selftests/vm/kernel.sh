@@ -12,7 +12,8 @@ unpack_linux() {
 build_kernel_tools() {
 	unpack_linux "$OUT" --no-wildcards-match-slash '*/tools/testing/selftests/kselftest*.h' \
 		'*/scripts/checkpatch.pl' '*/scripts/spelling.txt' '*/scripts/const_structs.checkpatch' \
-		'*/scripts/kernel-doc' '*/tools/include' '*/tools/arch' '*/tools/lib/rbtree.c'
+		'*/scripts/kernel-doc' '*/tools/include' '*/tools/arch' '*/tools/lib/rbtree.c' \
+		'*/tools/testing/selftests/run_kselftest.sh' '*/tools/testing/selftests/kselftest'
 }
 
 kernel_tools() {
