@@ -4,7 +4,7 @@ protobuf_dep = dependency('libprotobuf-c')
 uring_dep = dependency('liburing')
 has_uring_cmd = cc.has_member('struct io_uring_sqe', 'cmd_op', dependencies: uring_dep,
                               prefix: '#define _GNU_SOURCE\n#include <liburing.h>')
-summary('io_uring door (needs liburing 2.3)', has_uring_cmd, bool_yn: true)
+summary('io_uring door', has_uring_cmd, bool_yn: true)
 
 xir_pb = custom_target('xir.pb-c',
                        input: 'xir.proto',
