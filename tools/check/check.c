@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "libsched/error.h"
 #include "tools/check/check.h"
@@ -115,6 +116,8 @@ int check_main(int argc, char **argv)
 			paths[num_paths++] = arg.value;
 	}
 
+	if (access(device, F_OK) && errno == ENOENT)
+		blame_rivals(device);
 	rig_open(&rig, device);
 	if (cores >> rig.device.num_cores)
 		fail(EXIT_USAGE, "--cores %#x names a core that %s lacks: it has %u", cores, device,
@@ -131,6 +134,7 @@ int check_main(int argc, char **argv)
 	if (!summary.results)
 		say("%s: %u x %s at %u MHz", device, rig.device.num_cores, rig.target.name,
 		    rig.device.clock_mhz);
+	check_zocl(&rig, cores, device);
 	cores = report_offline(&rig, cores);
 	check_hardware(&rig, cores);
 	for (size_t i = 0; i < num_paths; i++)

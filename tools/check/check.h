@@ -75,6 +75,11 @@ struct accelq_code_desc code_end(const struct rig *rig, struct code *code);
 void report(const struct rig *rig, const char *test, enum verdict verdict, json_t *figures,
 	    const char *detail);
 
+/* rivals.c */
+/* For a device that does not exist. Exits if zocl or xlnx_dpu has a DPU. */
+void blame_rivals(const char *device);
+void check_zocl(struct rig *rig, unsigned int cores, const char *device);
+
 /* hardware.c and models.c */
 void check_hardware(struct rig *rig, unsigned int cores);
 void check_subgraph(struct rig *rig, unsigned int cores, const struct xmodel_dpu *dpu,

@@ -13,6 +13,8 @@
 #define BANK_SIZE (DPU_BANK_LINES * DPU_MAX_LINE_BYTES)
 #define TIMED_STARTS 200
 #define SLOW_START_US (2.5 * ASSUMED_START_US)
+/* The watchdog looks every 20 ms, and nothing else makes every start take nearly as long. */
+#define UNNOTICED_START_US 10000
 
 static size_t out_size(const struct rig *rig)
 {
@@ -236,10 +238,14 @@ static void check_start(struct rig *rig)
 		together = MIN(together, b);
 	}
 	us = ((double)apart - together) / (TIMED_STARTS - 1) / 1e3;
-	report(rig, "start", us > SLOW_START_US ? VERDICT_WARN : VERDICT_OK,
-	       json_pack("{s:f}", "start_us", us),
-	       text("a start costs %.1f us; %d are assumed%s", us, ASSUMED_START_US,
-		    us > SLOW_START_US ? ", so short calls cost more than estimated" : ""));
+	if (us > UNNOTICED_START_US)
+		report(rig, "interrupt", VERDICT_FAIL, json_pack("{s:f}", "start_us", us),
+		       "it never comes, so only the watchdog ends a start; correct the device tree, or poll");
+	else
+		report(rig, "start", us > SLOW_START_US ? VERDICT_WARN : VERDICT_OK,
+		       json_pack("{s:f}", "start_us", us),
+		       text("a start costs %.1f us; %d are assumed%s", us, ASSUMED_START_US,
+			    us > SLOW_START_US ? ", so short calls cost more than estimated" : ""));
 	free(one.words);
 	free(many.words);
 }

@@ -11,6 +11,7 @@
 #define SUFFIX "-accelq"
 /* dfx-mgr keeps a name in 64 bytes, and puts the xclbin's path into a shell command. */
 #define MAX_NAME 63
+#define MAX_XCLBIN_PATH 93
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
 
 static bool ends_in(const char *name, const char *ending)
@@ -125,4 +126,7 @@ void app_write(const struct app *app, struct blob dtbo, struct blob xclbin)
 	for (size_t i = 0; i < app->n_others; i++)
 		draft_copy(text("%s/%s", draft, basename(app->others[i])), app->others[i]);
 	draft_commit();
+	if (strlen(text(FIRMWARE "/%s/%s", basename(app->copy), basename(app->xclbin))) >
+	    MAX_XCLBIN_PATH)
+		warning("this path overruns a buffer in dfx-mgr 2022.1; give --output a shorter name");
 }

@@ -130,10 +130,8 @@ static char *new_fragment(const void *fdt)
 {
 	uint64_t number = 0;
 	char *path;
-	int node;
 
-	fdt_for_each_subnode(node, fdt, 0)
-	{
+	for (int node = fdt_first_subnode(fdt, 0); node >= 0; node = fdt_next_subnode(fdt, node)) {
 		const char *name = fdt_get_name(fdt, node, NULL);
 
 		if (!strncmp(name, FRAGMENT, strlen(FRAGMENT)))

@@ -140,7 +140,7 @@ static void mention_doubts(const struct handover *handover, bool copied)
 	for (size_t n = 0; n < handover->n_nodes; n++)
 		interrupts |= !!handover->nodes[n].n_interrupts;
 	if (interrupts && !handover->zocl.tree)
-		warning("found no zocl node, so the interrupts are as in the stock KV260 applications");
+		warning("found no zocl node, so the interrupts are a stock KV260 application's");
 	if (copied && handover->xclbin.head.m_signature_length > 0)
 		warning("the new xclbin is not signed, as %s is", handover->xclbin.path);
 }

@@ -74,9 +74,9 @@ void print_source(const struct handover *handover)
 	if (interrupts && tree)
 		printf(" * Its interrupts are from the zocl node in %s.\n", in_comment(tree->path));
 	else if (interrupts)
-		puts(" * No zocl node was found: its interrupts are as in the stock KV260 applications.");
+		puts(" * With no zocl node, its interrupts are a stock KV260 application's.");
 	if (by_number)
-		puts(" * Their controller has no label, and its phandle holds for this build of the tree only.");
+		puts(" * Their controller has no label. Its phandle may differ in other trees.");
 	puts(" */\n/dts-v1/;\n/plugin/;\n");
 	puts("&{/} {\n\t#address-cells = <2>;\n\t#size-cells = <2>;");
 	for (size_t n = 0; n < handover->n_nodes; n++)

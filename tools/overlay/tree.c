@@ -161,11 +161,10 @@ struct tree tree_read(const char *path)
 
 bool tree_is_overlay(const struct tree *tree)
 {
-	int node;
+	const void *fdt = tree->fdt;
 
-	fdt_for_each_subnode(node, tree->fdt, 0)
-	{
-		if (fdt_subnode_offset(tree->fdt, node, "__overlay__") >= 0)
+	for (int node = fdt_first_subnode(fdt, 0); node >= 0; node = fdt_next_subnode(fdt, node)) {
+		if (fdt_subnode_offset(fdt, node, "__overlay__") >= 0)
 			return true;
 	}
 	return false;

@@ -11,7 +11,7 @@
 #define HEAD_SIZE offsetof(struct axlf, m_sections)
 #define SECTION_ALIGN 8
 #define MAX_XCLBIN (512 << 20)
-#define MAX_UNITS 1024
+#define MAX_UNITS 256 /* as in zocl */
 #define ADDRESS_BITS 40
 
 static struct blob read_file(const char *path, struct axlf *head)

@@ -32,12 +32,11 @@ static bool is_label(const char *name)
 /* The label in /@table whose strings include @string, or NULL. */
 static const char *find_label(const struct tree *tree, const char *table, const char *string)
 {
-	int property, size;
+	const void *fdt = tree->fdt;
+	int size, at = fdt_first_property_offset(fdt, fdt_subnode_offset(fdt, 0, table));
 
-	fdt_for_each_property_offset(property, tree->fdt, fdt_subnode_offset(tree->fdt, 0, table))
-	{
-		const char *label,
-			*list = fdt_getprop_by_offset(tree->fdt, property, &label, &size);
+	for (; at >= 0; at = fdt_next_property_offset(fdt, at)) {
+		const char *label, *list = fdt_getprop_by_offset(fdt, at, &label, &size);
 
 		if (list && size && !list[size - 1] && fdt_stringlist_contains(list, size, string))
 			return label;
