@@ -15,6 +15,7 @@ subdir('isa')
 subdir('libsched')
 subdir('tools')
 subdir('vart')
+subdir('packaging')
 if get_option('tests')
   subdir('selftests')
 endif
