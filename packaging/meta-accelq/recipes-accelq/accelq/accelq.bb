@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+SUMMARY = "Library and command for shared, preemptible inference on AMD's DPU"
+LICENSE = "MIT"
+# The kernel's interface is a header under the GPL, with the syscall note.
+LICENSE .= " & GPL-2.0-only"
+
+require accelq-meson.inc
+
+inherit bash-completion useradd
+
+# Before scarthgap, meta-oe has no libtracefs, and its libinih is an old fork.
+PACKAGECONFIG ??= "curses ${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', 'ini tracefs', '', d)}"
+PACKAGECONFIG[curses] = "-Dcurses=enabled,,ncurses,,ncurses-terminfo-base"
+PACKAGECONFIG[ini] = "-Dini=enabled,,libinih"
+PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
+# These need AMD's recipes, or for libyuv one of your own.
+PACKAGECONFIG[image] = "-Dimage=enabled,,libyuv"
+PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux xrt"
+PACKAGECONFIG[vart] = "-Dvart=enabled,,vart xir"
+PACKAGECONFIG[xrt] = "-Dxrt=enabled,,util-linux xrt"
+
+# Before scarthgap, Meson is not told the sysroot; to the compiler, "=" stands for it.
+EXTRA_OEMESON += "-Dxrt_headers=${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', '', '=', d)}${includedir}/xrt"
+
+# useradd.bbclass makes the group, whatever the init system.
+do_install:append() {
+    install -D -m 0644 ${D}${nonarch_libdir}/udev/rules.d/60-accelq.rules \
+        ${D}${sysconfdir}/udev/rules.d/60-accelq.rules
+    rm -r ${D}${nonarch_libdir}/udev ${D}${nonarch_libdir}/sysusers.d
+    rmdir --ignore-fail-on-non-empty ${D}${nonarch_libdir}
+}
+
+USERADD_PACKAGES = "${PN}-udev"
+GROUPADD_PARAM:${PN}-udev = "--system accelq"
+
+PACKAGES =+ "${PN}-udev ${PN}-vart libaccelq libaccelq-image libaccelq-xrt"
+FILES:${PN}-udev = "${sysconfdir}/udev"
+FILES:${PN}-vart = "${libdir}/accelq/vart"
+FILES:libaccelq = "${libdir}/libaccelq${SOLIBS}"
+FILES:libaccelq-image = "${libdir}/libaccelq-image${SOLIBS}"
+FILES:libaccelq-xrt = "${libdir}/libaccelq-xrt${SOLIBS}"
+INSANE_SKIP:${PN}-vart = "dev-so"

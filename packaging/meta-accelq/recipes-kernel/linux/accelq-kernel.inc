@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+FILESEXTRAPATHS:prepend := "${THISDIR}/files:"
+SRC_URI += "file://accelq.cfg"
