@@ -39,7 +39,7 @@ int rules_parse(enum setting setting, const char *source, const char *text, stru
 /* Returns an fd that appends to the log, or a negative errno. */
 int defaults_open_log(const char *path);
 
-/* Gives the values of the model that @options ask of @file. @path is NULL if it came from memory. */
+/* Gives the values of the model that @options ask of @file. @path is NULL for one in memory. */
 int defaults_choose(const char *path, const struct xmodel *file,
 		    const struct accelq_model_options *options, unsigned int values[SETTINGS]);
 

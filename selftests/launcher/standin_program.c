@@ -4,7 +4,7 @@
 #include <err.h>
 #include <stdio.h>
 
-int softmax_mode(void);
+#include "standin.h"
 
 int main(void)
 {

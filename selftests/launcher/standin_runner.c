@@ -2,9 +2,7 @@
 /* A DPU runner whose "runners" tell who made them, and from what. */
 #include <stdio.h>
 
-const char *create_runner(const char *subgraph);
-const char *create_runner_with_attrs(const char *subgraph, const char *attrs);
-int softmax_mode(void);
+#include "standin.h"
 
 #if defined(AMD)
 /* As in the Vitis AI Library, where 0 is the DPU's own softmax. */

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void create_runner(void);
-void create_runner_with_attrs(void);
-
 /* VART's callers do not look for a null runner. */
 void create_runner_with_attrs(void)
 {

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -159,7 +158,7 @@ static void remove_entry(void)
 	free(list);
 }
 
-static void for_each_pth(void (*action)(const char *path))
+static void visit_pths(void (*action)(const char *path))
 {
 	glob_t found;
 	int err = glob(SITE_DIRS, GLOB_BRACE, NULL, &found);
@@ -179,14 +178,18 @@ static void write_pth(const char *path)
 /* If a program cannot start with it, none could turn the switch off again. */
 static void try_library(void)
 {
-	char *argv[] = { (char *)"sh", (char *)"-c", (char *)":", NULL };
-	char *envp[] = { (char *)"LD_PRELOAD=" PRELOADS_DIR LIBRARY, NULL };
 	int status = -1;
 	pid_t pid;
 
 	signal(SIGCHLD, SIG_DFL);
-	if (!posix_spawn(&pid, "/bin/sh", NULL, NULL, argv, envp))
-		waitpid(pid, &status, 0);
+	pid = fork();
+	if (!pid) {
+		setenv("LD_PRELOAD", PRELOADS_DIR LIBRARY, true);
+		execl("/bin/sh", "sh", "-c", ":", NULL);
+		_exit(EXIT_FAILURE);
+	}
+	must_do(pid, "cannot start a process");
+	waitpid(pid, &status, 0);
 	if (status)
 		fail(EXIT_FAILURE, "a shell cannot start with " ADAPTER " preloaded");
 }
@@ -201,7 +204,7 @@ static void turn_on(void)
 	if (!exists(OWN_DIR))
 		must_do(mkdir(OWN_DIR, 0755), OWN_DIR);
 	copy_file(PRELOADS_DIR LIBRARY, COPY);
-	for_each_pth(write_pth);
+	visit_pths(write_pth);
 	if (!preloaded())
 		add_entry();
 }
@@ -210,7 +213,7 @@ static void turn_off(void)
 {
 	while (preloaded())
 		remove_entry();
-	for_each_pth(remove_file);
+	visit_pths(remove_file);
 	remove_file(COPY);
 	remove_file(MADE_PRELOAD);
 	remove_file(OWN_DIR);
@@ -238,7 +241,7 @@ static void show(void)
 				      exists(COPY) ? "" :
 						     "missing: ");
 	say("  runner       %s" ADAPTER, exists(ADAPTER) ? "" : "missing: ");
-	for_each_pth(show_pth);
+	visit_pths(show_pth);
 }
 
 int switch_main(int argc, char **argv)

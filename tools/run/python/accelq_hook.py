@@ -30,6 +30,9 @@ class Finder:
             sys.path.remove(FOLDER)
 
         for finder in sys.meta_path[sys.meta_path.index(self) + 1:]:
+            # Old copies of six add a finder that lacks it.
+            if not hasattr(finder, "find_spec"):
+                continue
             spec = finder.find_spec(name, path, target)
             if spec:
                 return accelq_pynq.patched(spec)
