@@ -186,9 +186,10 @@ static inline int accelq_resv_add_writer(struct dma_resv *resv, struct dma_fence
 	dma_resv_add_excl_fence(resv, fence);
 	if (kept)
 		dma_resv_add_shared_fence(resv, fence);
-	while (kept--) {
-		dma_resv_add_shared_fence(resv, others[kept]);
-		dma_fence_put(others[kept]);
+	/* Oldest first, as each replaces any other of its context. */
+	for (u32 i = 0; i < kept; i++) {
+		dma_resv_add_shared_fence(resv, others[i]);
+		dma_fence_put(others[i]);
 	}
 free:
 	kvfree(others);
@@ -207,7 +208,16 @@ static inline int accelq_resv_add(struct dma_resv *resv, struct dma_fence *fence
 	if (err)
 		return err;
 
-	/* As above: a cancelled reader signals before the writer that it waited for. */
+	/*
+	 * Likewise a cancelled reader signals before the writer that it waited for, which therefore
+	 * joins the shared fences, unless a later fence of its context stands for it there.
+	 */
+	for (u32 i = accelq_resv_num_shared(resv); writer && i; i--) {
+		struct dma_fence *shared = accelq_resv_pending(resv, i);
+
+		if (shared && shared->context == writer->context)
+			writer = NULL;
+	}
 	if (writer)
 		dma_resv_add_shared_fence(resv, writer);
 	dma_resv_add_shared_fence(resv, fence);

@@ -23,6 +23,9 @@ LACKS(IORING_OP_URING_CMD);
 #endif
 #elif defined(PROBE_URING_PAYLOAD) || defined(PROBE_URING_DONE) || \
 	defined(PROBE_URING_TASK_WORK) || defined(PROBE_URING_CANCEL)
+#ifndef CONFIG_IO_URING
+#error "the headers hold only stubs"
+#endif
 #if __has_include(<linux/io_uring/cmd.h>)
 #include <linux/io_uring/cmd.h>
 #else
