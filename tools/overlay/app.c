@@ -128,5 +128,5 @@ void app_write(const struct app *app, struct blob dtbo, struct blob xclbin)
 	draft_commit();
 	if (strlen(text(FIRMWARE "/%s/%s", basename(app->copy), basename(app->xclbin))) >
 	    MAX_XCLBIN_PATH)
-		warning("this path overruns a buffer in dfx-mgr 2022.1; give --output a shorter name");
+		warning("this path is too long for dfx-mgr 2022.1; give --output a shorter name");
 }
