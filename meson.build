@@ -2,7 +2,7 @@
 project('accelq', 'c',
         version: '0.1.0',
         license: ['MIT', 'GPL-2.0-only'],
-        meson_version: '>= 0.56',
+        meson_version: '>= 0.55',
         default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')

@@ -24,6 +24,8 @@ do_install:append() {
     rm -r ${D}/*
     install -d ${D}${libexecdir}
     mv ${WORKDIR}/tests ${D}${libexecdir}/accelq
+    # It needs libyuv, for which these releases have no recipe.
+    sed -i /convert_test/d ${D}${libexecdir}/accelq/kselftest-list.txt
 }
 
 do_install_ptest() {
@@ -31,5 +33,5 @@ do_install_ptest() {
 }
 
 FILES:${PN} = "${libexecdir}/accelq"
-RDEPENDS:${PN} += "accelq bash"
+RDEPENDS:${PN} += "accelq bash coreutils"
 RRECOMMENDS:${PN} += "accelq-module"
