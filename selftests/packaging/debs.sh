@@ -85,13 +85,15 @@ verify_unit() {
 	diff /dev/null "$root/work/said"
 }
 
-# The group stays, as Debian's policy has it.
+# The group stays, as Debian's policy has it. Without the runner, the switch gets only halfway on.
 remove_debs() {
 	# shellcheck disable=SC2016 # for the root's shell
 	inside 'names=$(ls *.deb | cut -d_ -f1)
+		if [[ $names == *accelq-vart* ]]; then accelq switch on; else mkdir /usr/lib/accelq-switch; fi
 		dpkg --remove $names
 		test -z "$(dkms status; find /lib/modules/ -name "accelq*")"
 		dpkg --purge $names
+		test ! -e /etc/ld.so.preload
 		find /etc /usr /var/lib -iname "*accelq*" | diff /dev/null -'
 }
 
