@@ -42,7 +42,7 @@ build_inside() {
 		for profile in ${profiles//,/ }; do
 			apt-get build-dep -a $2 -P \$(sed s/\$profile/none/ <<<$profiles) ./packaging || true
 		done
-		DEB_FLAGS=--host-arch=$2 make deb"
+		DEB_HOST_ARCH=$2 DEB_FLAGS=--host-arch=$2 make deb"
 	rm -rf "$work/debs"
 	mkdir "$work/debs"
 	cp "$root"/work/accelq/build/deb/*.deb "$work/debs"
