@@ -112,11 +112,13 @@ test_debs() {
 }
 
 test_suite() {
-	root=$work/root
+	root=$work/builder
 	step "make deb builds the packages on $1" build_inside "$1" "$(dpkg --print-architecture)"
 	echo "# $(cd "$work/debs" && echo *)"
-	step "lintian has no warning" run_lintian
+	root=$work/root
 	use_debs "$1"
+	root=$work/builder
+	step "lintian has no warning" run_lintian
 }
 
 # The module is built from the package's copy of its source, by the command that DKMS uses.
