@@ -72,19 +72,17 @@ static inline void device_set_node(struct device *dev, struct fwnode_handle *fwn
 #define iosys_map_set_vaddr dma_buf_map_set_vaddr
 #endif
 
-/* Defines @name, for dma_buf_ops.vmap, around a function that returns a dma-buf's address. */
+/* In export.c. What follows is its dma_buf_ops.vmap. */
+void *accelq_export_address(struct dma_buf *dmabuf);
+
 #ifdef HAVE_VMAP_POINTER
-#define ACCELQ_DEFINE_VMAP(name, address)         \
-	static void *name(struct dma_buf *dmabuf) \
-	{                                         \
-		return address(dmabuf);           \
-	}
+#define accelq_export_vmap accelq_export_address
 #else
-#define ACCELQ_DEFINE_VMAP(name, address)                              \
-	static int name(struct dma_buf *dmabuf, struct iosys_map *map) \
-	{                                                              \
-		return iosys_map_set_vaddr(map, address(dmabuf)), 0;   \
-	}
+static inline int accelq_export_vmap(struct dma_buf *dmabuf, struct iosys_map *map)
+{
+	iosys_map_set_vaddr(map, accelq_export_address(dmabuf));
+	return 0;
+}
 #endif
 
 /*
@@ -234,7 +232,7 @@ static inline int accelq_resv_add(struct dma_resv *resv, struct dma_fence *fence
 #else
 #define ACCELQ_HAS_URING_CMD 1
 
-#if __has_include(<linux/io_uring/cmd.h>)
+#if __has_include("linux/io_uring/cmd.h")
 #include <linux/io_uring/cmd.h>
 #else
 #include <linux/io_uring.h>
@@ -253,7 +251,8 @@ static inline const void *accelq_uring_cmd_payload(struct io_uring_cmd *cmd)
 #if defined(HAVE_URING_DONE_RES2_FLAGS)
 #define io_uring_cmd_done(cmd, ret, issue_flags) io_uring_cmd_done(cmd, ret, 0, issue_flags)
 #elif defined(HAVE_URING_DONE_RES2)
-#define io_uring_cmd_done(cmd, ret, issue_flags) io_uring_cmd_done(cmd, ret, 0)
+#define io_uring_cmd_done(cmd, ret, issue_flags) \
+	((void)(issue_flags), io_uring_cmd_done(cmd, ret, 0))
 #endif
 
 /* Defines @name, for io_uring_cmd_complete_in_task(), around function(cmd, issue_flags). */
@@ -309,10 +308,12 @@ static inline bool accelq_uring_cmd_abandoned(struct io_uring_cmd *cmd)
 {
 	struct io_kiocb *req = cmd_to_io_kiocb(cmd);
 	struct task_struct *task = req->task;
+	/* A stale value only delays the answer until the next sweep. */
+	bool in_exec = data_race(task->in_execve + 0);
 
 	return percpu_ref_is_dying(&req->ctx->refs) ||
 	       (atomic_read(&task->io_uring->accelq_in_cancel) &&
-		(data_race(task->in_execve + 0) || (READ_ONCE(task->flags) & PF_IO_WORKER)));
+		(in_exec || (READ_ONCE(task->flags) & PF_IO_WORKER)));
 }
 #endif
 #endif /* NO_URING_CMD */

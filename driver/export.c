@@ -113,14 +113,12 @@ static int accelq_export_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma
 			       vma->vm_end - vma->vm_start, vma->vm_page_prot);
 }
 
-static void *accelq_export_address(struct dma_buf *dmabuf)
+void *accelq_export_address(struct dma_buf *dmabuf)
 {
 	struct accelq_export *export = dmabuf->priv;
 
 	return accelq_mem_cpu(&export->mem);
 }
-
-ACCELQ_DEFINE_VMAP(accelq_export_vmap, accelq_export_address)
 
 static void accelq_export_free(struct accelq_export *export)
 {

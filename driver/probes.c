@@ -9,12 +9,11 @@
  * off, and so a form must fail with an error.
  */
 #include <linux/build_bug.h>
-#include <linux/types.h>
+#include <linux/kernel.h>
 
 #define HAS_TYPE(thing, ...) static_assert(__builtin_types_compatible_p(typeof(thing), __VA_ARGS__))
-#define MEMBER(type, name) (((struct type *)0)->name)
 /* Clashes with a function or an enumerator of that name. */
-#define LACKS(name) typedef char name
+#define LACKS(name) static char name
 
 #ifdef NO_URING_CMD
 #ifdef CONFIG_IO_URING
@@ -26,7 +25,7 @@ LACKS(IORING_OP_URING_CMD);
 #ifndef CONFIG_IO_URING
 #error "the headers hold only stubs"
 #endif
-#if __has_include(<linux/io_uring/cmd.h>)
+#if __has_include("linux/io_uring/cmd.h")
 #include <linux/io_uring/cmd.h>
 #else
 #include <linux/io_uring.h>
@@ -36,9 +35,9 @@ LACKS(IORING_OP_URING_CMD);
 #ifdef PROBE_URING_PAYLOAD
 #if defined(NO_URING_CMD)
 #elif defined(HAVE_URING_CMD_SQE)
-HAS_TYPE(MEMBER(io_uring_cmd, sqe), const struct io_uring_sqe *);
+HAS_TYPE(typeof_member(struct io_uring_cmd, sqe), const struct io_uring_sqe *);
 #elif defined(HAVE_URING_CMD_PAYLOAD)
-HAS_TYPE(MEMBER(io_uring_cmd, cmd), const void *);
+HAS_TYPE(typeof_member(struct io_uring_cmd, cmd), const void *);
 #endif
 #endif
 
@@ -73,11 +72,11 @@ HAS_TYPE(io_uring_cmd_mark_cancelable, void(struct io_uring_cmd *, unsigned int)
 #elif defined(HAVE_URING_TASK_IN_CANCEL)
 #include <linux/io_uring_types.h>
 LACKS(io_uring_cmd_mark_cancelable);
-HAS_TYPE(MEMBER(io_uring_task, in_cancel), atomic_t);
+HAS_TYPE(typeof_member(struct io_uring_task, in_cancel), atomic_t);
 #elif defined(HAVE_URING_TASK_IN_IDLE)
 #include <linux/io_uring_types.h>
 LACKS(io_uring_cmd_mark_cancelable);
-HAS_TYPE(MEMBER(io_uring_task, in_idle), atomic_t);
+HAS_TYPE(typeof_member(struct io_uring_task, in_idle), atomic_t);
 #endif
 #endif
 
@@ -93,11 +92,11 @@ LACKS(dma_buf_map_attachment_unlocked);
 #ifdef PROBE_DMA_BUF_VMAP
 #include <linux/dma-buf.h>
 #if defined(HAVE_VMAP_IOSYS_MAP)
-HAS_TYPE(*MEMBER(dma_buf_ops, vmap), int(struct dma_buf *, struct iosys_map *));
+HAS_TYPE(typeof_member(struct dma_buf_ops, vmap), int (*)(struct dma_buf *, struct iosys_map *));
 #elif defined(HAVE_VMAP_DMA_BUF_MAP)
-HAS_TYPE(*MEMBER(dma_buf_ops, vmap), int(struct dma_buf *, struct dma_buf_map *));
+HAS_TYPE(typeof_member(struct dma_buf_ops, vmap), int (*)(struct dma_buf *, struct dma_buf_map *));
 #elif defined(HAVE_VMAP_POINTER)
-HAS_TYPE(*MEMBER(dma_buf_ops, vmap), void *(struct dma_buf *));
+HAS_TYPE(typeof_member(struct dma_buf_ops, vmap), void *(*)(struct dma_buf *));
 #endif
 #endif
 
@@ -122,7 +121,8 @@ LACKS(vm_flags_set);
 #ifdef PROBE_HRTIMER
 #include <linux/hrtimer.h>
 #if defined(HAVE_HRTIMER_SETUP)
-static_assert(sizeof(&hrtimer_setup));
+HAS_TYPE(hrtimer_setup, void(struct hrtimer *, enum hrtimer_restart (*)(struct hrtimer *),
+			     clockid_t, enum hrtimer_mode));
 #elif defined(NO_HRTIMER_SETUP)
 LACKS(hrtimer_setup);
 #endif

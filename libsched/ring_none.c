@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* In place of ring.c where liburing predates IORING_OP_URING_CMD: every job takes the ioctl door. */
+/* In place of ring.c where liburing predates IORING_OP_URING_CMD: jobs take the ioctl door. */
 #include "libsched/private.h"
 
 #define UNUSED __attribute__((unused))

@@ -8,24 +8,62 @@
 
 #define NORMAL ACCELQ_PRIORITY_DEFAULT
 
-/* clang-format off */
-#define RIG_FIXTURE(name, needs_mock)						\
-	FIXTURE(name) { struct rig rig; };					\
-	FIXTURE_VARIANT(name) { enum accelq_door door; };			\
-	FIXTURE_VARIANT_ADD(name, io_uring) { ACCELQ_DOOR_URING };		\
-	FIXTURE_VARIANT_ADD(name, ioctl) { ACCELQ_DOOR_IOCTL };			\
-	FIXTURE_TEARDOWN(name) { rig_close(&self->rig); }			\
-	FIXTURE_SETUP(name) { set_up(_metadata, rig_open(&self->rig, variant->door, needs_mock)); }
-/* clang-format on */
-
 static void set_up(struct __test_metadata *_metadata, const char *reason_to_skip)
 {
 	if (reason_to_skip)
 		SKIP(return, "%s", reason_to_skip);
 }
 
-RIG_FIXTURE(door, true)
+/* Needs the mock. */
+FIXTURE(door)
+{
+	struct rig rig;
+};
+
+FIXTURE_VARIANT(door)
+{
+	enum accelq_door door;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(door, io_uring) { ACCELQ_DOOR_URING };
+FIXTURE_VARIANT_ADD(door, ioctl) { ACCELQ_DOOR_IOCTL };
+/* clang-format on */
+
+FIXTURE_SETUP(door)
+{
+	set_up(_metadata, rig_open(&self->rig, variant->door, true));
+}
+
+FIXTURE_TEARDOWN(door)
+{
+	rig_close(&self->rig);
+}
+
 /* Runs on a real board too. */
-RIG_FIXTURE(live, false)
+FIXTURE(live)
+{
+	struct rig rig;
+};
+
+FIXTURE_VARIANT(live)
+{
+	enum accelq_door door;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(live, io_uring) { ACCELQ_DOOR_URING };
+FIXTURE_VARIANT_ADD(live, ioctl) { ACCELQ_DOOR_IOCTL };
+/* clang-format on */
+
+FIXTURE_SETUP(live)
+{
+	set_up(_metadata, rig_open(&self->rig, variant->door, false));
+}
+
+FIXTURE_TEARDOWN(live)
+{
+	rig_close(&self->rig);
+}
 
 #endif

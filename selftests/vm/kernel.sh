@@ -57,7 +57,7 @@ unpack_newer_tools() {
 	private_apt "$1" "$(dpkg --print-architecture)" apt-get install -y --download-only \
 		--no-install-recommends "${@:2}"
 	unpack_debs "$OUT"
-	rm -rf "$OUT/usr/share"
+	rm -rf "${OUT:?}/usr/share"
 	lib=usr/lib/$(gcc -print-multiarch)
 	loader=$(basename "$OUT/$lib"/ld-linux*)
 	find "$OUT"/usr/{bin,libexec,lib/linux-kbuild-*} -type f -executable ! -name '*.so*' >programs
