@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,6 +25,8 @@
 #define OWN_DIR "/usr/lib/accelq-switch"
 #define LIBRARY "/vart-switch.so"
 #define COPY OWN_DIR LIBRARY
+/* The colon, a separator, records that the line end before the entry is ours. */
+#define LINE_AFTER_NO_END "\n" COPY ":\n"
 #define MADE_PRELOAD OWN_DIR "/made-ld.so.preload"
 #define MAX_FILE (16 << 20)
 
@@ -123,20 +126,25 @@ static bool preloaded(void)
 	return found;
 }
 
-/* At the start, so that it needs no line end from what was there. */
+/* At the end: which comments glibc sees as such depends on how far into the file they lie. */
 static void add_entry(void)
 {
-	size_t size, length = strlen(COPY "\n");
-	char *list = read_preload(&size), *longer = must_alloc(length + size + 1, 1);
 	struct stat link;
+	const char *line;
+	char *list, *longer;
+	size_t size;
 
 	if (lstat(PRELOAD, &link))
 		write_file(MADE_PRELOAD, "", 0);
 	else if (!exists(PRELOAD))
 		fail(EXIT_FAILURE, PRELOAD " is a link to nothing");
-	memcpy(stpcpy(longer, COPY "\n"), list, size);
 	sync();
-	write_file(PRELOAD, longer, length + size);
+
+	list = read_preload(&size);
+	line = size && list[size - 1] != '\n' ? LINE_AFTER_NO_END : COPY "\n";
+	longer = must_alloc(size + strlen(line) + 1, 1);
+	strcpy(mempcpy(longer, list, size), line);
+	write_file(PRELOAD, longer, size + strlen(line));
 	free(longer);
 	free(list);
 }
@@ -145,9 +153,13 @@ static void remove_entry(void)
 {
 	size_t size, length = strlen(COPY);
 	char *list = read_preload(&size), *entry = find_entry(list);
+	size_t separators = strspn(entry + length, ":");
 
 	/* Its line goes with it, unless someone has put another library there. */
-	length += entry[length] == '\n' && (entry == list || entry[-1] == '\n');
+	if (entry > list && !strcmp(entry - 1, LINE_AFTER_NO_END))
+		length = strlen(--entry);
+	else if (entry[length + separators] == '\n' && (entry == list || entry[-1] == '\n'))
+		length += separators + 1;
 	size -= length;
 	memmove(entry, entry + length, size - (entry - list));
 	if (!size && exists(MADE_PRELOAD))
@@ -158,15 +170,15 @@ static void remove_entry(void)
 	free(list);
 }
 
-static void visit_pths(void (*action)(const char *path))
+static void visit(const char *pattern, const char *suffix, void (*action)(const char *path))
 {
 	glob_t found;
-	int err = glob(SITE_DIRS, GLOB_BRACE, NULL, &found);
+	int err = glob(pattern, GLOB_BRACE, NULL, &found);
 
 	if (err && err != GLOB_NOMATCH)
-		fail(EXIT_FAILURE, "cannot look for Python's folders");
+		fail(EXIT_FAILURE, "cannot look for %s", pattern);
 	for (size_t i = 0; !err && i < found.gl_pathc; i++)
-		action(text("%s" PTH, found.gl_pathv[i]));
+		action(text("%s%s", found.gl_pathv[i], suffix));
 	globfree(&found);
 }
 
@@ -204,7 +216,7 @@ static void turn_on(void)
 	if (!exists(OWN_DIR))
 		must_do(mkdir(OWN_DIR, 0755), OWN_DIR);
 	copy_file(PRELOADS_DIR LIBRARY, COPY);
-	visit_pths(write_pth);
+	visit(SITE_DIRS, PTH, write_pth);
 	if (!preloaded())
 		add_entry();
 }
@@ -213,9 +225,8 @@ static void turn_off(void)
 {
 	while (preloaded())
 		remove_entry();
-	visit_pths(remove_file);
-	remove_file(COPY);
-	remove_file(MADE_PRELOAD);
+	visit(SITE_DIRS, PTH, remove_file);
+	visit(OWN_DIR "/*", "", remove_file);
 	remove_file(OWN_DIR);
 }
 
@@ -241,7 +252,7 @@ static void show(void)
 				      exists(COPY) ? "" :
 						     "missing: ");
 	say("  runner       %s" ADAPTER, exists(ADAPTER) ? "" : "missing: ");
-	visit_pths(show_pth);
+	visit(SITE_DIRS, PTH, show_pth);
 }
 
 int switch_main(int argc, char **argv)
@@ -259,8 +270,11 @@ int switch_main(int argc, char **argv)
 	}
 	if (change && geteuid())
 		fail(EXIT_FAILURE, "only root can turn the switch");
-	if (change)
+	if (change) {
+		/* Until we exit. A turn each way at once could leave the entry and no library. */
+		must_do(flock(open("/etc", O_RDONLY | O_CLOEXEC), LOCK_EX), "/etc");
 		change();
+	}
 	show();
 	return EXIT_SUCCESS;
 }
