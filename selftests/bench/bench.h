@@ -36,6 +36,11 @@ struct contender {
 
 extern const struct contender uring_contender, ioctl_contender;
 extern const struct contender stock_contender, drm_sched_contender;
+/* Only loads and runs, under "accelq run", which sets its priority. */
+extern const struct contender vart_contender;
+
+/* For a job of accelq's own: from now on each run syncs its tensors. */
+void touch_tensors(unsigned int job);
 
 /* The one under test. */
 extern const struct contender *contender;
@@ -48,6 +53,7 @@ struct setup {
 	unsigned int call_us;
 	bool two_users;
 	bool hogs;
+	const struct contender *urgent; /* of the urgent jobs, where there is a flood too */
 };
 
 void bench_latency(const struct setup *setup);
@@ -63,6 +69,7 @@ void bench_job_memory(const struct setup *setup);
 void bench_jobs(const struct setup *setup);
 void bench_forms(const struct setup *setup);
 void bench_pipeline(const struct setup *setup);
+void bench_vart(const struct setup *setup);
 
 /* Prints one sample. @of says which model it is from, or is NULL. */
 void report(const char *name, double value, const char *of);

@@ -24,6 +24,7 @@
 #define FLOOD_USER 1002
 
 struct urgent {
+	const struct contender *contender;
 	unsigned int job;
 	uint64_t code; /* of its one start */
 	double overhead_us; /* the least, alone */
@@ -43,7 +44,7 @@ static struct sample take_sample(const struct urgent *urgent, unsigned int max_p
 	usleep(lrand48() % max_pause_us);
 	number = board_starts(board);
 	before = board_now(board);
-	contender->run(urgent->job);
+	urgent->contender->run(urgent->job);
 	after = board_now(board);
 
 	do {
@@ -65,16 +66,18 @@ static void open_urgent_queue(const struct setup *setup)
 	if (setrlimit(RLIMIT_RTPRIO, &limit))
 		err(1, "raising RLIMIT_RTPRIO");
 	become_user(setup->two_users ? URGENT_USER : 0);
-	contender->open(ACCELQ_PRIORITY_CRITICAL, 0);
+	setup->urgent->open(ACCELQ_PRIORITY_CRITICAL, 0);
 }
 
 /* Loads file number @index while the device is idle. */
 static struct urgent load_urgent(const struct setup *setup, unsigned int index)
 {
-	struct urgent urgent = { .job = index, .overhead_us = INFINITY };
+	struct urgent urgent = { .contender = setup->urgent,
+				 .job = index,
+				 .overhead_us = INFINITY };
 
-	contender->load(&(struct network){ setup->files[index], 0 }, setup->call_us, 1);
-	contender->run(index);
+	setup->urgent->load(&(struct network){ setup->files[index], 0 }, setup->call_us, 1);
+	setup->urgent->run(index);
 	urgent.code = read_start(board_starts(board) - 1).code;
 	for (int i = 0; i < PAIR_SAMPLES_ALONE; i++)
 		urgent.overhead_us =
@@ -125,6 +128,10 @@ void bench_pairs(const struct setup *setup)
 
 	for (unsigned int f = 0; f < setup->num_files; f++) {
 		pid_t flood = flood_of(setup, f);
+
+		/* That fork left our heap copy-on-write, and VART's calls allocate from it. */
+		for (unsigned int u = 0; setup->urgent != contender && u < setup->num_files; u++)
+			setup->urgent->run(u);
 
 		for (unsigned int u = 0; u < setup->num_files; u++) {
 			double most = 0;

@@ -34,6 +34,7 @@ static const struct experiment {
 	{ "jobs", bench_jobs, 1, "each way to submit a job, to hear of its end, and to end it" },
 	{ "forms", bench_forms, 1, "a whole graph, layers as calls, and a load from memory" },
 	{ "pipeline", bench_pipeline, 0, "frames through a DPU, a CPU and a DPU stage" },
+	{ "vart", bench_vart, 1, "a VART program's time for a job and for a runner" },
 };
 
 const struct contender *contender;
@@ -46,7 +47,7 @@ void report(const char *name, double value, const char *of)
 
 static _Noreturn void usage(void)
 {
-	fputs("Usage: accelq-bench [--call-us N] [--two-users] [--hogs] EXPERIMENT MODEL...\n"
+	fputs("Usage: accelq-bench [--call-us N] [--two-users] [--hogs] [--vart] EXPERIMENT MODEL...\n"
 	      "Prints a sample a line. $CONTENDER is uring, ioctl, stock or drm_sched.\n",
 	      stderr);
 	for (size_t i = 0; i < ARRAY_SIZE(experiments); i++)
@@ -60,6 +61,7 @@ static void parse_options(int argc, char **argv, struct setup *setup)
 		{ "call-us", required_argument, NULL, 'c' },
 		{ "two-users", no_argument, NULL, 'u' },
 		{ "hogs", no_argument, NULL, 'h' },
+		{ "vart", no_argument, NULL, 'v' },
 		{},
 	};
 	int option;
@@ -77,6 +79,9 @@ static void parse_options(int argc, char **argv, struct setup *setup)
 			break;
 		case 'h':
 			setup->hogs = true;
+			break;
+		case 'v':
+			setup->urgent = &vart_contender;
 			break;
 		default:
 			usage();
@@ -101,6 +106,7 @@ int main(int argc, char **argv)
 	setup.num_files = argc - optind - 1;
 	if (!contender || !experiment || setup.num_files < experiment->min_files)
 		usage();
+	setup.urgent = setup.urgent ?: contender;
 
 	board = board_open();
 	if (!board)

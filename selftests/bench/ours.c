@@ -66,5 +66,15 @@ static void run(unsigned int job)
 	check(accelq_job_run(jobs[job]));
 }
 
+void touch_tensors(unsigned int job)
+{
+	struct accelq_tensor *tensor;
+
+	for (unsigned int i = 0; (tensor = accelq_job_input(jobs[job], i)); i++)
+		check(accelq_tensor_data(tensor) ? 0 : -1);
+	for (unsigned int i = 0; (tensor = accelq_job_output(jobs[job], i)); i++)
+		check(accelq_tensor_data(tensor) ? 0 : -1);
+}
+
 const struct contender uring_contender = { "uring", open_uring, load, submit, wait_all, run };
 const struct contender ioctl_contender = { "ioctl", open_ioctl, load, submit, wait_all, run };

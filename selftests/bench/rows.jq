@@ -23,6 +23,8 @@ def load_growth($name):
 
 def tensors($name): one("tensors"; $name + "_us");
 
+def over_native($experiment; $name): one($experiment; $name + "_us") / one("vart"; "native_us");
+
 def rows:
 	(("quantize", "quantize_u8", "dequantize") as $name
 	 | row("tensor_\($name)_vs_plain"; ["tensors"]; at_least(3);
@@ -60,6 +62,16 @@ def rows:
 	row("four_core_scaling"; ["scaling"]; at_least(3.9) + slack(0.5);
 	    one("scaling"; "all_cores") / one("scaling"; "one_core")),
 	row("load_ms"; ["load"]; at_most(150); one("load"; "ms")),
+
+	row("vart_latency_ratio"; ["vart"]; at_most(1.01) + slack(0.2); over_native("vart"; "own")),
+	row("vart_urgent_added_max_us"; ["vart_pairs"]; at_most(350);
+	    all_of("vart_pairs"; "added_max_us") | max),
+	(("int8", "float") as $name
+	 | row("vart_\($name)_ratio"; ["vart"]; lower + slack(1); over_native("vart"; $name)),
+	   row("vart_python_\($name)_ratio"; ["vart", "vart_python"]; lower + slack(1);
+	       over_native("vart_python"; $name))),
+	(("create", "create_again") as $name
+	 | row("vart_\($name)_ms"; ["vart"]; lower + slack(10); one("vart"; $name + "_ms"))),
 
 	row("load_time_growth"; ["load", "load_10x"]; at_most(1); load_growth("ms")),
 	row("load_memory_growth"; ["load", "load_10x"]; at_most(1); load_growth("peak_kib")),

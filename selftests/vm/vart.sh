@@ -15,12 +15,12 @@ build_vart_sysroot() {
 		"$OUT"/usr/lib/python3* || true
 }
 
-# vart_sysroot [PACKAGE...]: the guest's root with VART, and with those packages too.
+# vart_sysroot PACKAGES: the guest's root with VART, and with those packages too.
 vart_sysroot() {
 	local packages
 
 	mapfile -t packages < <({ words "$VM/packages.guest" "$TOP/selftests/vart/packages.guest" &&
-		echo "$@"; } | xargs -n 1 | LC_ALL=C sort -u)
+		echo "$1"; } | xargs -n 1 | LC_ALL=C sort -u)
 	cached vart-sysroot "fetching VART and Python for the guest" build_vart_sysroot \
 		"$(declare -f build_sysroot | digest -)" "${packages[@]}"
 }
@@ -35,7 +35,7 @@ guest_cxx() {
 build_vart_bindings() {
 	local sysroot to=$OUT/usr/lib/python3/dist-packages name flags
 
-	sysroot=$(vart_sysroot)
+	sysroot=$(vart_sysroot "")
 	for name in xir vart; do
 		private_apt bookworm source apt-get source --tar-only --download-only $name
 		mkdir $name
@@ -79,7 +79,7 @@ build_adapter() {
 add_vart() {
 	local sysroot bindings
 
-	sysroot=$(vart_sysroot)
+	sysroot=$(vart_sysroot "")
 	bindings=$(vart_bindings "$sysroot")
 	build "the adapter" build_adapter "$sysroot"
 	cp -r "$bindings/usr" "$1"

@@ -1,0 +1,173 @@
+# SPDX-License-Identifier: MIT
+"""Programs that know only VART: programs.py (PROGRAM FOLDER/MODEL)... A wrong result raises."""
+import csv
+import glob
+import multiprocessing
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import vart
+import xir
+
+
+class Case:
+    """A model's first row of cases.tsv, and a runner for it."""
+
+    def __init__(self, model):
+        self.folder, name = os.path.split(model)
+        with open(f"{self.folder}/cases.tsv") as table:
+            self.row = next(r for r in csv.DictReader(table, delimiter="\t") if r["model"] == name)
+        self.graph = xir.Graph.deserialize(f"{self.folder}/models/{name}.xmodel")
+        children = self.graph.get_root_subgraph().toposort_child_subgraph()
+        self.subgraph = next(c for c in children if c.get_attr("device") == "DPU")
+        self.runner = self.another_runner()
+        self.inputs = self.by_name(self.runner.get_input_tensors(), self.read_input)
+        self.expected = self.by_name(self.runner.get_output_tensors(), self.read_output)
+
+    def another_runner(self):
+        return vart.Runner.create_runner(self.subgraph, "run")
+
+    @staticmethod
+    def by_name(tensors, read):
+        """The table lists tensors by address."""
+        places = [(t.get_attr("reg_id"), t.get_attr("ddr_addr")) for t in tensors]
+        ranks = [sorted(places).index(place) for place in places]
+        return [read(k, t.dims).reshape(t.dims) for k, t in zip(ranks, tensors)]
+
+    def read_input(self, k, dims):
+        if self.row["input"] != "hash":
+            return np.fromfile(f"{self.folder}/{self.row['input'].split()[k]}", np.int8)
+        hashes = np.arange(np.prod(dims), dtype=np.uint32) * np.uint32(2654435761)
+        return (hashes >> 25).astype(np.int8) - 64
+
+    def read_output(self, k, _dims):
+        return np.fromfile(f"{self.folder}/{self.row['expected_prefix']}.out{k}.bin", np.int8)
+
+    def outputs(self, dtype=np.int8):
+        return [np.zeros(e.shape, dtype) for e in self.expected]
+
+    def run(self, runner=None, inputs=None):
+        runner, outputs = runner or self.runner, self.outputs()
+        assert runner.wait(runner.execute_async(inputs or self.inputs, outputs)) == 0
+        return outputs
+
+    def check(self, runner=None):
+        assert same(self.run(runner), self.expected)
+
+
+def same(these, those):
+    return len(these) == len(those) and all(map(np.array_equal, these, those))
+
+
+def threads(case):
+    """Three threads with a runner each, and two that share one, keep nine jobs in flight."""
+    frames = [[np.roll(x, n) for x in case.inputs] for n in range(18)]
+    wanted = [case.run(inputs=frame) for frame in frames]
+    assert same(wanted[0], case.expected) and not same(wanted[1], wanted[0])
+
+    def work(runner, order):
+        scratch, jobs = [x.copy() for x in case.inputs], []
+        for n in order:
+            for to, x in zip(scratch, frames[n]):
+                to[...] = x
+            outputs = case.outputs()
+            jobs.append((runner.execute_async(scratch, outputs), outputs, wanted[n]))
+            if len(jobs) == 9:
+                for job, outputs, expected in jobs:
+                    assert runner.wait(job) == 0 and same(outputs, expected)
+                jobs = []
+
+    runners = [case.another_runner() for _ in range(3)] + [case.runner] * 2
+    orders = [np.roll(range(len(frames)), 3 * t) for t in range(len(runners))]
+    with ThreadPoolExecutor(len(runners)) as pool:
+        list(pool.map(work, runners, orders))
+
+
+def scaled(case):
+    """Float arrays, with no wait, give what scaling int8 ones by fix_point does."""
+
+    def scale(arrays, tensors):
+        return [x * np.float32(2.0 ** -t.get_attr("fix_point")) for x, t in zip(arrays, tensors)]
+
+    tensors = case.runner.get_output_tensors()
+    assert len({t.get_attr("fix_point") for t in tensors}) > 1
+    outputs = case.outputs(np.float32)
+    case.runner.execute_async(scale(case.inputs, case.runner.get_input_tensors()), outputs)
+    assert same(outputs, scale(case.expected, tensors))
+
+
+def extended(case):
+    runner = vart.RunnerExt.create_runner(case.subgraph, "run")
+    inputs, outputs = runner.get_inputs(), runner.get_outputs()
+    for buffer, x in zip(inputs, case.inputs):
+        np.asarray(buffer)[...] = x
+    runner.wait(runner.execute_async(inputs, outputs))
+    assert same([np.asarray(buffer) for buffer in outputs], case.expected)
+
+
+def forks(case):
+    """Children use the parent's runner and their own, while a thread of the parent is in it."""
+    stop = threading.Event()
+
+    def keep_busy():
+        while not stop.is_set():
+            case.check()
+
+    def child():
+        for runner in [case.runner, case.another_runner()] * 3:
+            case.run(runner, [np.zeros_like(x) for x in case.inputs])
+            case.check(runner)
+
+    with ThreadPoolExecutor(1) as pool:
+        busy = pool.submit(keep_busy)
+        children = [multiprocessing.get_context("fork").Process(target=child) for _ in range(3)]
+        for process in children:
+            process.start()
+        for process in children:
+            process.join()
+        stop.set()
+        busy.result()
+    assert [process.exitcode for process in children] == [0] * 3
+
+
+def preemptions():
+    for path in glob.glob("/proc/self/fdinfo/*"):
+        if os.path.exists(path):
+            with open(path) as lines:
+                yield from (int(s.split()[1]) for s in lines if s.startswith("accelq-preemptions"))
+
+
+def urgent(case):
+    """Runs until the other program has seen enough."""
+    while not os.path.exists("preempted"):
+        case.check()
+    assert list(preemptions()) == [0]
+
+
+def background(case):
+    try:
+        while sum(preemptions()) < 5:
+            case.check()
+    finally:
+        open("preempted", "w").close()
+
+
+def unbound(case):
+    """The DPU goes and comes back. A new runner works, and the old one's job fails in a thread."""
+    driver = "/sys/bus/platform/drivers/accelq"
+    device = os.path.basename(glob.glob(f"{driver}/*.dpu")[0])
+    for action in "unbind", "bind":
+        with open(f"{driver}/{action}", "w") as file:
+            file.write(device)
+    case.check(case.another_runner())
+    print("a new runner works", flush=True)
+    ThreadPoolExecutor(1).submit(case.runner.execute_async, case.inputs, case.outputs())
+
+
+if __name__ == "__main__":
+    for program, model in zip(sys.argv[1::2], sys.argv[2::2]):
+        globals()[program](Case(model))
+        print("done:", program, os.path.basename(model), flush=True)
