@@ -232,7 +232,7 @@ static inline int accelq_resv_add(struct dma_resv *resv, struct dma_fence *fence
 #else
 #define ACCELQ_HAS_URING_CMD 1
 
-#if __has_include("linux/io_uring/cmd.h")
+#ifdef HAVE_URING_CMD_HEADER
 #include <linux/io_uring/cmd.h>
 #else
 #include <linux/io_uring.h>

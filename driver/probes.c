@@ -15,6 +15,13 @@
 /* Clashes with a function or an enumerator of that name. */
 #define LACKS(name) static char name
 
+/* compat.h cannot ask this itself, because sparse does not know the operator. */
+#if __has_include("linux/io_uring/cmd.h")
+#define CMD_HEADER_EXISTS 1
+#else
+#define CMD_HEADER_EXISTS 0
+#endif
+
 #ifdef NO_URING_CMD
 #ifdef CONFIG_IO_URING
 #include <uapi/linux/io_uring.h>
@@ -25,10 +32,18 @@ LACKS(IORING_OP_URING_CMD);
 #ifndef CONFIG_IO_URING
 #error "the headers hold only stubs"
 #endif
-#if __has_include("linux/io_uring/cmd.h")
+#if CMD_HEADER_EXISTS
 #include <linux/io_uring/cmd.h>
 #else
 #include <linux/io_uring.h>
+#endif
+#endif
+
+#ifdef PROBE_URING_HEADER
+#if defined(HAVE_URING_CMD_HEADER)
+static_assert(CMD_HEADER_EXISTS);
+#elif defined(NO_URING_CMD_HEADER)
+static_assert(!CMD_HEADER_EXISTS);
 #endif
 #endif
 
