@@ -92,6 +92,9 @@ static inline int accelq_export_vmap(struct dma_buf *dmabuf, struct iosys_map *m
  * writer must wait for, and stops at its first error. accelq_resv_add() needs @resv locked.
  */
 
+/* In dma_fence.flags: it signals with no error, but its job was refused. */
+#define ACCELQ_FENCE_WITHDRAWN DMA_FENCE_FLAG_USER_BITS
+
 typedef int accelq_fence_fn(struct dma_fence *fence, bool write, void *data);
 
 #ifdef HAVE_DMA_RESV_USAGE
@@ -138,16 +141,26 @@ static inline struct dma_fence *accelq_resv_pending(struct dma_resv *resv, u32 i
 	return fence && !dma_fence_is_signaled(fence) ? fence : NULL;
 }
 
+/* If the last writer never ran, an earlier one may still be among the shared fences. */
+static inline bool accelq_resv_gave_up(struct dma_resv *resv)
+{
+	struct dma_fence *writer = rcu_dereference_protected(resv->fence_excl, dma_resv_held(resv));
+
+	return writer && (writer->error || test_bit(ACCELQ_FENCE_WITHDRAWN, &writer->flags));
+}
+
 static inline int accelq_resv_for_each(struct dma_resv *resv, bool write, accelq_fence_fn *fn,
 				       void *data)
 {
 	int err = 0;
+	u32 last;
 
 	if (!rcu_access_pointer(resv->fence_excl) && !rcu_access_pointer(resv->fence))
 		return 0;
 
 	dma_resv_lock(resv, NULL);
-	for (u32 i = 0; !err && i <= (write ? accelq_resv_num_shared(resv) : 0); i++) {
+	last = write || accelq_resv_gave_up(resv) ? accelq_resv_num_shared(resv) : 0;
+	for (u32 i = 0; !err && i <= last; i++) {
 		struct dma_fence *fence = accelq_resv_pending(resv, i);
 
 		/* A writer's fence may be among the shared ones too. */

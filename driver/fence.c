@@ -106,6 +106,7 @@ struct dma_fence *accelq_fence_create(struct accelq_binding *binding, s32 __user
 	err = accelq_fence_install(&fence->base, binding, fd_out);
 	if (err) {
 		/* Some buffer may have it already. No job has spoilt that buffer, so no error. */
+		set_bit(ACCELQ_FENCE_WITHDRAWN, &fence->base.flags);
 		accelq_fence_finish(&fence->base, 0);
 		return ERR_PTR(err);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Explicit and implicit fences, on two cores. A job on the held core 1 stands for a producer. */
+#include <fcntl.h>
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
 #include <sys/ioctl.h>
@@ -253,6 +254,30 @@ TEST_F(door, a_cancelled_writer_hides_no_earlier_fence)
 	EXPECT_EQ(0, accelq_job_wait(last, ACCELQ_FOREVER));
 	EXPECT_EQ(0, accelq_job_wait(source, ACCELQ_FOREVER));
 	EXPECT_LE(accelq_job_stats(source)->end_ns, accelq_job_stats(last)->start_ns);
+}
+
+TEST_F(door, a_cancelled_writer_hides_no_earlier_one_from_a_reader)
+{
+	struct rig *rig = &self->rig;
+	struct accelq_job *writers[] = { rig_job(rig, NORMAL, HELD_CORE),
+					 rig_job(rig, NORMAL, FREE_CORE) };
+	struct accelq_job *reader = rig_job(rig, NORMAL, FREE_CORE);
+	struct accelq_alloc_args shared = { .size = 1 << 20 };
+	int dmabuf = ioctl(open("/dev/accelq0", O_RDWR), ACCELQ_IOCTL_ALLOC, &shared), fence;
+
+	ASSERT_EQ(0, accelq_tensor_import(accelq_job_input(reader, 0), dmabuf, 0));
+	board_hold(rig->board, HELD_CORE);
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, accelq_tensor_import(accelq_job_output(writers[i], 0), dmabuf, 0));
+		ASSERT_EQ(0, accelq_job_submit_fenced(writers[i], NULL, 0, &fence));
+	}
+	ASSERT_EQ(0, accelq_job_cancel(writers[1]));
+	EXPECT_EQ(-ECANCELED, fence_status(fence));
+
+	ASSERT_EQ(0, accelq_job_submit(reader));
+	EXPECT_EQ(-ETIME, accelq_job_wait(reader, 300 * MS));
+	board_hold(rig->board, 0);
+	EXPECT_EQ(0, accelq_job_wait(reader, ACCELQ_FOREVER));
 }
 
 TEST_F(live, a_bad_fence_is_refused_and_the_job_still_works)
