@@ -13,10 +13,13 @@
  * @binding: holds a reference from the job's acceptance until the CQE is posted, because
  *	io_uring may ask to cancel until then; NULL before
  * @status: the job's, on its way from the interrupt to the task
+ * @spinning: its submitter is watching for the end. The submitter and the interrupt each clear
+ *	this when they are done, and the second of them posts the CQE.
  */
 struct accelq_uring_pdu {
 	struct accelq_binding *binding;
 	int status;
+	int spinning;
 };
 
 static struct accelq_uring_pdu *accelq_uring_pdu(struct io_uring_cmd *cmd)
@@ -95,8 +98,11 @@ ACCELQ_DEFINE_URING_WORK(accelq_uring_task_work, accelq_uring_post)
 
 void accelq_uring_complete(struct io_uring_cmd *cmd, int status)
 {
-	accelq_uring_pdu(cmd)->status = status;
-	io_uring_cmd_complete_in_task(cmd, accelq_uring_task_work);
+	struct accelq_uring_pdu *pdu = accelq_uring_pdu(cmd);
+
+	pdu->status = status;
+	if (!xchg(&pdu->spinning, false))
+		io_uring_cmd_complete_in_task(cmd, accelq_uring_task_work);
 }
 
 static bool accelq_uring_came_by(struct accelq_job *job, void *cmd)
@@ -154,6 +160,7 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 
 	/* Marked first: once the job is accepted, the request may be gone at any moment. */
 	accelq_uring_pdu(cmd)->binding = NULL;
+	accelq_uring_pdu(cmd)->spinning = args.flags & ACCELQ_SUBMIT_WAIT;
 	io_uring_cmd_mark_cancelable(cmd, issue_flags);
 
 	binding = accelq_job_submit(client, &args, 0, cmd);
@@ -162,8 +169,11 @@ int accelq_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 		return -EIOCBQUEUED;
 	}
 
-	if (args.flags & ACCELQ_SUBMIT_WAIT)
+	if (args.flags & ACCELQ_SUBMIT_WAIT) {
 		accelq_job_spin(binding);
+		if (!xchg(&accelq_uring_pdu(cmd)->spinning, false))
+			accelq_uring_post(cmd, issue_flags);
+	}
 	accelq_object_put(&binding->obj);
 	return -EIOCBQUEUED;
 }
