@@ -257,7 +257,7 @@ static int read_tensor(struct xmodel_dpu *dpu, struct xmodel_tensor *t, const Xi
 	if (inner->bits != 8)
 		return error_set(-ENOEXEC, "tensor " NAME " has %d-bit elements, not int8",
 				 from.name, inner->bits);
-	if (strides && strides->n_items != inner->n_dims)
+	if (strides && inner->n_dims && strides->n_items != inner->n_dims)
 		return damaged("tensor " NAME " has %zu strides for %zu dimensions", from.name,
 			       strides->n_items, inner->n_dims);
 	return set_tensor(dpu, t, &from, role);

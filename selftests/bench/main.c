@@ -47,7 +47,8 @@ void report(const char *name, double value, const char *of)
 
 static _Noreturn void usage(void)
 {
-	fputs("Usage: accelq-bench [--call-us N] [--two-users] [--hogs] [--vart] EXPERIMENT MODEL...\n"
+	fputs("Usage: accelq-bench [--call-us N] [--two-users] [--hogs] [--vart]\n"
+	      "                    EXPERIMENT MODEL...\n"
 	      "Prints a sample a line. $CONTENDER is uring, ioctl, stock or drm_sched.\n",
 	      stderr);
 	for (size_t i = 0; i < ARRAY_SIZE(experiments); i++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The part of the benchmarks that knows only VART. It is built apart, and only when it is needed. */
+/* The part of the benchmarks that knows only VART. It is built apart, when it is needed. */
 #ifndef BENCH_VART_PROGRAM_H
 #define BENCH_VART_PROGRAM_H
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A Python program's time for a job of the model named, with each kind of array."""
+"""Python's time for a job of the model named, with each kind of array."""
 import sys
 import time
 

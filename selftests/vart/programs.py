@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Programs that know only VART: programs.py (PROGRAM FOLDER/MODEL)... A wrong result raises."""
+"""Programs that know only VART: programs.py (PROGRAM FOLDER/MODEL)..."""
 import csv
 import glob
 import multiprocessing
@@ -19,13 +19,16 @@ class Case:
     def __init__(self, model):
         self.folder, name = os.path.split(model)
         with open(f"{self.folder}/cases.tsv") as table:
-            self.row = next(r for r in csv.DictReader(table, delimiter="\t") if r["model"] == name)
-        self.graph = xir.Graph.deserialize(f"{self.folder}/models/{name}.xmodel")
+            rows = csv.DictReader(table, delimiter="\t")
+            self.row = next(row for row in rows if row["model"] == name)
+        path = f"{self.folder}/models/{name}.xmodel"
+        self.graph = xir.Graph.deserialize(path)
         children = self.graph.get_root_subgraph().toposort_child_subgraph()
-        self.subgraph = next(c for c in children if c.get_attr("device") == "DPU")
-        self.runner = self.another_runner()
-        self.inputs = self.by_name(self.runner.get_input_tensors(), self.read_input)
-        self.expected = self.by_name(self.runner.get_output_tensors(), self.read_output)
+        dpus = [c for c in children if c.get_attr("device") == "DPU"]
+        self.subgraph = dpus[0]
+        self.runner = runner = self.another_runner()
+        self.inputs = self.by_name(runner.get_input_tensors(), self.input)
+        self.expected = self.by_name(runner.get_output_tensors(), self.output)
 
     def another_runner(self):
         return vart.Runner.create_runner(self.subgraph, "run")
@@ -33,25 +36,28 @@ class Case:
     @staticmethod
     def by_name(tensors, read):
         """The table lists tensors by address."""
-        places = [(t.get_attr("reg_id"), t.get_attr("ddr_addr")) for t in tensors]
-        ranks = [sorted(places).index(place) for place in places]
-        return [read(k, t.dims).reshape(t.dims) for k, t in zip(ranks, tensors)]
+        at = [(t.get_attr("reg_id"), t.get_attr("ddr_addr")) for t in tensors]
+        return [read(sorted(at).index(place), t.dims).reshape(t.dims)
+                for place, t in zip(at, tensors)]
 
-    def read_input(self, k, dims):
-        if self.row["input"] != "hash":
-            return np.fromfile(f"{self.folder}/{self.row['input'].split()[k]}", np.int8)
-        hashes = np.arange(np.prod(dims), dtype=np.uint32) * np.uint32(2654435761)
-        return (hashes >> 25).astype(np.int8) - 64
+    def input(self, k, dims):
+        name = self.row["input"].split()[k]
+        if name != "hash":
+            return np.fromfile(f"{self.folder}/{name}", np.int8)
+        indices = np.arange(np.prod(dims), dtype=np.uint32)
+        return (indices * np.uint32(2654435761) >> 25).astype(np.int8) - 64
 
-    def read_output(self, k, _dims):
-        return np.fromfile(f"{self.folder}/{self.row['expected_prefix']}.out{k}.bin", np.int8)
+    def output(self, k, _dims):
+        name = f"{self.row['expected_prefix']}.out{k}.bin"
+        return np.fromfile(f"{self.folder}/{name}", np.int8)
 
     def outputs(self, dtype=np.int8):
         return [np.zeros(e.shape, dtype) for e in self.expected]
 
     def run(self, runner=None, inputs=None):
         runner, outputs = runner or self.runner, self.outputs()
-        assert runner.wait(runner.execute_async(inputs or self.inputs, outputs)) == 0
+        job = runner.execute_async(inputs or self.inputs, outputs)
+        assert runner.wait(job) == 0
         return outputs
 
     def check(self, runner=None):
@@ -63,7 +69,7 @@ def same(these, those):
 
 
 def threads(case):
-    """Three threads with a runner each, and two that share one, keep nine jobs in flight."""
+    """Five threads, of which two share a runner, keep nine jobs in flight."""
     frames = [[np.roll(x, n) for x in case.inputs] for n in range(18)]
     wanted = [case.run(inputs=frame) for frame in frames]
     assert same(wanted[0], case.expected) and not same(wanted[1], wanted[0])
@@ -74,7 +80,8 @@ def threads(case):
             for to, x in zip(scratch, frames[n]):
                 to[...] = x
             outputs = case.outputs()
-            jobs.append((runner.execute_async(scratch, outputs), outputs, wanted[n]))
+            job = runner.execute_async(scratch, outputs)
+            jobs.append((job, outputs, wanted[n]))
             if len(jobs) == 9:
                 for job, outputs, expected in jobs:
                     assert runner.wait(job) == 0 and same(outputs, expected)
@@ -87,15 +94,17 @@ def threads(case):
 
 
 def scaled(case):
-    """Float arrays, with no wait, give what scaling int8 ones by fix_point does."""
+    """Float arrays, with no wait, are the int8 ones scaled by fix_point."""
 
     def scale(arrays, tensors):
-        return [x * np.float32(2.0 ** -t.get_attr("fix_point")) for x, t in zip(arrays, tensors)]
+        return [x * np.float32(2.0 ** -t.get_attr("fix_point"))
+                for x, t in zip(arrays, tensors)]
 
     tensors = case.runner.get_output_tensors()
     assert len({t.get_attr("fix_point") for t in tensors}) > 1
     outputs = case.outputs(np.float32)
-    case.runner.execute_async(scale(case.inputs, case.runner.get_input_tensors()), outputs)
+    inputs = scale(case.inputs, case.runner.get_input_tensors())
+    case.runner.execute_async(inputs, outputs)
     assert same(outputs, scale(case.expected, tensors))
 
 
@@ -109,7 +118,7 @@ def extended(case):
 
 
 def forks(case):
-    """Children use the parent's runner and their own, while a thread of the parent is in it."""
+    """Children use their own runners, and one that the parent keeps busy."""
     stop = threading.Event()
 
     def keep_busy():
@@ -123,7 +132,8 @@ def forks(case):
 
     with ThreadPoolExecutor(1) as pool:
         busy = pool.submit(keep_busy)
-        children = [multiprocessing.get_context("fork").Process(target=child) for _ in range(3)]
+        context = multiprocessing.get_context("fork")
+        children = [context.Process(target=child) for _ in range(3)]
         for process in children:
             process.start()
         for process in children:
@@ -137,7 +147,8 @@ def preemptions():
     for path in glob.glob("/proc/self/fdinfo/*"):
         if os.path.exists(path):
             with open(path) as lines:
-                yield from (int(s.split()[1]) for s in lines if s.startswith("accelq-preemptions"))
+                yield from (int(s.split()[1]) for s in lines
+                            if s.startswith("accelq-preemptions"))
 
 
 def urgent(case):
@@ -156,7 +167,7 @@ def background(case):
 
 
 def unbound(case):
-    """The DPU goes and comes back. A new runner works, and the old one's job fails in a thread."""
+    """The DPU goes and comes back. The old runner then fails in a thread."""
     driver = "/sys/bus/platform/drivers/accelq"
     device = os.path.basename(glob.glob(f"{driver}/*.dpu")[0])
     for action in "unbind", "bind":
@@ -164,7 +175,7 @@ def unbound(case):
             file.write(device)
     case.check(case.another_runner())
     print("a new runner works", flush=True)
-    ThreadPoolExecutor(1).submit(case.runner.execute_async, case.inputs, case.outputs())
+    ThreadPoolExecutor(1).submit(case.run)
 
 
 if __name__ == "__main__":
