@@ -141,8 +141,7 @@ int dpu_irq_init(struct dpu_device *dpu, struct platform_device *pdev)
 		struct dpu_core *core = &dpu->cores[c];
 
 		if (dpu->polled) {
-			hrtimer_init(&core->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-			core->timer.function = dpu_poll;
+			hrtimer_setup(&core->timer, dpu_poll, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 			err = devm_add_action_or_reset(dev, dpu_irq_cancel_timer, core);
 		} else {
 			err = dpu_irq_request(core, pdev);
