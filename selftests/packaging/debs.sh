@@ -38,6 +38,7 @@ build_inside() {
 	profiles=$(grep -oP '<!\K[^>]+' "$clone/packaging/debian/control" | sort -u | paste -sd,)
 	inside "dpkg --add-architecture $2; apt-get update; cd accelq
 		apt-get install lintian
+		[[ $2 == \$(dpkg --print-architecture) ]] || apt-get install crossbuild-essential-$2
 		apt-get build-dep -a $2 -P $profiles ./packaging
 		for profile in ${profiles//,/ }; do
 			apt-get build-dep -a $2 -P \$(sed s/\$profile/none/ <<<$profiles) ./packaging || true
