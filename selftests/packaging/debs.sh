@@ -81,7 +81,8 @@ build_against_debs() {
 # systemd-analyze only warns about a key or a value that it does not know.
 verify_unit() {
 	example ini >"$root/work/detector.service"
-	inside 'cp minimal /usr/local/bin/detector; systemd-analyze verify ./detector.service >said 2>&1'
+	inside 'cp minimal /usr/local/bin/detector
+		systemd-analyze verify ./detector.service >said 2>&1 || echo failed >>said'
 	grep -q AmbientCapabilities "$root/work/detector.service"
 	diff /dev/null "$root/work/said"
 }
