@@ -69,7 +69,10 @@ bool trial_gives(struct trial *trial, const void *expected)
 	return !memcmp(output, expected, trial->out->size);
 }
 
-/* Where a physical address lies in /proc/kcore. */
+/*
+ * Where a physical address lies in /proc/kcore. The kernel's image comes before the RAM that holds
+ * it, and shows zeroes for the pages of its own that it has given away.
+ */
 static off_t kcore_offset(int fd, uint64_t address)
 {
 	Elf64_Ehdr header = {};
@@ -77,7 +80,7 @@ static off_t kcore_offset(int fd, uint64_t address)
 
 	if (pread(fd, &header, sizeof(header), 0) < 0)
 		err(1, "/proc/kcore");
-	for (size_t i = 0; i < header.e_phnum; i++)
+	for (size_t i = header.e_phnum; i--;)
 		if (pread(fd, &part, sizeof(part), header.e_phoff + i * sizeof(part)) > 0 &&
 		    part.p_type == PT_LOAD && part.p_paddr != UINT64_MAX &&
 		    address - part.p_paddr < part.p_filesz)
