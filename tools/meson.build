@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The tests use all of the command, so with them nothing is optional.
+# The tests use all of the command, so with them only what is disabled is left out.
 needs = {'command': ['jansson'], 'curses': ['ncursesw'], 'ini': ['inih'],
          'pictures': ['stb', 'libexif'], 'tracefs': ['libtracefs', 'libtraceevent']}
 feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.c',
@@ -16,8 +16,9 @@ have = {}
 
 foreach feature, packages : needs
   deps = feature == 'pictures' ? [accelq_image_dep] : []
+  tested = get_option('tests') and not get_option(feature).disabled()
   foreach package : packages
-    deps += dependency(package, required: get_option('tests') ? true : get_option(feature),
+    deps += dependency(package, required: tested ? true : get_option(feature),
                        include_type: 'system')
   endforeach
   found = true

@@ -5,6 +5,9 @@ tests_dir = get_option('libexecdir') / 'accelq'
 foreach name, sources : {'ops': [],
                          'convert': [convert_sources, '../../libsched/convert/image.c',
                                      '../../libsched/error.c']}
+  if name == 'convert' and get_option('image').disabled()
+    continue
+  endif
   exe = executable(name + '_test', name + '_test.c', sources,
                    dependencies: [kselftest_dep, ops_dep, yuv_dep],
                    install: true, install_dir: tests_dir)
@@ -23,5 +26,7 @@ executable('zerocopy_test', 'zerocopy_test.c',
 executable('vivid_white', 'vivid_white.c', install: true, install_dir: tests_dir)
 install_data('examples_test', install_dir: tests_dir)
 
-executable('tensors_bench', 'bench.c', dependencies: accelq_image_dep,
-           install: true, install_dir: tests_dir)
+if not get_option('image').disabled()
+  executable('tensors_bench', 'bench.c', dependencies: accelq_image_dep,
+             install: true, install_dir: tests_dir)
+endif

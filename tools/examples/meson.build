@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The tests run every example, so with them none is optional, and only then are they installed.
-stb_dep = dependency('stb', required: get_option('tests'), include_type: 'system')
+stb_dep = dependency('stb', required: get_option('tests') and accelq_image_dep.found(),
+                     include_type: 'system')
 
 examples = {'minimal': [], 'mnist': [], 'outputs': []}
 example_deps = [accelq_dep, m_dep]

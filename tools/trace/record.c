@@ -49,7 +49,8 @@ static void read_formats(void)
 	tep_set_long_size(formats, tep_get_header_page_size(formats));
 
 	for (int kind = 0; kind < EVENT_KINDS; kind++) {
-		data = tracefs_event_file_read(NULL, SYSTEM, event_names[kind], "format", &size);
+		data = tracefs_instance_file_read(
+			NULL, text("events/" SYSTEM "/%s/format", event_names[kind]), &size);
 		if (!data || tep_parse_event(formats, data, size, SYSTEM))
 			fail(EXIT_FAILURE, "accelq.ko has no event %s: build it with " OPTIONS,
 			     event_names[kind]);
