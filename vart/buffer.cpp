@@ -8,6 +8,7 @@
 #include <accelq_convert.h>
 
 #include "error.hpp"
+#include "shown.hpp"
 
 namespace accelq
 {
@@ -20,7 +21,7 @@ class Buffer : public vart::TensorBufferExt
 {
 public:
 	Buffer(const Port &port, void *memory)
-	    : TensorBufferExt(port.tensor.get()), port(port), memory(memory)
+	    : TensorBufferExt(port.tensor.get()), port(port), shown(memory, port.elements)
 	{
 	}
 
@@ -32,7 +33,8 @@ public:
 			offset = offset * port.shape[d] + (d < index.size() ? index[d] : 0);
 		if (offset > port.elements)
 			refuse("an index lies outside tensor '" + port.name + "'");
-		return { reinterpret_cast<uintptr_t>(memory) + offset, port.elements - offset };
+		return { reinterpret_cast<uintptr_t>(shown.memory) + offset,
+			 port.elements - offset };
 	}
 
 	// GraphRunner then makes the CPU's operators work in this memory, rather than copy it.
@@ -63,7 +65,7 @@ public:
 
 private:
 	const Port &port;
-	void *memory;
+	const Shown shown;
 };
 
 std::string text_of(const std::vector<int32_t> &shape)

@@ -22,7 +22,7 @@ vart_dir = get_option('prefix') / get_option('libdir') / 'accelq' / 'vart'
 # conversion, and keeps calls into libstdc++ out of the preloaded library.
 vart_options = ['cpp_std=gnu++17', 'optimization=3']
 
-shared_module('accelq-vart', 'buffer.cpp', 'runner.cpp', 'subgraph.cpp',
+shared_module('accelq-vart', 'buffer.cpp', 'runner.cpp', 'shown.cpp', 'subgraph.cpp',
               dependencies: [accelq_dep, vart_deps, dependency('threads')],
               link_args: '-Wl,--no-undefined',
               override_options: vart_options,

@@ -93,6 +93,8 @@ public:
 
 	~Runner() override
 	{
+		own_inputs.buffers.clear();
+		own_outputs.buffers.clear();
 		if (latest.load()->process == &Process::current())
 			delete latest;
 	}

@@ -348,6 +348,27 @@ static void child_uses_and_destroys_the_parents_runner()
 	EXPECT(runs_right(c, *runner) && runs_right(c, *unused));
 }
 
+static void child_does_not_write_the_parents_buffers()
+{
+	const Case c(row_of("tiny"));
+	const Buffers in = c.runner->get_inputs(), out = c.runner->get_outputs();
+	int status;
+
+	c.fill(in);
+	const pid_t child = fork();
+
+	if (!child) {
+		const auto [address, size] = in[0]->data({ 0, 0, 0, 0 });
+
+		c.runner->execute_async(in, out);
+		memset(reinterpret_cast<void *>(address), 0x55, size);
+		_exit(!c.right(out));
+	}
+	EXPECT(waitpid(child, &status, 0) == child && status == 0);
+	c.runner->execute_async(in, out);
+	EXPECT(c.right(out));
+}
+
 static void varts_async_runner_wraps_it()
 {
 	const Case c(row_of("tiny"));
@@ -393,6 +414,7 @@ int main(int argc, char **)
 	TEST(runner_outlives_its_graph());
 	TEST(threads_share_a_runner_and_make_their_own());
 	TEST(child_uses_and_destroys_the_parents_runner());
+	TEST(child_does_not_write_the_parents_buffers());
 	TEST(varts_async_runner_wraps_it());
 	return tap.finish();
 }
