@@ -78,6 +78,7 @@ struct accelq_core {
  * @groups: its settings in sysfs, then a folder for each core
  * @fingerprint: set by the hardware's probe
  * @clock_mhz: likewise
+ * @memory_remedy: likewise; how to get more DMA memory
  * @banks_survive: likewise; on-chip memory lasts from one start to the next on every core
  * @clear: likewise; code that wipes on-chip memory, with @clear_base as its only region
  * @clear_base: likewise
@@ -114,6 +115,7 @@ struct accelq_device {
 
 	u64 fingerprint;
 	u32 clock_mhz;
+	const char *memory_remedy;
 	bool banks_survive;
 	struct accelq_start clear;
 	u64 clear_base;

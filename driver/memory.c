@@ -56,10 +56,9 @@ int accelq_mem_alloc(struct accelq_device *adev, struct accelq_mem *mem, u64 siz
 				    GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!mem->page) {
 		accelq_mem_uncharge(adev, mem);
-		return accelq_refuse(
-			why, -ENOMEM,
-			"out of contiguous memory for %zu bytes; free some, or raise cma= on the kernel command line",
-			mem->size);
+		return accelq_refuse(why, -ENOMEM,
+				     "out of contiguous memory for %zu bytes; free some, or %s",
+				     mem->size, adev->memory_remedy);
 	}
 	mem->adev = accelq_device_get(adev);
 

@@ -120,6 +120,7 @@ static int dpu_probe(struct platform_device *pdev)
 	dpu->node = dpu_node_get(dev);
 	if (IS_ERR(dpu->node))
 		return PTR_ERR(dpu->node);
+	dpu->adev.memory_remedy = dpu_node_memory_remedy(dpu->node);
 
 	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_enable_clocks(dpu);
 	if (err)

@@ -114,6 +114,7 @@ void dpu_irq_enable(struct dpu_core *core);
 
 struct dpu_node *dpu_node_get(struct device *dev);
 void dpu_node_put(struct dpu_node *node);
+const char *dpu_node_memory_remedy(const struct dpu_node *node);
 
 void *dpu_code_verifier_create(struct accelq_device *adev, const struct accelq_region *regions);
 int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq_region *regions,

@@ -15,12 +15,14 @@
  * @link: in dpu_nodes
  * @users: the bindings that still hold it, present or past
  * @dev: kept by those
+ * @has_pool: @dev has a memory pool of its own
  * @removal: told when @dev leaves its bus
  */
 struct dpu_node {
 	struct list_head link;
 	unsigned int users;
 	struct device *dev;
+	bool has_pool;
 	struct notifier_block removal;
 };
 
@@ -43,15 +45,17 @@ static int dpu_node_removed(struct notifier_block *nb, unsigned long action, voi
 }
 
 /* Tensors are mapped cached, which takes a pool with pages behind it. */
-static int dpu_node_use_pool(struct device *dev)
+static int dpu_node_use_pool(struct dpu_node *node)
 {
+	struct device *dev = node->dev;
 	struct device_node *region = of_parse_phandle(dev_of_node(dev), "memory-region", 0);
 	int err = 0;
 
 	if (!region)
 		return 0;
 
-	if (of_property_read_bool(region, "reusable"))
+	node->has_pool = of_property_read_bool(region, "reusable");
+	if (node->has_pool)
 		err = of_reserved_mem_device_init(dev);
 	else
 		dev_notice(dev, "%pOF is not reusable: using the default CMA instead\n", region);
@@ -73,7 +77,7 @@ static struct dpu_node *dpu_node_create(struct device *dev)
 	node->dev = dev;
 	node->users = 1;
 	node->removal.notifier_call = dpu_node_removed;
-	err = dpu_node_use_pool(dev) ?: bus_register_notifier(&platform_bus_type, &node->removal);
+	err = dpu_node_use_pool(node) ?: bus_register_notifier(&platform_bus_type, &node->removal);
 	if (err) {
 		of_reserved_mem_device_release(dev);
 		kfree(node);
@@ -116,4 +120,10 @@ void dpu_node_put(struct dpu_node *node)
 		kfree(node);
 	}
 	mutex_unlock(&dpu_nodes_lock);
+}
+
+const char *dpu_node_memory_remedy(const struct dpu_node *node)
+{
+	return node->has_pool ? "enlarge the DPU's memory-region in the device tree" :
+				"raise cma= on the kernel command line";
 }

@@ -31,6 +31,8 @@ TEST_F(once, memory_region_outlives_the_device)
 		SKIP(return, "needs --tree pool");
 	job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	ASSERT_TRUE(runs_in_the_pool(job));
+	EXPECT_TRUE(hand_refused(HAND_CREATE(job->file, ALLOC, alloc, .size = POOL_BYTES), ENOMEM,
+				 "memory-region"));
 	old_buffer = dup(job->output->fd);
 	hand_close_all();
 
