@@ -12,6 +12,9 @@ build_sysroot() {
 	ln -s usr/bin usr/sbin usr/lib "$OUT"
 	private_apt bookworm arm64 apt-get install -y --download-only --no-install-recommends "$@"
 	unpack_debs "$OUT"
+	# accelq overlay needs one of XRT's headers, and none of its libraries.
+	unpack xrt bookworm arm64 libxrt-dev
+	install -D -t "$OUT/usr/include/xrt" xrt/usr/include/xrt/xclbin.h
 	rm -rf "$OUT"/usr/share/{doc,info,locale,man}
 	# The linker would follow an absolute link out of the sysroot.
 	find "$OUT" -type l -lname '/*' | while read -r link; do

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Of XRT it takes only a header. The tests' guest has none, and they run this on the host.
+# Of XRT it takes only a header.
 required = get_option('tests') and not meson.is_cross_build() ? true : get_option('overlay')
 overlay_sources = files('app.c', 'draft.c', 'merge.c', 'metadata.c', 'overlay.c', 'source.c',
                         'tree.c', 'xclbin.c', 'zocl.c')
