@@ -132,8 +132,7 @@ static unsigned int share_beside(void (*hog)(void))
 	if (!machine_fork())
 		hog();
 	/* The share in question is the DPU's. Without the one CPU, our queue would run dry. */
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
-		rig_die("cannot get a real-time priority: %m");
+	hand_must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	hand_must(board_wait_start(rig->board, first + 3, NULL));
 
 	since = monotonic_ns();
