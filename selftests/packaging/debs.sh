@@ -103,7 +103,8 @@ use_debs() {
 	step "they install in a clean root of $1" install_debs "$1"
 	step "DKMS has built and installed the module" dkms_built
 	step "a program builds against them" build_against_debs
-	step "systemd accepts the manual's unit" verify_unit
+	# Debian 11's systemd-analyze needs cgroups, which the root lacks.
+	[[ $1 == bullseye ]] || step "systemd accepts the manual's unit" verify_unit
 	step "removing and purging them leaves nothing" remove_debs
 }
 
