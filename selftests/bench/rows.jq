@@ -76,7 +76,8 @@ def rows:
 	row("load_time_growth"; ["load", "load_10x"]; at_most(1); load_growth("ms")),
 	row("load_memory_growth"; ["load", "load_10x"]; at_most(1); load_growth("peak_kib")),
 
-	row("job_pipeline_rate"; ["pipeline"]; at_least(0.95) + slack(1);
+	# This moves by 1.4% between builds that do not touch it.
+	row("job_pipeline_rate"; ["pipeline"]; at_least(0.95) + slack(2);
 	    all_of("pipeline"; "rate") | min),
 	(("wait", "callback", "fd", "own_ring", "batch_submit", "fence_gap", "cancel", "expiry") as $name
 	 | row("job_\($name)_ns"; ["jobs"]; lower + slack(20); one("jobs"; $name + "_ns"))),
