@@ -8,13 +8,13 @@ new_root() {
 	apt_sources deb "$1" | "${sudo[@]}" mmdebstrap --variant=apt --skip=cleanup/apt/lists \
 		--aptopt='APT::Install-Recommends "false"' --aptopt='APT::Get::Assume-Yes "true"' \
 		--aptopt='Acquire::Retries "3"' --dpkgopt=force-unsafe-io "$1" "$root" -
-	"${sudo[@]}" install -d -o "$EUID" "$root/work"
+	"${sudo[@]}" install -d -o "$EUID" "$root/build"
 	printf '#!/bin/sh\nexit 101\n' | "${sudo[@]}" install /dev/stdin "$root/usr/sbin/policy-rc.d"
 }
 
 # inside SCRIPT: the mount of /proc, and any process that is left, end with it.
 inside() {
-	"${sudo[@]}" unshare --pid --fork --root="$root" --wd=/work --mount-proc env -i LC_ALL=C.UTF-8 \
+	"${sudo[@]}" unshare --pid --fork --root="$root" --wd=/build --mount-proc env -i LC_ALL=C.UTF-8 \
 		PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive \
 		bash -exo pipefail -c "$1"
 }
@@ -34,7 +34,7 @@ build_inside() {
 	local profiles
 
 	new_root "$1"
-	git clone "$clone" "$root/work/accelq"
+	git clone "$clone" "$root/build/accelq"
 	profiles=$(grep -oP '<!\K[^>]+' "$clone/packaging/debian/control" | sort -u | paste -sd,)
 	inside "dpkg --add-architecture $2; apt-get update; cd accelq
 		apt-get install lintian
@@ -46,7 +46,7 @@ build_inside() {
 		DEB_HOST_ARCH=$2 DEB_FLAGS=--host-arch=$2 make deb"
 	rm -rf "$work/debs"
 	mkdir "$work/debs"
-	cp "$root"/work/accelq/build/deb/*.deb "$work/debs"
+	cp "$root"/build/accelq/build/deb/*.deb "$work/debs"
 }
 
 run_lintian() {
@@ -55,7 +55,7 @@ run_lintian() {
 
 install_debs() {
 	new_root "$1"
-	cp "$work"/debs/*.deb "$root/work"
+	cp "$work"/debs/*.deb "$root/build"
 	inside "apt-get install ./*.deb linux-headers-$(dpkg --print-architecture) gcc pkgconf systemd"
 	inside 'getent group accelq; accelq --version; test -s /usr/share/man/man3/accelq_open.3.gz'
 }
@@ -80,11 +80,11 @@ build_against_debs() {
 
 # systemd-analyze only warns about a key or a value that it does not know.
 verify_unit() {
-	example ini >"$root/work/detector.service"
+	example ini >"$root/build/detector.service"
 	inside 'cp minimal /usr/local/bin/detector
 		systemd-analyze verify ./detector.service >said 2>&1 || echo failed >>said'
-	grep -q AmbientCapabilities "$root/work/detector.service"
-	diff /dev/null "$root/work/said"
+	grep -q AmbientCapabilities "$root/build/detector.service"
+	diff /dev/null "$root/build/said"
 }
 
 # The group stays, as Debian's policy has it. Without the runner, the switch gets only halfway on.
