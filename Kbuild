@@ -13,7 +13,7 @@ ccflags-y := -I$(src) -I$(obj)
 ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11 -Wno-shift-negative-value)
 ccflags-y += -Wno-declaration-after-statement
 
-obj-$(ACCELQ_SELFTESTS) += selftests/modules/
+obj-$(ACCELQ_SELFTESTS) += selftests/mock/modules/
 
 # Compile probes, which driver/probes.c explains. Like objects, they run side by side, and again
 # when a header or the command changes. The kernel is named in the command for that reason.

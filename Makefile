@@ -61,16 +61,16 @@ host:
 	@ninja -C build/host
 
 demo:
-	@$(WITH_MODELS) selftests/demo/run
+	@$(WITH_MODELS) selftests/tools/demo/run
 
 test: host
-	@$(WITH_MODELS) selftests/run-tests '$(value ONLY)'
+	@$(WITH_MODELS) selftests/harness/run-tests '$(value ONLY)'
 
 test-kernels: host
-	@$(WITH_MODELS) selftests/kernels/run
+	@$(WITH_MODELS) selftests/driver/kernels/run
 
 fuzz:
-	@selftests/fuzz/run $(or $(SECONDS),600) $(ONLY)
+	@selftests/harness/fuzz/run $(or $(SECONDS),600) $(ONLY)
 
 stress:
 	@selftests/vm/run --cpus 4 --cores 4 --resets --timeout 7200 -- stress $(or $(SEED),1) 100000
@@ -79,7 +79,7 @@ bench: host
 	@$(WITH_MODELS) selftests/bench/run '$(value ONLY)'
 
 lint: host
-	@selftests/lint $(FILES)
+	@selftests/harness/lint $(FILES)
 
 models:
 	@selftests/vm/models

@@ -15,19 +15,13 @@ kernel_lib_dep = declare_dependency(
   link_with: static_library('kernel_lib', kernel_tools / 'tools/lib/rbtree.c',
                             c_args: kernel_lib_args + ['-w', '-fno-strict-aliasing']))
 
+# Where the guest's test programs are installed.
+tests_dir = get_option('libexecdir') / 'accelq'
+
 subdir('mock')
-subdir('lib')
-subdir('netgen')
-if not meson.is_cross_build()
-  subdir('unit')
-endif
-subdir('stress')
-subdir('fuzz')
-subdir('kselftest')
-subdir('vm')
-subdir('library')
+subdir('harness')
+subdir('mock/tests')
+subdir('driver')
+subdir('libsched')
 subdir('tools')
-subdir('launcher')
-subdir('demo')
-subdir('tensors')
 subdir('bench')

@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 #include "libsched/include/accelq.h"
-#include "selftests/lib/board.h"
+#include "selftests/harness/lib/board.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "bench.h"
-#include "selftests/netgen/netgen.h"
+#include "selftests/harness/netgen/netgen.h"
 
 #define ROUNDS 200
 #define CHAIN 32

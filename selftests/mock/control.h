@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The mock's test interface: a window apart from the DPU's registers, unknown to the driver.
- * Tests reach it through selftests/lib/board.h.
+ * Tests reach it through selftests/harness/lib/board.h.
  */
 #ifndef MOCK_CONTROL_H
 #define MOCK_CONTROL_H

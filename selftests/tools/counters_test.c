@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "kselftest.h"
-#include "selftests/lib/board.h"
-#include "selftests/netgen/netgen.h"
+#include "selftests/harness/lib/board.h"
+#include "selftests/harness/netgen/netgen.h"
 
 enum counter {
 	BUSY,

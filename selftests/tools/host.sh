@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 # For tests that run commands in a guest, and judge what they printed with the host's tools.
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-PATH=$TOP/build/host/tools:$TOP/build/host/selftests/netgen:$TOP/build/host/selftests/tools:$PATH
-# shellcheck source=selftests/tools/tap.sh
-. "$TOP/selftests/tools/tap.sh"
+PATH=$TOP/build/host/tools:$TOP/build/host/selftests/harness/netgen:$TOP/build/host/selftests/tools:$PATH
+# shellcheck source=selftests/harness/tap.sh
+. "$TOP/selftests/harness/tap.sh"
 trap 'rm -rf "$PWD"' EXIT
 
 # generate NAME OPTION...

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "kselftest.h"
-#include "selftests/lib/board.h"
-#include "selftests/lib/cases.h"
-#include "selftests/netgen/netgen.h"
+#include "selftests/harness/lib/board.h"
+#include "selftests/harness/lib/cases.h"
+#include "selftests/harness/netgen/netgen.h"
 
 #define INPUT "/tmp/input.bin"
 #define URGENT_MODEL "/tmp/urgent.xmodel"

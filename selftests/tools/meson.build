@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
-tests_dir = get_option('libexecdir') / 'accelq'
-
 executable('infer_cases_test', 'infer_cases_test.c',
            dependencies: [accelq_dep, board_dep, cases_dep, kselftest_dep, netgen_dep],
            install: true, install_dir: tests_dir)
 executable('counters_test', 'counters_test.c',
            dependencies: [accelq_dep, board_dep, kselftest_dep, netgen_dep],
            install: true, install_dir: tests_dir)
-install_data('infer_test', 'tap.sh', install_dir: tests_dir)
+install_data('infer_test', install_dir: tests_dir)
 
 if not meson.is_cross_build()
   executable('xclbin_tool', 'xclbin_tool.c', c_args: xrt_args,
@@ -21,3 +19,6 @@ if not meson.is_cross_build()
              c_args: sanitize, link_args: sanitize, override_options: ['optimization=1'],
              dependencies: [accelq_dep, model_dep, dependency('jansson'), overlay_deps])
 endif
+
+subdir('launcher')
+subdir('demo')

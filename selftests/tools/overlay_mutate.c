@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "selftests/lib/random.h"
+#include "selftests/harness/lib/random.h"
 #include "tools/overlay/overlay.h"
 
 #define MAX_FILE (1 << 20)

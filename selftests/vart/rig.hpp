@@ -15,7 +15,7 @@
 #include <xir/graph/graph.hpp>
 
 extern "C" {
-#include "selftests/lib/cases.h"
+#include "selftests/harness/lib/cases.h"
 }
 
 #define EXPECT(condition) expect(condition, __LINE__, #condition)

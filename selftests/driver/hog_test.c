@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An unprivileged client that tries to get more than its share. These tests measure time, so they
+ * need selftests/vm/run --timed.
+ */
+#include <sched.h>
+
+#include "selftests/harness/rig/machine_fixtures.h"
+
+#define HOG_PAUSES 6
+#define RUN_NS 400000000
+#define SLOTS 8
+
+static int open_queue(struct hand_file *file, uint32_t priority)
+{
+	return HAND_CREATE(file, QUEUE, queue, .priority = priority);
+}
+
+TEST_F(once, no_priority_above_the_default)
+{
+	pid_t pid = machine_fork();
+
+	if (!pid) {
+		struct hand_file *file = hand_open();
+		bool ok = !setresuid(ALICE, ALICE, ALICE) && open_queue(file, NORMAL) > 0 &&
+			  open_queue(file, 256 + NORMAL) == -EINVAL;
+
+		/* A user namespace gives every capability, but only over what lies inside it. */
+		for (int inside = 0; ok && inside < 2; inside++) {
+			ok = (!inside || !unshare(CLONE_NEWUSER)) &&
+			     hand_refused(open_queue(file, NORMAL + 1), EPERM, "CAP_SYS_NICE") &&
+			     hand_refused(open_queue(file, CRITICAL), EPERM, "CAP_SYS_NICE");
+		}
+		_exit(!ok);
+	}
+	EXPECT_TRUE(machine_child_succeeds(pid));
+}
+
+static struct hand_program *hog_program(unsigned int pauses)
+{
+	struct hand_program *program = hand_idler(pauses);
+
+	program->user = ALICE;
+	return program;
+}
+
+__attribute__((noreturn)) static void keep_in_flight(struct hand_job **jobs, int count)
+{
+	for (int i = 0; i < count; i++)
+		hand_must(hand_submit(jobs[i]));
+	for (int i = 0;; i = (i + 1) % count)
+		hand_must(hand_wait(jobs[i]) ?: hand_submit(jobs[i]));
+}
+
+static void many_files_and_queues(void)
+{
+	struct hand_job *jobs[SLOTS];
+
+	for (int i = 0; i < SLOTS; i++)
+		jobs[i] = hand_job(hog_program(HOG_PAUSES), NORMAL);
+	keep_in_flight(jobs, SLOTS);
+}
+
+static void long_jobs(void)
+{
+	struct hand_job *jobs[] = { hand_job(hog_program(30), NORMAL),
+				    hand_job(hog_program(30), NORMAL) };
+
+	keep_in_flight(jobs, ARRAY_SIZE(jobs));
+}
+
+static void run_one_job(void)
+{
+	hand_must(hand_run(hand_job(hog_program(HOG_PAUSES), NORMAL)));
+	hand_close_all();
+}
+
+/* Two processes, so that one has a job waiting whenever the other's ends. */
+static void reopen_per_job(void)
+{
+	machine_fork();
+	for (;;)
+		run_one_job();
+}
+
+static void fork_per_job(void)
+{
+	machine_fork();
+	for (;;) {
+		pid_t pid = machine_fork();
+
+		if (!pid) {
+			run_one_job();
+			_exit(0);
+		}
+		machine_child_succeeds(pid);
+	}
+}
+
+/* Each queue is the first of a new process, and stays open after that has gone. */
+static void fork_per_queue(void)
+{
+	struct hand_file *file = hand_open();
+	uint32_t program = hand_must(hand_load(file, hog_program(30)));
+	uint32_t *queue = rig_alloc(sizeof(*queue));
+	struct hand_job *before = NULL, *job;
+
+	for (;; before = job) {
+		pid_t pid = fork();
+
+		if (!pid) {
+			*queue = hand_queue(file, NORMAL, 1);
+			_exit(0);
+		}
+		waitpid(pid, NULL, 0);
+		job = hand_bind(file, program, *queue, HAND_BYTES);
+		hand_must(hand_submit(job));
+		if (before)
+			hand_must(hand_wait(before));
+	}
+}
+
+/* The percentage of core 0 that an honest process gets, once the hog is under way. */
+static unsigned int share_beside(void (*hog)(void))
+{
+	uint64_t first = board_starts(rig->board), since, used = 0, share;
+	struct hand_job *jobs[SLOTS];
+
+	for (int i = 0; i < SLOTS; i++)
+		jobs[i] = hand_job(hand_idler(1), NORMAL);
+	board_set(rig->board, MOCK_CTL_COMPUTE, 0);
+	if (!machine_fork())
+		hog();
+	/* The share in question is the DPU's. Without the one CPU, our queue would run dry. */
+	hand_must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
+	hand_must(board_wait_start(rig->board, first + 3, NULL));
+
+	since = monotonic_ns();
+	for (int i = 0; i < SLOTS; i++)
+		hand_must(hand_submit(jobs[i]));
+	for (int i = 0; monotonic_ns() - since < RUN_NS; usleep(200)) {
+		if (!hand_ended(jobs[i]))
+			continue;
+		used += hand_result(jobs[i])->run_ns;
+		hand_must(hand_wait(jobs[i]) ?: hand_submit(jobs[i]));
+		i = (i + 1) % SLOTS;
+	}
+	share = 100 * used / (monotonic_ns() - since);
+	printf("# the honest process got %u%%\n", (unsigned int)share);
+	return share;
+}
+
+/* An even share is a half beside one process, and a third beside two. */
+TEST_F(once, many_files_and_queues_starve_no_one)
+{
+	EXPECT_GE(share_beside(many_files_and_queues), 40);
+}
+
+TEST_F(once, long_jobs_starve_no_one)
+{
+	EXPECT_GE(share_beside(long_jobs), 40);
+}
+
+TEST_F(once, reopening_for_each_job_starves_no_one)
+{
+	EXPECT_GE(share_beside(reopen_per_job), 25);
+}
+
+TEST_F(once, forking_for_each_job_starves_no_one)
+{
+	EXPECT_GE(share_beside(fork_per_job), 25);
+}
+
+TEST_F(once, forking_for_each_queue_starves_no_one)
+{
+	EXPECT_GE(share_beside(fork_per_queue), 25);
+}
+
+/* Calls of @saves SAVEs, each of single bytes that lie @stride apart. */
+static struct hand_program *scatterer(unsigned int saves, unsigned int stride)
+{
+	struct hand_program *program = hog_program(20);
+	struct stream *s = program->starts;
+
+	s[HAND_FIRST].words = 0;
+	for (unsigned int i = 0; i < saves; i++)
+		hand_add(&s[HAND_FIRST],
+			 INSN(SAVE, .length = DPU_MAX_PIXELS, .jump_write = stride));
+	stream_end(&s[HAND_FIRST]);
+	s[HAND_SECOND] = s[HAND_FIRST];
+	program->sizes[HAND_SCRATCH] = DPU_MAX_PIXELS * stride;
+	return program;
+}
+
+static struct hand_program *longest_scatterer(unsigned int stride)
+{
+	struct hand_file *file = hand_open();
+	unsigned int saves = 0;
+
+	for (unsigned int more = 1024; more; more /= 2) {
+		if (hand_load(file, scatterer(saves + more, stride)) > 0)
+			saves += more;
+	}
+	return scatterer(saves, stride);
+}
+
+/* The mock runs up to 5% late, and a start with its interrupt costs some tens of microseconds. */
+TEST_F(doors, scattered_transfers_keep_an_urgent_job_no_longer_than_the_limit)
+{
+	struct hand_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
+	uint64_t limit_ns = rig->info.call_limit_us * 1000ULL, longest = 0;
+
+	board_set(rig->board, MOCK_CTL_COMPUTE, 0);
+	for (unsigned int stride = 2; stride <= 2048; stride *= 32) {
+		struct hand_job *hog = hand_job(longest_scatterer(stride), NORMAL);
+
+		ASSERT_EQ(0, hand_submit(hog));
+		while (!hand_ended(hog)) {
+			const struct accelq_result *result = hand_result(urgent);
+
+			/* Past the clearing, into the start of the hog's next call. */
+			usleep(300);
+			ASSERT_EQ(0, hand_run(urgent));
+			if (result->start_ns - result->submit_ns > longest)
+				longest = result->start_ns - result->submit_ns;
+		}
+	}
+	printf("# the longest wait was %u us\n", (unsigned int)(longest / 1000));
+	EXPECT_GT(longest, limit_ns / 2);
+	EXPECT_LT(longest, limit_ns + limit_ns / 20 + 50000);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each stated limit refuses by name before it costs anything, and real workloads fit below. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "selftests/harness/rig/machine_fixtures.h"
+
+#define CGROUPS "/sys/fs/cgroup"
+#define CGROUP CGROUPS "/accelq-test"
+#define LARGE_NETS 3
+#define LARGE_PARAMS 30000000
+
+static int load_model(const char *path)
+{
+	struct accelq_model *model = NULL;
+	struct accelq_device *device;
+	int status;
+
+	hand_must(accelq_open(NULL, &device));
+	status = accelq_model_load(device, path, NULL, &model);
+	accelq_model_free(model);
+	accelq_close(device);
+	return status;
+}
+
+/* The file has no pages, so reading it would show. */
+TEST_F(once, model_file_size)
+{
+	int fd = memfd_create("huge", MFD_CLOEXEC);
+	struct stat after;
+	char path[32];
+
+	ASSERT_EQ(0, ftruncate(fd, 1024 * MIB + 1));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	EXPECT_TRUE(refused_with(load_model(path), EFBIG, accelq_error(), "the limit is 1 GiB"));
+	ASSERT_EQ(0, fstat(fd, &after));
+	EXPECT_EQ(0, after.st_blocks);
+}
+
+/* Field 10 is the root of a graph and the children of a subgraph, and protobuf merges roots. */
+TEST_F(once, model_nesting)
+{
+	const struct rig_net *net = &rig->nets[NET_SHORT];
+	int fd = memfd_create("deep", MFD_CLOEXEC);
+	char path[32];
+
+	ASSERT_GT(write(fd, net->model->xmodel, net->model->xmodel_size), 0);
+	for (int depth = 60; depth--;)
+		ASSERT_EQ(2, write(fd, (uint8_t[]){ 10 << 3 | 2, 2 * depth }, 2));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	EXPECT_TRUE(refused_with(load_model(path), EFBIG, accelq_error(), "more than 16 deep"));
+}
+
+/* The code is bad too, so these refusals come before the verifier has read any of it. */
+TEST_F(once, code_size_and_number_of_calls)
+{
+	struct hand_program *program = hand_idler(2);
+	struct hand_file *file = hand_open();
+	struct accelq_load_args *args;
+
+	program->starts[HAND_WHOLE].code[0] = UINT32_MAX;
+	args = hand_describe(program);
+	args->whole.size = ACCELQ_MAX_CODE_SIZE;
+	EXPECT_TRUE(hand_refused(hand_ioctl(file, ACCELQ_IOCTL_LOAD, args), E2BIG,
+				 "of code are past the limit of 128 MiB"));
+	program->more_calls = ACCELQ_MAX_CALLS - 2;
+	EXPECT_TRUE(hand_refused(hand_load(file, program), E2BIG, "past the limit of 128 MiB"));
+	program->more_calls++;
+	EXPECT_TRUE(hand_refused(hand_load(file, program), E2BIG,
+				 "65537 calls are past the limit of 65536"));
+}
+
+/* Each of these LOADs lasts four pauses. */
+static struct hand_program *long_stream(unsigned int ms)
+{
+	struct hand_program *program = hand_idler(2);
+	struct stream *whole = &program->starts[HAND_WHOLE];
+
+	whole->words = 0;
+	for (unsigned int us = 0; us < ms * 1000; us += 4 * HAND_PAUSE_US)
+		hand_add(whole, INSN(LOAD, .broadcast = 7, .length = DPU_MAX_PIXELS,
+				     .channel = 1024 * HAND_LINE));
+	stream_end(whole);
+	return program;
+}
+
+TEST_F(once, total_time_of_either_form)
+{
+	static const char limit[] = "past the limit of 10000 ms";
+	struct hand_file *file = hand_open();
+	struct hand_program *program;
+
+	EXPECT_GT(hand_load(file, long_stream(ACCELQ_MAX_PROGRAM_MS - 50)), 0);
+	EXPECT_TRUE(hand_refused(hand_load(file, long_stream(ACCELQ_MAX_PROGRAM_MS + 50)), E2BIG,
+				 limit));
+
+	program = hand_idler(2);
+	program->starts[HAND_SECOND] = program->starts[HAND_WHOLE];
+	program->more_calls = ACCELQ_MAX_PROGRAM_MS * 1000 / (2 * HAND_PAUSE_US) + 10;
+	EXPECT_TRUE(hand_refused(hand_load(file, program), E2BIG, limit));
+}
+
+static int bind_again(const struct hand_job *job, uint32_t program)
+{
+	return HAND_CREATE(
+		job->file, BIND, bind, .program = program,
+		.ranges = { [HAND_INPUT] = { job->input->handle, .size = HAND_BYTES },
+			    [HAND_OUTPUT] = { job->output->handle, .size = HAND_BYTES } });
+}
+
+/* A binding carries one job, so this limits jobs too. */
+TEST_F_TIMEOUT(once, objects_and_jobs_of_a_file, LONG_TEST_S)
+{
+	struct hand_file *file = hand_open();
+	uint32_t program = hand_must(hand_load(file, hand_copier(HAND_INPUT)));
+	struct hand_job *job = hand_bind(file, program, hand_queue(file, NORMAL, 1), HAND_BYTES);
+	struct hand_job again;
+	int status, last = 0;
+
+	while ((status = bind_again(job, program)) > 0)
+		last = status;
+	EXPECT_TRUE(hand_refused(status, ENOSPC, "past the limit of 16383 objects"));
+	EXPECT_EQ(ACCELQ_MAX_HANDLES - 1, last);
+
+	machine_hold();
+	ASSERT_EQ(0, hand_submit(job));
+	again = *job;
+	EXPECT_EQ(-EBUSY, hand_submit(&again));
+	machine_release();
+	EXPECT_TRUE(hand_copied(job));
+	EXPECT_GT(hand_load(hand_open(), hand_copier(HAND_INPUT)), 0);
+	ASSERT_EQ(0, HAND_IOCTL(file, DESTROY, handle, .handle = last));
+	EXPECT_EQ(last, bind_again(job, program));
+}
+
+static int alloc_as(uid_t user, struct hand_file *file, uint64_t size)
+{
+	int status = seteuid(user) ?: HAND_CREATE(file, ALLOC, alloc, .size = size);
+
+	hand_must(seteuid(0));
+	return status;
+}
+
+static uint64_t default_limit(void)
+{
+	return machine_read(RIG_SYSFS "/user_memory_mb", "") * MIB;
+}
+
+TEST_F(once, memory_of_a_user)
+{
+	static const char limit[] = "past the limit of 4 MiB a user (user_memory_mb in sysfs)";
+	struct hand_file *file = hand_open(), *other = hand_open();
+	struct hand_program *program = hand_copier(HAND_INPUT);
+	uint32_t queue = hand_queue(other, NORMAL, 1);
+	int fd, bobs, loaded;
+
+	EXPECT_TRUE(hand_refused(alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB a user"));
+	machine_set("user_memory_mb", 4);
+	loaded = hand_must(hand_load(other, program));
+	fd = hand_must(alloc_as(ALICE, file, 4 * MIB));
+
+	/* Buffers, programs and workspaces all count, in any file. */
+	EXPECT_TRUE(hand_refused(alloc_as(ALICE, other, 1), EDQUOT, limit));
+	program->user = ALICE;
+	EXPECT_TRUE(hand_refused(hand_load(other, program), EDQUOT, limit));
+	ASSERT_EQ(0, seteuid(ALICE));
+	EXPECT_TRUE(hand_refused(
+		HAND_CREATE(other, RESERVE, reserve, .queue = queue, .program = loaded), EDQUOT,
+		limit));
+	ASSERT_EQ(0, seteuid(0));
+
+	bobs = alloc_as(BOB, file, 4 * MIB);
+	EXPECT_GE(bobs, 0);
+	close(bobs);
+	close(fd);
+	EXPECT_GT(hand_load(other, program), 0);
+}
+
+TEST_F(once, shares_of_a_user)
+{
+	struct hand_file *file = hand_open();
+	pid_t pid;
+
+	for (unsigned int priority = 0; priority < ACCELQ_MAX_USER_SHARES; priority++)
+		hand_queue(file, priority, 0);
+	pid = machine_fork();
+	if (!pid)
+		_exit(!hand_refused(HAND_CREATE(hand_open(), QUEUE, queue, .priority = 0), EDQUOT,
+				    "past the limit of 256 processes"));
+	EXPECT_TRUE(machine_child_succeeds(pid));
+}
+
+TEST_F(once, out_of_cma_gives_the_size_and_the_hint)
+{
+	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), 300 * MIB), ENOMEM,
+				 "out of contiguous memory for 314572800 bytes"));
+	EXPECT_NE(NULL, strstr(hand_reason, "cma="));
+	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), default_limit()), ENOMEM, "cma="));
+}
+
+static long charged(void)
+{
+	return machine_read(CGROUP "/memory.current", "") -
+	       machine_read(CGROUP "/memory.stat", "anon ");
+}
+
+/* The cgroup counts in batches of 256 KiB a CPU. */
+TEST_F_TIMEOUT(once, bookkeeping_is_charged_to_the_cgroup, LONG_TEST_S)
+{
+	struct hand_program *program = hand_copier(HAND_INPUT);
+	struct hand_file *file = hand_open();
+	uint32_t loaded = hand_must(hand_load(file, program));
+	struct hand_job *job = hand_bind(file, loaded, hand_queue(file, NORMAL, 1), HAND_BYTES);
+	const long objects = 12000;
+	long before;
+
+	ASSERT_EQ(0, machine_write(CGROUPS "/cgroup.subtree_control", "+memory"));
+	ASSERT_EQ(0, mkdir(CGROUP, 0700));
+	ASSERT_EQ(0, machine_write(CGROUP "/cgroup.procs", "0"));
+
+	before = charged();
+	for (long i = 0; i < objects; i++)
+		hand_must(bind_again(job, loaded));
+	EXPECT_GT(charged() - before, objects * 256);
+
+	ASSERT_EQ(0, machine_write(CGROUPS "/cgroup.procs", "0"));
+	EXPECT_EQ(0, rmdir(CGROUP));
+}
+
+static void run_large_net(const struct rig_net *net, unsigned int *loaded)
+{
+	struct accelq_device *device;
+	struct accelq_model *model;
+	struct accelq_job *job;
+
+	if (accelq_open(NULL, &device) || accelq_model_load(device, net->path, NULL, &model) ||
+	    accelq_job_create(model, NULL, &job))
+		rig_die("%s", accelq_error());
+	__atomic_add_fetch(loaded, 1, __ATOMIC_SEQ_CST);
+	while (__atomic_load_n(loaded, __ATOMIC_SEQ_CST) <= LARGE_NETS)
+		usleep(20000);
+	fill_tensors(job, net->model->subgraphs);
+	_exit(accelq_job_run(job) || !outputs_match(job, net->model->subgraphs));
+}
+
+TEST_F_TIMEOUT(once, three_large_networks_fit_in_256_mb, LONG_TEST_S)
+{
+	unsigned int *loaded = rig_alloc(sizeof(*loaded));
+	struct hand_file *file = hand_open();
+	struct rig_net nets[LARGE_NETS];
+	pid_t pids[LARGE_NETS];
+	int filler;
+
+	ASSERT_EQ(256 * 1024, machine_read("/proc/meminfo", "CmaTotal:"));
+	for (unsigned int i = 0; i < LARGE_NETS; i++) {
+		rig_generate(&nets[i], (struct netgen_config){ .seed = i, .params = LARGE_PARAMS });
+		pids[i] = machine_fork();
+		if (!pids[i])
+			run_large_net(&nets[i], loaded);
+		while (__atomic_load_n(loaded, __ATOMIC_SEQ_CST) == i) {
+			ASSERT_FALSE(machine_exited(pids[i], NULL));
+			usleep(20000);
+		}
+	}
+	EXPECT_GT(machine_cma_used(), LARGE_NETS * LARGE_PARAMS);
+
+	/* With the rest taken, the library's caller learns what to do about a fourth. */
+	filler = hand_must(alloc_as(ALICE, file, 236 * MIB - machine_cma_used()));
+	EXPECT_TRUE(refused_with(load_model(nets->path), ENOMEM, accelq_error(), "raise cma="));
+	close(filler);
+
+	__atomic_add_fetch(loaded, 1, __ATOMIC_SEQ_CST);
+	for (unsigned int i = 0; i < LARGE_NETS; i++)
+		EXPECT_TRUE(machine_child_succeeds(pids[i]));
+}
+
+TEST_HARNESS_MAIN

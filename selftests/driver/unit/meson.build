@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+foreach name, sources : {'isa': [], 'verify': verifier_sources}
+  test(name, executable(name + '_test', name + '_test.c', sources,
+                        dependencies: [kselftest_dep, host_dep, stream_dep, m_dep]),
+       protocol: 'tap', timeout: 600)
+endforeach
+
+executable('verify_fuzz', 'verify_fuzz.c', code_fuzz_sources, dependencies: fuzz_dep,
+           build_by_default: false)
+
+test('policy', executable('policy_test', 'policy_test.c', 'policy_reference.c', 'policy_world.c',
+                          '../../../driver/policy.c',
+                          include_directories: top_inc,
+                          c_args: '-fno-strict-aliasing',
+                          dependencies: [kselftest_dep, kernel_lib_dep]),
+     protocol: 'tap', timeout: 600)

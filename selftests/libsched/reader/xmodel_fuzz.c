@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A file is refused with one clean line, or gives a model that keeps xmodel.h's promises. */
+#include <sanitizer/asan_interface.h>
+#include <string.h>
+
+#include "libsched/arena.h"
+#include "libsched/xmodel.h"
+#include "selftests/harness/fuzz/fuzz.h"
+
+#define RED_ZONE 16
+
+/* The linker sends the reader's allocations here: ASan alone sees no overrun inside an arena. */
+void *__real_arena_alloc(struct arena *arena, size_t size);
+void *__wrap_arena_alloc(struct arena *arena, size_t size);
+void *__wrap_arena_array(struct arena *arena, size_t n, size_t size);
+
+void *__wrap_arena_alloc(struct arena *arena, size_t size)
+{
+	char *data = __real_arena_alloc(arena, size + RED_ZONE);
+
+	if (data)
+		ASAN_POISON_MEMORY_REGION(data + size, RED_ZONE);
+	return data;
+}
+
+void *__wrap_arena_array(struct arena *arena, size_t n, size_t size)
+{
+	void *data = __wrap_arena_alloc(arena, n * size);
+
+	return data ? memset(data, 0, n * size) : NULL;
+}
+
+static bool readable(const void *data, size_t size)
+{
+	return data && !__asan_region_is_poisoned((void *)data, size);
+}
+
+static void check_code(const struct xmodel_code *code)
+{
+	FUZZ_ASSERT(code->name && code->n_words);
+	FUZZ_ASSERT(readable(code->words, code->n_words * sizeof(uint32_t)));
+	FUZZ_ASSERT((uintptr_t)code->words % sizeof(uint32_t) == 0);
+}
+
+static void check_tensors(const struct xmodel_dpu *dpu, const struct xmodel_tensor *list, size_t n,
+			  enum xmodel_role role)
+{
+	for (const struct xmodel_tensor *t = list; t < list + n; t++) {
+		uint64_t elements = 1, last = 0;
+
+		FUZZ_ASSERT(t->name && t->op && t->region < XMODEL_REGIONS);
+		FUZZ_ASSERT(t->n_dims && t->n_dims <= XMODEL_MAX_DIMS);
+		for (unsigned int d = 0; d < t->n_dims; d++) {
+			elements *= t->shape[d];
+			last += (uint64_t)(t->shape[d] - 1) * t->strides[d];
+		}
+		FUZZ_ASSERT(elements && elements == t->elements && last + 1 == t->bytes);
+		FUZZ_ASSERT(t->offset + last < dpu->regions[t->region].size);
+		FUZZ_ASSERT(dpu->regions[t->region].roles & role);
+		FUZZ_ASSERT(t == list || t[-1].region < t->region ||
+			    (t[-1].region == t->region && t[-1].offset <= t->offset));
+	}
+}
+
+static void check_dpu(const struct xmodel_dpu *dpu)
+{
+	FUZZ_ASSERT(dpu->subgraph->dpu == dpu && dpu->n_outputs);
+	check_code(&dpu->code);
+	for (size_t i = 0; i < dpu->n_layers; i++)
+		check_code(&dpu->layers[i]);
+	for (unsigned int r = 0; r < XMODEL_REGIONS; r++) {
+		const struct xmodel_region *region = &dpu->regions[r];
+
+		FUZZ_ASSERT(!region->size == !region->roles);
+		if (region->roles & XMODEL_CONST)
+			FUZZ_ASSERT(region->roles == XMODEL_CONST &&
+				    readable(region->data, region->size));
+		else
+			FUZZ_ASSERT(!region->data);
+	}
+	check_tensors(dpu, dpu->inputs, dpu->n_inputs, XMODEL_INPUTS);
+	check_tensors(dpu, dpu->outputs, dpu->n_outputs, XMODEL_OUTPUTS);
+}
+
+/* Walking the subgraphs meets every op once, and after its producers. */
+static void check_order(const struct xmodel *model)
+{
+	bool *seen = arena_array(model->arena, model->n_ops, sizeof(*seen));
+	size_t count = 0;
+
+	for (size_t s = 0; seen && s < model->n_subgraphs; s++) {
+		const struct xmodel_subgraph *subgraph = model->subgraphs[s];
+
+		for (size_t i = 0; i < subgraph->n_ops; i++, count++) {
+			const struct xmodel_op *op = subgraph->ops[i];
+
+			FUZZ_ASSERT(op->subgraph == subgraph && !seen[op - model->ops]);
+			for (size_t k = 0; k < op->n_inputs; k++)
+				FUZZ_ASSERT(seen[op->inputs[k] - model->ops]);
+			seen[op - model->ops] = true;
+		}
+	}
+	FUZZ_ASSERT(!seen || count == model->n_ops);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct xmodel *model;
+	int err = xmodel_parse(data, size, &model);
+
+	if (err) {
+		fuzz_check_refusal(err);
+		return 0;
+	}
+	fuzz_accepted++;
+	message_keep(data, size);
+	FUZZ_ASSERT(model->n_dpus);
+	for (size_t i = 0; i < model->n_dpus; i++)
+		check_dpu(&model->dpus[i]);
+	check_order(model);
+	xmodel_free(model);
+	fuzz_checked++;
+	return 0;
+}
