@@ -18,7 +18,7 @@ FIXTURE(cached)
 
 static void lose_syncs(bool lose)
 {
-	hand_must(machine_write(DEAF, "%d", lose));
+	raw_must(machine_write(DEAF, "%d", lose));
 }
 
 FIXTURE_SETUP(cached)
@@ -43,31 +43,31 @@ FIXTURE_TEARDOWN_PARENT(cached)
 	EXPECT_TRUE(machine_close());
 }
 
-static struct hand_job *copier(void)
+static struct raw_job *copier(void)
 {
 	return hand_job(hand_copier(HAND_INPUT), NORMAL);
 }
 
-static bool copies(struct hand_job *job)
+static bool copies(struct raw_job *job)
 {
-	return !hand_must(hand_wait(job)) && hand_filled(job->output, job->input->data[0]);
+	return !raw_must(raw_wait(job)) && raw_filled(job->output, job->input->data[0]);
 }
 
 TEST_F(cached, probe_finds_that_the_banks_survive)
 {
 	struct accelq_info_args info;
 
-	ASSERT_EQ(0, hand_ioctl(hand_open(), ACCELQ_IOCTL_INFO, &info));
+	ASSERT_EQ(0, raw_ioctl(raw_open(), ACCELQ_IOCTL_INFO, &info));
 	EXPECT_TRUE(info.flags & ACCELQ_INFO_STUBS);
 }
 
 TEST_F(cached, input)
 {
 	for (int lose = 0; lose < 2; lose++) {
-		struct hand_job *job = copier();
+		struct raw_job *job = copier();
 
 		lose_syncs(lose);
-		ASSERT_EQ(0, hand_submit(job));
+		ASSERT_EQ(0, raw_submit(job));
 		lose_syncs(false);
 		EXPECT_EQ(!lose, copies(job));
 	}
@@ -76,35 +76,35 @@ TEST_F(cached, input)
 TEST_F(cached, output)
 {
 	for (int lose = 0; lose < 2; lose++) {
-		struct hand_job *job = copier();
+		struct raw_job *job = copier();
 
-		ASSERT_EQ(0, hand_submit(job));
+		ASSERT_EQ(0, raw_submit(job));
 		lose_syncs(lose);
 		EXPECT_EQ(!lose, copies(job));
 	}
 }
 
-static void sync_fd(const struct hand_buffer *buffer, uint64_t flags)
+static void sync_fd(const struct raw_buffer *buffer, uint64_t flags)
 {
-	hand_must(ioctl(buffer->fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){ flags }));
+	raw_must(ioctl(buffer->fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){ flags }));
 }
 
 TEST_F(cached, dma_buf_sync_ioctl)
 {
-	struct hand_job *job = copier();
+	struct raw_job *job = copier();
 
 	job->desc.sync_regions = 0;
 	sync_fd(job->input, DMA_BUF_SYNC_END | DMA_BUF_SYNC_WRITE);
-	ASSERT_EQ(0, hand_submit(job));
-	ASSERT_TRUE(EVENTUALLY(hand_ended(job)));
-	EXPECT_TRUE(hand_filled(job->output, 0));
+	ASSERT_EQ(0, raw_submit(job));
+	ASSERT_TRUE(EVENTUALLY(raw_ended(job)));
+	EXPECT_TRUE(raw_filled(job->output, 0));
 	sync_fd(job->output, DMA_BUF_SYNC_START | DMA_BUF_SYNC_READ);
-	EXPECT_TRUE(hand_filled(job->output, job->input->data[0]));
+	EXPECT_TRUE(raw_filled(job->output, job->input->data[0]));
 }
 
 static void start_afresh(void)
 {
-	hand_close_all();
+	raw_close_all();
 	if (!EVENTUALLY(machine_cma_used() <= 0))
 		rig_die("memory was not freed");
 }
@@ -113,20 +113,20 @@ static void start_afresh(void)
 TEST_F(cached, zeroing)
 {
 	for (int lose = 0; lose < 2; lose++) {
-		struct hand_file *file;
-		struct hand_job *job;
+		struct raw_file *file;
+		struct raw_job *job;
 		uint32_t program;
 
-		ASSERT_EQ(0, hand_run(copier()));
+		ASSERT_EQ(0, raw_run(copier()));
 		start_afresh();
-		file = hand_open();
-		program = hand_must(hand_load(file, hand_copier(HAND_INPUT)));
+		file = raw_open();
+		program = raw_must(hand_load(file, hand_copier(HAND_INPUT)));
 		lose_syncs(lose);
-		job = hand_bind(file, program, hand_queue(file, NORMAL, 1), HAND_BYTES);
+		job = hand_bind(file, program, raw_queue(file, NORMAL, 1), HAND_BYTES);
 		lose_syncs(false);
 		job->desc.sync_regions = 0;
-		ASSERT_EQ(0, hand_run(job));
-		EXPECT_EQ(!lose, hand_filled(job->output, 0));
+		ASSERT_EQ(0, raw_run(job));
+		EXPECT_EQ(!lose, raw_filled(job->output, 0));
 		start_afresh();
 	}
 }
@@ -136,18 +136,18 @@ TEST_F(cached, code_and_constants)
 {
 	for (int round = 0; round < 3; round++) {
 		struct hand_program *program = hand_copier(HAND_CONST);
-		struct hand_file *file = hand_open();
+		struct raw_file *file = raw_open();
 		bool lose = round == 2;
-		struct hand_job *job;
+		struct raw_job *job;
 		uint32_t loaded;
 
 		memset(program->constants, round + 1, HAND_BYTES);
 		lose_syncs(lose);
-		loaded = hand_must(hand_load(file, program));
+		loaded = raw_must(hand_load(file, program));
 		lose_syncs(false);
-		job = hand_bind(file, loaded, hand_queue(file, NORMAL, 1), HAND_BYTES);
-		ASSERT_EQ(0, hand_run(job));
-		EXPECT_EQ(!lose, hand_filled(job->output, round + 1));
+		job = hand_bind(file, loaded, raw_queue(file, NORMAL, 1), HAND_BYTES);
+		ASSERT_EQ(0, raw_run(job));
+		EXPECT_EQ(!lose, raw_filled(job->output, round + 1));
 		start_afresh();
 	}
 }
@@ -166,8 +166,8 @@ static bool library_runs_twice(const struct rig_net *net, enum accelq_door door)
 	    accelq_job_create(model, NULL, &job))
 		rig_die("%s", accelq_error());
 	for (unsigned int i = 0; i < reference->nr_inputs; i++)
-		hand_must(accelq_tensor_write(accelq_job_input(job, i), reference->inputs[i].data,
-					      reference->inputs[i].size));
+		raw_must(accelq_tensor_write(accelq_job_input(job, i), reference->inputs[i].data,
+					     reference->inputs[i].size));
 	right = !accelq_job_run(job) && outputs_match(job, reference);
 	fill_tensors(job, reference);
 	right = right && !accelq_job_run(job) && outputs_match(job, reference);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Every accepted job runs once and completes once, with figures that the record bears out. */
-#include <liburing.h>
-#include <poll.h>
-
 #include "selftests/harness/rig/fixtures.h"
 #include "selftests/harness/rig/raw.h"
 #include "selftests/harness/rig/trace.h"
@@ -11,59 +8,31 @@
 #define WANTED_PREEMPTIONS 12
 
 struct raw_test {
-	struct raw_file file;
-	struct io_uring ring;
-	struct raw_job jobs[RAW_JOBS];
+	struct raw_file *file;
+	struct raw_net net;
+	uint32_t queue;
+	struct raw_job *jobs[RAW_JOBS];
 	unsigned int completions[RAW_JOBS];
-	uint16_t flags;
 };
 
-/* Through io_uring a refusal comes later, as a completion. */
-static int raw_submit(struct raw_test *test, unsigned int index)
+static struct raw_test open_raw_test(void)
 {
-	struct accelq_submit_args args = { .jobs = (uintptr_t)&test->jobs[index].desc,
-					   .job_size = sizeof(struct accelq_job_desc),
-					   .count = 1,
-					   .flags = test->flags };
-	struct io_uring_sqe *sqe;
+	struct raw_test test = { .file = raw_open() };
 
-	if (rig->door == ACCELQ_DOOR_IOCTL)
-		return raw_ioctl(&test->file, ACCELQ_IOCTL_SUBMIT, &args);
-	sqe = io_uring_get_sqe(&test->ring);
-	io_uring_prep_rw(IORING_OP_URING_CMD, sqe, test->file.fd, NULL, 0, 0);
-	sqe->cmd_op = ACCELQ_URING_CMD_SUBMIT;
-	sqe->user_data = index;
-	memcpy(&sqe->addr3, &args, sizeof(uint64_t));
-	memcpy(sqe->__pad2, &args.job_size, sizeof(uint64_t));
-	return io_uring_submit(&test->ring);
+	test.net = raw_load_net(test.file, rig->nets[NET_SHORT].model);
+	test.queue = raw_queue(test.file, NORMAL, 0);
+	return test;
 }
 
 /* The index of the next job to complete, with its @status; or -1 if none does in time. */
-static int raw_next(struct raw_test *test, int timeout_s, int *status)
+static int next_index(struct raw_test *test, int timeout_s, int *status)
 {
-	uint32_t binding = 0;
-	struct accelq_reap_args args = { .bindings = (uintptr_t)&binding, .count = 1 };
-	struct pollfd readable = { .fd = test->file.fd, .events = POLLIN };
-	struct __kernel_timespec timeout = { .tv_sec = timeout_s };
-	struct io_uring_cqe *cqe;
-	int index = RAW_JOBS - 1;
+	const struct raw_job *job = raw_next(test->file, timeout_s, status);
 
-	if (rig->door == ACCELQ_DOOR_URING) {
-		if (io_uring_wait_cqe_timeout(&test->ring, &cqe, &timeout))
-			return -1;
-		index = (int)cqe->user_data;
-		*status = cqe->res;
-		io_uring_cqe_seen(&test->ring, cqe);
-		return index;
-	}
-	if (poll(&readable, 1, timeout_s * 1000) < 1)
-		return -1;
-	if (raw_ioctl(&test->file, ACCELQ_IOCTL_REAP, &args) != 1)
-		rig_die("the file is readable, but has nothing to reap");
-	while (index >= 0 && test->jobs[index].desc.binding != binding)
-		index--;
-	*status = test->file.results[binding].status;
-	return index;
+	for (int i = 0; job && i < RAW_JOBS; i++)
+		if (test->jobs[i] == job)
+			return i;
+	return -1;
 }
 
 static bool is_cancelled(int index)
@@ -73,87 +42,83 @@ static bool is_cancelled(int index)
 
 static void collect(struct __test_metadata *_metadata, struct raw_test *test)
 {
-	int status, index = raw_next(test, RIG_WAIT_NS / 1000000000, &status);
+	int status, index = next_index(test, RIG_WAIT_NS / 1000000000, &status);
 	const struct accelq_result *result;
 
 	ASSERT_GE(index, 0);
-	result = &test->file.results[test->jobs[index].desc.binding];
+	result = raw_result(test->jobs[index]);
 	EXPECT_EQ(0, test->completions[index]++);
-	EXPECT_EQ(test->jobs[index].desc.tag, result->tag);
+	EXPECT_EQ(test->jobs[index]->desc.tag, result->tag);
 	EXPECT_EQ(is_cancelled(index) ? -ECANCELED : 0, status);
 	EXPECT_EQ(status, result->status);
 	EXPECT_EQ(is_cancelled(index), !result->start_ns);
-	EXPECT_EQ(!is_cancelled(index), raw_outputs_match(&test->file, &test->jobs[index]));
+	EXPECT_EQ(!is_cancelled(index), raw_output_matches(test->jobs[index], &test->net));
 	rig->known_starts += !status;
 }
 
 TEST_F(held, each_completes_exactly_once)
 {
-	struct raw_test test = {};
+	struct raw_test test = open_raw_test();
 	int status;
 
-	raw_open(&test.file, &rig->nets[NET_SHORT], NORMAL);
-	if (rig->door == ACCELQ_DOOR_URING)
-		ASSERT_EQ(0, io_uring_queue_init(RAW_JOBS, &test.ring, 0));
 	for (unsigned int i = 0; i < RAW_JOBS; i++) {
-		raw_bind(&test.file, &test.jobs[i]);
-		test.jobs[i].desc.tag = 1000 + i;
-		ASSERT_EQ(1, raw_submit(&test, i));
+		test.jobs[i] = raw_bind_net(test.file, &test.net, test.queue);
+		test.jobs[i]->desc.tag = 1000 + i;
+		ASSERT_EQ(1, raw_send(test.jobs[i]));
 	}
-	ASSERT_EQ(-1, raw_next(&test, 0, &status));
+	ASSERT_EQ(-1, next_index(&test, 0, &status));
 
 	/* A job in flight is not accepted again, and cancelling twice ends it once. */
-	status = raw_submit(&test, 0);
+	status = raw_send(test.jobs[0]);
 	if (rig->door == ACCELQ_DOOR_URING)
-		ASSERT_EQ(0, raw_next(&test, 1, &status));
+		ASSERT_EQ(0, next_index(&test, 1, &status));
 	ASSERT_EQ(-EBUSY, status);
 	for (int i = 0; i < 2 * RAW_JOBS; i++) {
-		struct accelq_handle_args args = { .handle = test.jobs[i / 2].desc.binding };
+		struct accelq_handle_args args = { .handle = test.jobs[i / 2]->desc.binding };
 
 		if (is_cancelled(i / 2))
-			ASSERT_EQ(0, raw_ioctl(&test.file, ACCELQ_IOCTL_CANCEL, &args));
+			ASSERT_EQ(0, raw_ioctl(test.file, ACCELQ_IOCTL_CANCEL, &args));
 	}
 
 	board_hold(rig->board, 0);
 	for (unsigned int i = 0; i < RAW_JOBS; i++)
 		collect(_metadata, &test);
-	EXPECT_EQ(-1, raw_next(&test, 0, &status));
+	EXPECT_EQ(-1, next_index(&test, 0, &status));
 	EXPECT_TRUE(nothing_else_ran());
 }
 
 TEST_F(held, an_sqe_may_be_detached_or_spin)
 {
 	struct accelq_wait_args wait = { .deadline_ns = ACCELQ_WAIT_FOREVER };
-	struct raw_test test = { .flags = ACCELQ_SUBMIT_DETACH };
+	struct raw_test test = open_raw_test();
 	int status = 1;
 
-	raw_open(&test.file, &rig->nets[NET_SHORT], NORMAL);
-	raw_bind(&test.file, &test.jobs[0]);
+	test.jobs[0] = raw_bind_net(test.file, &test.net, test.queue);
+	test.jobs[0]->flags = ACCELQ_SUBMIT_DETACH;
 	if (rig->door == ACCELQ_DOOR_IOCTL) {
-		EXPECT_EQ(-EINVAL, raw_submit(&test, 0));
+		EXPECT_EQ(-EINVAL, raw_send(test.jobs[0]));
 		return;
 	}
 
 	/* The CQE tells of acceptance or refusal, while the job is still held. */
-	ASSERT_EQ(0, io_uring_queue_init(RAW_JOBS, &test.ring, 0));
 	for (int again = 0; again < 2; again++) {
-		ASSERT_EQ(1, raw_submit(&test, 0));
-		ASSERT_EQ(0, raw_next(&test, 0, &status));
+		ASSERT_EQ(1, raw_send(test.jobs[0]));
+		ASSERT_EQ(0, next_index(&test, 0, &status));
 		EXPECT_EQ(again ? -EBUSY : 0, status);
 	}
 	board_hold(rig->board, 0);
-	wait.binding = test.jobs[0].desc.binding;
-	ASSERT_EQ(0, raw_ioctl(&test.file, ACCELQ_IOCTL_WAIT, &wait));
-	EXPECT_TRUE(raw_outputs_match(&test.file, &test.jobs[0]));
-	EXPECT_EQ(-1, raw_next(&test, 0, &status));
+	wait.binding = test.jobs[0]->desc.binding;
+	ASSERT_EQ(0, raw_ioctl(test.file, ACCELQ_IOCTL_WAIT, &wait));
+	EXPECT_TRUE(raw_output_matches(test.jobs[0], &test.net));
+	EXPECT_EQ(-1, next_index(&test, 0, &status));
 	rig->known_starts++;
 
 	/* The spin gives up on a job that does not end. */
 	board_hold(rig->board, BOARD_ALL_CORES);
-	raw_bind(&test.file, &test.jobs[1]);
-	test.flags = ACCELQ_SUBMIT_WAIT;
-	ASSERT_EQ(1, raw_submit(&test, 1));
-	EXPECT_EQ(-1, raw_next(&test, 0, &status));
+	test.jobs[1] = raw_bind_net(test.file, &test.net, test.queue);
+	test.jobs[1]->flags = ACCELQ_SUBMIT_WAIT;
+	ASSERT_EQ(1, raw_send(test.jobs[1]));
+	EXPECT_EQ(-1, next_index(&test, 0, &status));
 	board_hold(rig->board, 0);
 	collect(_metadata, &test);
 	EXPECT_TRUE(nothing_else_ran());

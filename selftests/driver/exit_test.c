@@ -36,36 +36,36 @@ static void set(bool *flag)
 	__atomic_store_n(flag, true, __ATOMIC_RELEASE);
 }
 
-static void tear_down(struct hand_job *job, enum stage stage, struct leaver *leaver)
+static void tear_down(struct raw_job *job, enum stage stage, struct leaver *leaver)
 {
 	if (job->file->has_ring) {
-		hand_close_ring(job->file);
+		raw_close_ring(job->file);
 	} else {
 		for (uint32_t handle = 1; handle <= job->desc.binding; handle++)
-			hand_must(HAND_IOCTL(job->file, DESTROY, handle, .handle = handle));
+			raw_must(RAW_IOCTL(job->file, DESTROY, handle, .handle = handle));
 	}
 	set(&leaver->left);
 	/* A cancellation that comes in the last call spoils no result. */
-	if (!EVENTUALLY(hand_ended(job)) ||
-	    hand_result(job)->status != (stage == RUNNING ? 0 : -ECANCELED))
-		rig_die("the job's status is %d", hand_result(job)->status);
+	if (!EVENTUALLY(raw_ended(job)) ||
+	    raw_result(job)->status != (stage == RUNNING ? 0 : -ECANCELED))
+		rig_die("the job's status is %d", raw_result(job)->status);
 }
 
 __attribute__((noreturn)) static void leave(enum way way, enum stage stage, struct leaver *leaver)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), stage == STARVED ? 0 : NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), stage == STARVED ? 0 : NORMAL);
 
-	hand_must(hand_submit(job));
+	raw_must(raw_submit(job));
 	set(&leaver->submitted);
 	if (way == BY_SIGKILL)
-		rig_die("the wait ended with %d", hand_wait(job));
+		rig_die("the wait ended with %d", raw_wait(job));
 	if (!EVENTUALLY(is_set(&leaver->told)))
 		rig_die("the test has gone");
 
 	if (way == BY_EXEC)
 		execlp("true", "true", NULL);
 	else if (way == BY_CLOSE)
-		hand_close_all();
+		raw_close_all();
 	else
 		tear_down(job, stage, leaver);
 	set(&leaver->left);
@@ -73,13 +73,13 @@ __attribute__((noreturn)) static void leave(enum way way, enum stage stage, stru
 }
 
 /* Takes core 0 with @other or leaves it to the child, and brings the child's job to @stage. */
-static pid_t reach(enum way way, enum stage stage, struct leaver *leaver, struct hand_job *other)
+static pid_t reach(enum way way, enum stage stage, struct leaver *leaver, struct raw_job *other)
 {
 	pid_t pid;
 
 	machine_hold();
 	if (stage == WAITING || stage == STARVED)
-		hand_must(hand_submit(other));
+		raw_must(raw_submit(other));
 	pid = machine_fork();
 	if (!pid)
 		leave(way, stage, leaver);
@@ -87,12 +87,12 @@ static pid_t reach(enum way way, enum stage stage, struct leaver *leaver, struct
 		rig_die("the child submitted nothing");
 
 	if (stage == RUNNING || stage == PREEMPTED)
-		hand_must(hand_submit(other));
+		raw_must(raw_submit(other));
 	/* The first call and the save stub; or, for the starved job, a turn that passes it by. */
 	if (stage == PREEMPTED || stage == STARVED)
-		hand_must(board_step(rig->board, 0, NULL));
+		raw_must(board_step(rig->board, 0, NULL));
 	if (stage == PREEMPTED)
-		hand_must(board_step(rig->board, 0, NULL) ?: board_wait_busy(rig->board, 0, NULL));
+		raw_must(board_step(rig->board, 0, NULL) ?: board_wait_busy(rig->board, 0, NULL));
 	return pid;
 }
 
@@ -117,9 +117,9 @@ static void let_it_try(pid_t pid, struct leaver *leaver)
 
 static void leave_at(struct __test_metadata *_metadata, enum way way, enum stage stage)
 {
-	struct hand_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
-	struct hand_job *equal = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	struct hand_job *other = stage == PREEMPTED ? urgent : equal;
+	struct raw_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
+	struct raw_job *equal = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *other = stage == PREEMPTED ? urgent : equal;
 	struct leaver *leaver = rig_alloc(sizeof(*leaver));
 	long used = machine_cma_used();
 	pid_t pid = reach(way, stage, leaver, other);
@@ -156,7 +156,7 @@ static void leave_at_every_stage(struct __test_metadata *_metadata, enum way way
 {
 	for (enum stage stage = 0; stage < STAGES; stage++) {
 		leave_at(_metadata, way, stage);
-		hand_close_all();
+		raw_close_all();
 		ASSERT_TRUE(EVENTUALLY(machine_cma_used() <= 0))
 		TH_LOG("memory was not freed after stage %d", stage);
 	}
@@ -187,25 +187,25 @@ TEST_F_TIMEOUT(doors, with_a_polling_thread, LONG_TEST_S)
 {
 	if (variant->door != ACCELQ_DOOR_URING)
 		SKIP(return, "only a ring has one");
-	hand_ring_flags = IORING_SETUP_SQPOLL;
+	raw_ring_flags = IORING_SETUP_SQPOLL;
 	leave_at(_metadata, BY_EXEC, STARVED);
 	leave_at(_metadata, BY_SIGKILL, STARVED);
 }
 
 static void *submit_and_exit(void *job)
 {
-	hand_must(hand_submit(job));
+	raw_must(raw_submit(job));
 	return NULL;
 }
 
 TEST_F(doors, a_job_outlives_the_thread_that_submitted_it)
 {
-	struct hand_job *first = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *first = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	pthread_t thread;
 
 	machine_hold();
-	ASSERT_EQ(0, hand_submit(first));
+	ASSERT_EQ(0, raw_submit(first));
 	ASSERT_EQ(0, pthread_create(&thread, NULL, submit_and_exit, job));
 	ASSERT_EQ(0, pthread_join(thread, NULL));
 	/* Time for several of the driver's searches for abandoned jobs. */
@@ -227,9 +227,9 @@ static void keep_interrupting(suseconds_t every_us)
 
 TEST_F(doors, every_wait_is_interruptible)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	struct hand_job *next = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	struct hand_file *file = job->file;
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *next = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_file *file = job->file;
 	struct accelq_device *device;
 	struct accelq_model *model;
 	struct accelq_job *net;
@@ -238,16 +238,16 @@ TEST_F(doors, every_wait_is_interruptible)
 	ASSERT_EQ(0, accelq_model_load(device, rig->nets[NET_SHORT].path, NULL, &model));
 	ASSERT_EQ(0, accelq_job_create(model, NULL, &net));
 	machine_hold();
-	ASSERT_EQ(0, hand_submit(job) ?: accelq_job_submit(net));
+	ASSERT_EQ(0, raw_submit(job) ?: accelq_job_submit(net));
 
 	keep_interrupting(20000);
-	EXPECT_EQ(-EINTR, hand_wait(job));
-	EXPECT_EQ(-EINTR, HAND_IOCTL(file, WAIT, wait, .binding = job->desc.binding,
-				     .deadline_ns = ACCELQ_WAIT_FOREVER));
+	EXPECT_EQ(-EINTR, raw_wait(job));
+	EXPECT_EQ(-EINTR, RAW_IOCTL(file, WAIT, wait, .binding = job->desc.binding,
+				    .deadline_ns = ACCELQ_WAIT_FOREVER));
 	EXPECT_EQ(-1, poll(&(struct pollfd){ .fd = file->fd, .events = POLLIN }, 1, -1));
-	EXPECT_EQ(-EINTR, HAND_CREATE(file, QUEUE, queue, .priority = URGENT));
-	EXPECT_EQ(1, HAND_IOCTL(next->file, SUBMIT, submit, (uintptr_t)&next->desc,
-				sizeof(next->desc), 1, ACCELQ_SUBMIT_WAIT));
+	EXPECT_EQ(-EINTR, RAW_CREATE(file, QUEUE, queue, .priority = URGENT));
+	EXPECT_EQ(1, RAW_IOCTL(next->file, SUBMIT, submit, (uintptr_t)&next->desc,
+			       sizeof(next->desc), 1, ACCELQ_SUBMIT_WAIT));
 	EXPECT_EQ(-EINTR, accelq_job_wait(net, ACCELQ_FOREVER));
 	EXPECT_EQ(-EINTR, accelq_job_wait(net, RIG_WAIT_NS));
 	keep_interrupting(0);

@@ -53,7 +53,7 @@ static unsigned int online_cores(void)
 {
 	struct accelq_info_args info;
 
-	hand_must(hand_ioctl(hand_open(), ACCELQ_IOCTL_INFO, &info));
+	raw_must(raw_ioctl(raw_open(), ACCELQ_IOCTL_INFO, &info));
 	return info.online_cores;
 }
 
@@ -166,26 +166,26 @@ TEST_F(doors, hang_in_an_urgent_job_spares_the_preempted_one)
 
 TEST_F(once, default_timeout_ends_a_hang)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 
 	board_inject_hang(rig->board, 0, 0);
-	EXPECT_EQ(-ETIMEDOUT, hand_run(job));
-	EXPECT_GE(hand_result(job)->run_ns, 500000000);
+	EXPECT_EQ(-ETIMEDOUT, raw_run(job));
+	EXPECT_GE(raw_result(job)->run_ns, 500000000);
 }
 
 /* The start is only held, so it does its DMA after the driver has given up on it. */
 TEST_F(doors, offline_core_keeps_its_memory)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	long used;
 
 	if (can_reset())
 		SKIP(return, "the cores can be reset");
 	machine_hold();
 	machine_set("timeout_ms", QUICK_TIMEOUT_MS);
-	ASSERT_EQ(-ETIMEDOUT, hand_run(job));
+	ASSERT_EQ(-ETIMEDOUT, raw_run(job));
 	used = machine_cma_used();
-	hand_close_all();
+	raw_close_all();
 
 	/* Unbinding and probing again neither frees it nor puts the busy core to work. */
 	board_hold(rig->board, 1);
@@ -207,14 +207,14 @@ TEST_F(doors, offline_core_keeps_its_memory)
 TEST_F(once, ten_times_slower_trips_nothing)
 {
 	struct job *net = lone_job(NET_A, NORMAL, 0);
-	struct hand_job *job = hand_job(hand_idler(80), NORMAL);
+	struct raw_job *job = hand_job(hand_idler(80), NORMAL);
 
 	board_set(rig->board, MOCK_CTL_SLOWDOWN, 10);
 	job_submit(net);
 	EXPECT_TRUE(job_succeeds(net));
 	board_set(rig->board, MOCK_CTL_COMPUTE, 0);
-	EXPECT_EQ(0, hand_run(job));
-	EXPECT_GT(hand_result(job)->run_ns, 600000000);
+	EXPECT_EQ(0, raw_run(job));
+	EXPECT_GT(raw_result(job)->run_ns, 600000000);
 }
 
 static unsigned int interrupts_lost(uint64_t first)
@@ -230,15 +230,15 @@ static unsigned int interrupts_lost(uint64_t first)
 /* In turn: the first call, the save stub, the urgent job, the restore stub, the last call. */
 TEST_F(doors, lost_interrupt_fails_no_job)
 {
-	struct hand_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 
 	for (unsigned int skip = 0; skip < 5; skip++) {
 		uint64_t first = board_starts(rig->board);
 
 		memset(job->output->data, 0, HAND_BYTES);
 		machine_hold();
-		ASSERT_EQ(0, hand_submit(job) ?: hand_submit(urgent));
+		ASSERT_EQ(0, raw_submit(job) ?: raw_submit(urgent));
 		board_inject_lost_irq(rig->board, 0, skip);
 		machine_release();
 		EXPECT_TRUE(hand_copied(urgent) && hand_copied(job));
@@ -254,15 +254,15 @@ static bool spurious_interrupt_is_taken(void)
 
 TEST_F(doors, spurious_interrupt_is_ignored)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	uint64_t first = board_starts(rig->board);
 
 	ASSERT_TRUE(spurious_interrupt_is_taken());
 	machine_hold();
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	for (int i = 0; i < 3; i++)
 		ASSERT_TRUE(spurious_interrupt_is_taken());
-	EXPECT_FALSE(hand_ended(job));
+	EXPECT_FALSE(raw_ended(job));
 	machine_release();
 	EXPECT_TRUE(hand_copied(job));
 	EXPECT_EQ(first + 1, board_starts(rig->board));

@@ -11,9 +11,9 @@
 #define RUN_NS 400000000
 #define SLOTS 8
 
-static int open_queue(struct hand_file *file, uint32_t priority)
+static int open_queue(struct raw_file *file, uint32_t priority)
 {
-	return HAND_CREATE(file, QUEUE, queue, .priority = priority);
+	return RAW_CREATE(file, QUEUE, queue, .priority = priority);
 }
 
 TEST_F(once, no_priority_above_the_default)
@@ -21,15 +21,15 @@ TEST_F(once, no_priority_above_the_default)
 	pid_t pid = machine_fork();
 
 	if (!pid) {
-		struct hand_file *file = hand_open();
+		struct raw_file *file = raw_open();
 		bool ok = !setresuid(ALICE, ALICE, ALICE) && open_queue(file, NORMAL) > 0 &&
 			  open_queue(file, 256 + NORMAL) == -EINVAL;
 
 		/* A user namespace gives every capability, but only over what lies inside it. */
 		for (int inside = 0; ok && inside < 2; inside++) {
 			ok = (!inside || !unshare(CLONE_NEWUSER)) &&
-			     hand_refused(open_queue(file, NORMAL + 1), EPERM, "CAP_SYS_NICE") &&
-			     hand_refused(open_queue(file, CRITICAL), EPERM, "CAP_SYS_NICE");
+			     raw_refused(open_queue(file, NORMAL + 1), EPERM, "CAP_SYS_NICE") &&
+			     raw_refused(open_queue(file, CRITICAL), EPERM, "CAP_SYS_NICE");
 		}
 		_exit(!ok);
 	}
@@ -44,17 +44,17 @@ static struct hand_program *hog_program(unsigned int pauses)
 	return program;
 }
 
-__attribute__((noreturn)) static void keep_in_flight(struct hand_job **jobs, int count)
+__attribute__((noreturn)) static void keep_in_flight(struct raw_job **jobs, int count)
 {
 	for (int i = 0; i < count; i++)
-		hand_must(hand_submit(jobs[i]));
+		raw_must(raw_submit(jobs[i]));
 	for (int i = 0;; i = (i + 1) % count)
-		hand_must(hand_wait(jobs[i]) ?: hand_submit(jobs[i]));
+		raw_must(raw_wait(jobs[i]) ?: raw_submit(jobs[i]));
 }
 
 static void many_files_and_queues(void)
 {
-	struct hand_job *jobs[SLOTS];
+	struct raw_job *jobs[SLOTS];
 
 	for (int i = 0; i < SLOTS; i++)
 		jobs[i] = hand_job(hog_program(HOG_PAUSES), NORMAL);
@@ -63,16 +63,16 @@ static void many_files_and_queues(void)
 
 static void long_jobs(void)
 {
-	struct hand_job *jobs[] = { hand_job(hog_program(30), NORMAL),
-				    hand_job(hog_program(30), NORMAL) };
+	struct raw_job *jobs[] = { hand_job(hog_program(30), NORMAL),
+				   hand_job(hog_program(30), NORMAL) };
 
 	keep_in_flight(jobs, ARRAY_SIZE(jobs));
 }
 
 static void run_one_job(void)
 {
-	hand_must(hand_run(hand_job(hog_program(HOG_PAUSES), NORMAL)));
-	hand_close_all();
+	raw_must(raw_run(hand_job(hog_program(HOG_PAUSES), NORMAL)));
+	raw_close_all();
 }
 
 /* Two processes, so that one has a job waiting whenever the other's ends. */
@@ -100,23 +100,23 @@ static void fork_per_job(void)
 /* Each queue is the first of a new process, and stays open after that has gone. */
 static void fork_per_queue(void)
 {
-	struct hand_file *file = hand_open();
-	uint32_t program = hand_must(hand_load(file, hog_program(30)));
+	struct raw_file *file = raw_open();
+	uint32_t program = raw_must(hand_load(file, hog_program(30)));
 	uint32_t *queue = rig_alloc(sizeof(*queue));
-	struct hand_job *before = NULL, *job;
+	struct raw_job *before = NULL, *job;
 
 	for (;; before = job) {
 		pid_t pid = fork();
 
 		if (!pid) {
-			*queue = hand_queue(file, NORMAL, 1);
+			*queue = raw_queue(file, NORMAL, 1);
 			_exit(0);
 		}
 		waitpid(pid, NULL, 0);
 		job = hand_bind(file, program, *queue, HAND_BYTES);
-		hand_must(hand_submit(job));
+		raw_must(raw_submit(job));
 		if (before)
-			hand_must(hand_wait(before));
+			raw_must(raw_wait(before));
 	}
 }
 
@@ -124,7 +124,7 @@ static void fork_per_queue(void)
 static unsigned int share_beside(void (*hog)(void))
 {
 	uint64_t first = board_starts(rig->board), since, used = 0, share;
-	struct hand_job *jobs[SLOTS];
+	struct raw_job *jobs[SLOTS];
 
 	for (int i = 0; i < SLOTS; i++)
 		jobs[i] = hand_job(hand_idler(1), NORMAL);
@@ -132,17 +132,17 @@ static unsigned int share_beside(void (*hog)(void))
 	if (!machine_fork())
 		hog();
 	/* The share in question is the DPU's. Without the one CPU, our queue would run dry. */
-	hand_must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
-	hand_must(board_wait_start(rig->board, first + 3, NULL));
+	raw_must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
+	raw_must(board_wait_start(rig->board, first + 3, NULL));
 
 	since = monotonic_ns();
 	for (int i = 0; i < SLOTS; i++)
-		hand_must(hand_submit(jobs[i]));
+		raw_must(raw_submit(jobs[i]));
 	for (int i = 0; monotonic_ns() - since < RUN_NS; usleep(200)) {
-		if (!hand_ended(jobs[i]))
+		if (!raw_ended(jobs[i]))
 			continue;
-		used += hand_result(jobs[i])->run_ns;
-		hand_must(hand_wait(jobs[i]) ?: hand_submit(jobs[i]));
+		used += raw_result(jobs[i])->run_ns;
+		raw_must(raw_wait(jobs[i]) ?: raw_submit(jobs[i]));
 		i = (i + 1) % SLOTS;
 	}
 	share = 100 * used / (monotonic_ns() - since);
@@ -194,7 +194,7 @@ static struct hand_program *scatterer(unsigned int saves, unsigned int stride)
 
 static struct hand_program *longest_scatterer(unsigned int stride)
 {
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	unsigned int saves = 0;
 
 	for (unsigned int more = 1024; more; more /= 2) {
@@ -207,20 +207,20 @@ static struct hand_program *longest_scatterer(unsigned int stride)
 /* The mock runs up to 5% late, and a start with its interrupt costs some tens of microseconds. */
 TEST_F(doors, scattered_transfers_keep_an_urgent_job_no_longer_than_the_limit)
 {
-	struct hand_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
+	struct raw_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
 	uint64_t limit_ns = rig->info.call_limit_us * 1000ULL, longest = 0;
 
 	board_set(rig->board, MOCK_CTL_COMPUTE, 0);
 	for (unsigned int stride = 2; stride <= 2048; stride *= 32) {
-		struct hand_job *hog = hand_job(longest_scatterer(stride), NORMAL);
+		struct raw_job *hog = hand_job(longest_scatterer(stride), NORMAL);
 
-		ASSERT_EQ(0, hand_submit(hog));
-		while (!hand_ended(hog)) {
-			const struct accelq_result *result = hand_result(urgent);
+		ASSERT_EQ(0, raw_submit(hog));
+		while (!raw_ended(hog)) {
+			const struct accelq_result *result = raw_result(urgent);
 
 			/* Past the clearing, into the start of the hog's next call. */
 			usleep(300);
-			ASSERT_EQ(0, hand_run(urgent));
+			ASSERT_EQ(0, raw_run(urgent));
 			if (result->start_ns - result->submit_ns > longest)
 				longest = result->start_ns - result->submit_ns;
 		}

@@ -16,7 +16,7 @@ static int load_model(const char *path)
 	struct accelq_device *device;
 	int status;
 
-	hand_must(accelq_open(NULL, &device));
+	raw_must(accelq_open(NULL, &device));
 	status = accelq_model_load(device, path, NULL, &model);
 	accelq_model_free(model);
 	accelq_close(device);
@@ -55,19 +55,19 @@ TEST_F(once, model_nesting)
 TEST_F(once, code_size_and_number_of_calls)
 {
 	struct hand_program *program = hand_idler(2);
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	struct accelq_load_args *args;
 
 	program->starts[HAND_WHOLE].code[0] = UINT32_MAX;
 	args = hand_describe(program);
 	args->whole.size = ACCELQ_MAX_CODE_SIZE;
-	EXPECT_TRUE(hand_refused(hand_ioctl(file, ACCELQ_IOCTL_LOAD, args), E2BIG,
-				 "of code are past the limit of 128 MiB"));
+	EXPECT_TRUE(raw_refused(raw_ioctl(file, ACCELQ_IOCTL_LOAD, args), E2BIG,
+				"of code are past the limit of 128 MiB"));
 	program->more_calls = ACCELQ_MAX_CALLS - 2;
-	EXPECT_TRUE(hand_refused(hand_load(file, program), E2BIG, "past the limit of 128 MiB"));
+	EXPECT_TRUE(raw_refused(hand_load(file, program), E2BIG, "past the limit of 128 MiB"));
 	program->more_calls++;
-	EXPECT_TRUE(hand_refused(hand_load(file, program), E2BIG,
-				 "65537 calls are past the limit of 65536"));
+	EXPECT_TRUE(raw_refused(hand_load(file, program), E2BIG,
+				"65537 calls are past the limit of 65536"));
 }
 
 /* Each of these LOADs lasts four pauses. */
@@ -87,22 +87,22 @@ static struct hand_program *long_stream(unsigned int ms)
 TEST_F(once, total_time_of_either_form)
 {
 	static const char limit[] = "past the limit of 10000 ms";
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	struct hand_program *program;
 
 	EXPECT_GT(hand_load(file, long_stream(ACCELQ_MAX_PROGRAM_MS - 50)), 0);
-	EXPECT_TRUE(hand_refused(hand_load(file, long_stream(ACCELQ_MAX_PROGRAM_MS + 50)), E2BIG,
-				 limit));
+	EXPECT_TRUE(raw_refused(hand_load(file, long_stream(ACCELQ_MAX_PROGRAM_MS + 50)), E2BIG,
+				limit));
 
 	program = hand_idler(2);
 	program->starts[HAND_SECOND] = program->starts[HAND_WHOLE];
 	program->more_calls = ACCELQ_MAX_PROGRAM_MS * 1000 / (2 * HAND_PAUSE_US) + 10;
-	EXPECT_TRUE(hand_refused(hand_load(file, program), E2BIG, limit));
+	EXPECT_TRUE(raw_refused(hand_load(file, program), E2BIG, limit));
 }
 
-static int bind_again(const struct hand_job *job, uint32_t program)
+static int bind_again(const struct raw_job *job, uint32_t program)
 {
-	return HAND_CREATE(
+	return RAW_CREATE(
 		job->file, BIND, bind, .program = program,
 		.ranges = { [HAND_INPUT] = { job->input->handle, .size = HAND_BYTES },
 			    [HAND_OUTPUT] = { job->output->handle, .size = HAND_BYTES } });
@@ -111,33 +111,33 @@ static int bind_again(const struct hand_job *job, uint32_t program)
 /* A binding carries one job, so this limits jobs too. */
 TEST_F_TIMEOUT(once, objects_and_jobs_of_a_file, LONG_TEST_S)
 {
-	struct hand_file *file = hand_open();
-	uint32_t program = hand_must(hand_load(file, hand_copier(HAND_INPUT)));
-	struct hand_job *job = hand_bind(file, program, hand_queue(file, NORMAL, 1), HAND_BYTES);
-	struct hand_job again;
+	struct raw_file *file = raw_open();
+	uint32_t program = raw_must(hand_load(file, hand_copier(HAND_INPUT)));
+	struct raw_job *job = hand_bind(file, program, raw_queue(file, NORMAL, 1), HAND_BYTES);
+	struct raw_job again;
 	int status, last = 0;
 
 	while ((status = bind_again(job, program)) > 0)
 		last = status;
-	EXPECT_TRUE(hand_refused(status, ENOSPC, "past the limit of 16383 objects"));
+	EXPECT_TRUE(raw_refused(status, ENOSPC, "past the limit of 16383 objects"));
 	EXPECT_EQ(ACCELQ_MAX_HANDLES - 1, last);
 
 	machine_hold();
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	again = *job;
-	EXPECT_EQ(-EBUSY, hand_submit(&again));
+	EXPECT_EQ(-EBUSY, raw_submit(&again));
 	machine_release();
 	EXPECT_TRUE(hand_copied(job));
-	EXPECT_GT(hand_load(hand_open(), hand_copier(HAND_INPUT)), 0);
-	ASSERT_EQ(0, HAND_IOCTL(file, DESTROY, handle, .handle = last));
+	EXPECT_GT(hand_load(raw_open(), hand_copier(HAND_INPUT)), 0);
+	ASSERT_EQ(0, RAW_IOCTL(file, DESTROY, handle, .handle = last));
 	EXPECT_EQ(last, bind_again(job, program));
 }
 
-static int alloc_as(uid_t user, struct hand_file *file, uint64_t size)
+static int alloc_as(uid_t user, struct raw_file *file, uint64_t size)
 {
-	int status = seteuid(user) ?: HAND_CREATE(file, ALLOC, alloc, .size = size);
+	int status = seteuid(user) ?: RAW_CREATE(file, ALLOC, alloc, .size = size);
 
-	hand_must(seteuid(0));
+	raw_must(seteuid(0));
 	return status;
 }
 
@@ -149,24 +149,24 @@ static uint64_t default_limit(void)
 TEST_F(once, memory_of_a_user)
 {
 	static const char limit[] = "past the limit of 4 MiB a user (user_memory_mb in sysfs)";
-	struct hand_file *file = hand_open(), *other = hand_open();
+	struct raw_file *file = raw_open(), *other = raw_open();
 	struct hand_program *program = hand_copier(HAND_INPUT);
-	uint32_t queue = hand_queue(other, NORMAL, 1);
+	uint32_t queue = raw_queue(other, NORMAL, 1);
 	int fd, bobs, loaded;
 
-	EXPECT_TRUE(hand_refused(alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB a user"));
+	EXPECT_TRUE(raw_refused(alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB a user"));
 	machine_set("user_memory_mb", 4);
-	loaded = hand_must(hand_load(other, program));
-	fd = hand_must(alloc_as(ALICE, file, 4 * MIB));
+	loaded = raw_must(hand_load(other, program));
+	fd = raw_must(alloc_as(ALICE, file, 4 * MIB));
 
 	/* Buffers, programs and workspaces all count, in any file. */
-	EXPECT_TRUE(hand_refused(alloc_as(ALICE, other, 1), EDQUOT, limit));
+	EXPECT_TRUE(raw_refused(alloc_as(ALICE, other, 1), EDQUOT, limit));
 	program->user = ALICE;
-	EXPECT_TRUE(hand_refused(hand_load(other, program), EDQUOT, limit));
+	EXPECT_TRUE(raw_refused(hand_load(other, program), EDQUOT, limit));
 	ASSERT_EQ(0, seteuid(ALICE));
-	EXPECT_TRUE(hand_refused(
-		HAND_CREATE(other, RESERVE, reserve, .queue = queue, .program = loaded), EDQUOT,
-		limit));
+	EXPECT_TRUE(
+		raw_refused(RAW_CREATE(other, RESERVE, reserve, .queue = queue, .program = loaded),
+			    EDQUOT, limit));
 	ASSERT_EQ(0, seteuid(0));
 
 	bobs = alloc_as(BOB, file, 4 * MIB);
@@ -178,24 +178,24 @@ TEST_F(once, memory_of_a_user)
 
 TEST_F(once, shares_of_a_user)
 {
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	pid_t pid;
 
 	for (unsigned int priority = 0; priority < ACCELQ_MAX_USER_SHARES; priority++)
-		hand_queue(file, priority, 0);
+		raw_queue(file, priority, 0);
 	pid = machine_fork();
 	if (!pid)
-		_exit(!hand_refused(HAND_CREATE(hand_open(), QUEUE, queue, .priority = 0), EDQUOT,
-				    "past the limit of 256 processes"));
+		_exit(!raw_refused(RAW_CREATE(raw_open(), QUEUE, queue, .priority = 0), EDQUOT,
+				   "past the limit of 256 processes"));
 	EXPECT_TRUE(machine_child_succeeds(pid));
 }
 
 TEST_F(once, out_of_cma_gives_the_size_and_the_hint)
 {
-	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), 300 * MIB), ENOMEM,
-				 "out of contiguous memory for 314572800 bytes"));
-	EXPECT_NE(NULL, strstr(hand_reason, "cma="));
-	EXPECT_TRUE(hand_refused(alloc_as(ALICE, hand_open(), default_limit()), ENOMEM, "cma="));
+	EXPECT_TRUE(raw_refused(alloc_as(ALICE, raw_open(), 300 * MIB), ENOMEM,
+				"out of contiguous memory for 314572800 bytes"));
+	EXPECT_NE(NULL, strstr(raw_reason, "cma="));
+	EXPECT_TRUE(raw_refused(alloc_as(ALICE, raw_open(), default_limit()), ENOMEM, "cma="));
 }
 
 static long charged(void)
@@ -208,9 +208,9 @@ static long charged(void)
 TEST_F_TIMEOUT(once, bookkeeping_is_charged_to_the_cgroup, LONG_TEST_S)
 {
 	struct hand_program *program = hand_copier(HAND_INPUT);
-	struct hand_file *file = hand_open();
-	uint32_t loaded = hand_must(hand_load(file, program));
-	struct hand_job *job = hand_bind(file, loaded, hand_queue(file, NORMAL, 1), HAND_BYTES);
+	struct raw_file *file = raw_open();
+	uint32_t loaded = raw_must(hand_load(file, program));
+	struct raw_job *job = hand_bind(file, loaded, raw_queue(file, NORMAL, 1), HAND_BYTES);
 	const long objects = 12000;
 	long before;
 
@@ -220,7 +220,7 @@ TEST_F_TIMEOUT(once, bookkeeping_is_charged_to_the_cgroup, LONG_TEST_S)
 
 	before = charged();
 	for (long i = 0; i < objects; i++)
-		hand_must(bind_again(job, loaded));
+		raw_must(bind_again(job, loaded));
 	EXPECT_GT(charged() - before, objects * 256);
 
 	ASSERT_EQ(0, machine_write(CGROUPS "/cgroup.procs", "0"));
@@ -246,7 +246,7 @@ static void run_large_net(const struct rig_net *net, unsigned int *loaded)
 TEST_F_TIMEOUT(once, three_large_networks_fit_in_256_mb, LONG_TEST_S)
 {
 	unsigned int *loaded = rig_alloc(sizeof(*loaded));
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	struct rig_net nets[LARGE_NETS];
 	pid_t pids[LARGE_NETS];
 	int filler;
@@ -265,7 +265,7 @@ TEST_F_TIMEOUT(once, three_large_networks_fit_in_256_mb, LONG_TEST_S)
 	EXPECT_GT(machine_cma_used(), LARGE_NETS * LARGE_PARAMS);
 
 	/* With the rest taken, the library's caller learns what to do about a fourth. */
-	filler = hand_must(alloc_as(ALICE, file, 236 * MIB - machine_cma_used()));
+	filler = raw_must(alloc_as(ALICE, file, 236 * MIB - machine_cma_used()));
 	EXPECT_TRUE(refused_with(load_model(nets->path), ENOMEM, accelq_error(), "raise cma="));
 	close(filler);
 

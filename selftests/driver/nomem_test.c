@@ -62,7 +62,7 @@ struct life {
 
 static int request(struct life *life, enum request request)
 {
-	struct hand_file *file = &(struct hand_file){ .fd = life->made[OPEN] };
+	struct raw_file *file = &(struct raw_file){ .fd = life->made[OPEN] };
 	const int *made = life->made;
 	int fd;
 
@@ -71,22 +71,22 @@ static int request(struct life *life, enum request request)
 		fd = open(RIG_DEVICE, O_RDWR | O_CLOEXEC);
 		return fd < 0 ? -errno : fd;
 	case ALLOC:
-		return HAND_CREATE(file, ALLOC, alloc, .size = HAND_BYTES);
+		return RAW_CREATE(file, ALLOC, alloc, .size = HAND_BYTES);
 	case ATTACH:
-		return HAND_CREATE(file, ATTACH, attach, .fd = made[ALLOC]);
+		return RAW_CREATE(file, ATTACH, attach, .fd = made[ALLOC]);
 	case IMPORT:
-		return HAND_CREATE(file, ATTACH, attach, .fd = life->foreign);
+		return RAW_CREATE(file, ATTACH, attach, .fd = life->foreign);
 	case EXPORT:
-		return HAND_IOCTL(file, EXPORT, handle, .handle = made[ATTACH]);
+		return RAW_IOCTL(file, EXPORT, handle, .handle = made[ATTACH]);
 	case LOAD:
-		return hand_ioctl(file, ACCELQ_IOCTL_LOAD, life->program);
+		return raw_ioctl(file, ACCELQ_IOCTL_LOAD, life->program);
 	case QUEUE:
-		return HAND_CREATE(file, QUEUE, queue, .priority = URGENT);
+		return RAW_CREATE(file, QUEUE, queue, .priority = URGENT);
 	case RESERVE:
-		return HAND_CREATE(file, RESERVE, reserve, .queue = made[QUEUE],
-				   .program = made[LOAD]);
+		return RAW_CREATE(file, RESERVE, reserve, .queue = made[QUEUE],
+				  .program = made[LOAD]);
 	default:
-		return HAND_CREATE(
+		return RAW_CREATE(
 			file, BIND, bind, .program = made[LOAD],
 			.ranges = { [HAND_INPUT] = { made[IMPORT], .size = HAND_BYTES },
 				    [HAND_OUTPUT] = { made[ATTACH], .size = HAND_BYTES } });
@@ -95,18 +95,18 @@ static int request(struct life *life, enum request request)
 
 static void undo(struct life *life, enum request request)
 {
-	struct hand_file file = { .fd = life->made[OPEN] };
+	struct raw_file file = { .fd = life->made[OPEN] };
 
 	if (request == OPEN || request == ALLOC || request == EXPORT)
 		close(life->made[request]);
 	else
-		hand_must(HAND_IOCTL(&file, DESTROY, handle, .handle = life->made[request]));
+		raw_must(RAW_IOCTL(&file, DESTROY, handle, .handle = life->made[request]));
 }
 
 static bool is_expected(int status)
 {
 	return status >= 0 || status == -ENOMEM || status == -EFAULT || status == -EAGAIN ||
-	       rig_fail("a request failed with %d: %s", status, hand_reason);
+	       rig_fail("a request failed with %d: %s", status, raw_reason);
 }
 
 static int heap_buffer(void)
@@ -114,7 +114,7 @@ static int heap_buffer(void)
 	struct dma_heap_allocation_data made = { .len = HAND_BYTES, .fd_flags = O_RDWR };
 	int heap = open("/dev/dma_heap/reserved", O_RDONLY | O_CLOEXEC);
 
-	hand_must(ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &made));
+	raw_must(ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &made));
 	close(heap);
 	return (int)made.fd;
 }
@@ -123,7 +123,7 @@ TEST_F_TIMEOUT(once, in_each_request, LONG_TEST_S)
 {
 	struct life life = { .program = hand_describe(hand_copier(HAND_INPUT)) };
 	unsigned int refusals = 0;
-	struct hand_job *job;
+	struct raw_job *job;
 
 	if (!can_inject())
 		SKIP(return, "needs fault injection");
@@ -156,7 +156,7 @@ TEST_F_TIMEOUT(once, in_each_request, LONG_TEST_S)
 	close(life.foreign);
 	job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	rig->first_start = board_starts(rig->board);
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	EXPECT_TRUE(hand_copied(job));
 	EXPECT_EQ(rig->first_start + 1, board_starts(rig->board));
 }
@@ -169,19 +169,19 @@ static unsigned int fail_submissions(struct __test_metadata *_metadata)
 
 	for (unsigned int n = 1; struck; n++) {
 		/* A new ring has no requests cached. */
-		struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+		struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 		int status;
 
 		fail_nth(n);
-		status = hand_submit(job);
+		status = raw_submit(job);
 		struck = it_failed();
 		ASSERT_TRUE(is_expected(status));
 		if (status) {
 			refusals++;
-			ASSERT_EQ(0, hand_submit(job));
+			ASSERT_EQ(0, raw_submit(job));
 		}
 		ASSERT_TRUE(hand_copied(job));
-		hand_close_all();
+		raw_close_all();
 	}
 	return refusals;
 }
@@ -206,15 +206,15 @@ static void fail_only_kmalloc(bool only)
 	if (glob("/sys/kernel/slab/kmalloc-*/failslab", 0, NULL, &caches))
 		rig_die("cannot find the caches of kmalloc()");
 	for (size_t i = 0; i < caches.gl_pathc; i++)
-		hand_must(machine_write(caches.gl_pathv[i], "%d", only));
+		raw_must(machine_write(caches.gl_pathv[i], "%d", only));
 	globfree(&caches);
-	hand_must(machine_write(DEBUGFS "/failslab/cache-filter", "%d", only));
+	raw_must(machine_write(DEBUGFS "/failslab/cache-filter", "%d", only));
 }
 
 TEST_F_TIMEOUT(once, in_the_probe, 2 * LONG_TEST_S)
 {
 	unsigned int refusals = 0;
-	struct hand_job *job;
+	struct raw_job *job;
 	bool struck = true;
 
 	if (!can_inject())
@@ -230,7 +230,7 @@ TEST_F_TIMEOUT(once, in_the_probe, 2 * LONG_TEST_S)
 	TH_LOG("%u probes failed", refusals);
 	EXPECT_GT(refusals, 0);
 	job = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	EXPECT_TRUE(hand_copied(job));
 }
 

@@ -8,12 +8,12 @@
 /* Frees memory full of the secret where the next allocations will lie. */
 static void soil_memory(void)
 {
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	long used = machine_cma_used();
 
 	for (int i = 0; i < 32; i++)
-		memset(hand_buffer(file, HAND_BYTES)->data, SECRET, HAND_BYTES);
-	hand_close_all();
+		memset(raw_buffer(file, HAND_BYTES)->data, SECRET, HAND_BYTES);
+	raw_close_all();
 	if (!EVENTUALLY(machine_cma_used() <= used))
 		rig_die("the buffers were not freed");
 }
@@ -21,7 +21,7 @@ static void soil_memory(void)
 TEST_F(once, new_buffer_is_zero)
 {
 	soil_memory();
-	EXPECT_TRUE(hand_filled(hand_buffer(hand_open(), HAND_BYTES), 0));
+	EXPECT_TRUE(raw_filled(raw_buffer(raw_open(), HAND_BYTES), 0));
 }
 
 TEST_F(once, new_workspace_and_spill_area_are_zero)
@@ -29,13 +29,13 @@ TEST_F(once, new_workspace_and_spill_area_are_zero)
 	static const enum hand_region regions[] = { HAND_SCRATCH, HAND_SPILL };
 
 	for (size_t i = 0; i < ARRAY_SIZE(regions); i++) {
-		struct hand_job *job;
+		struct raw_job *job;
 
 		soil_memory();
 		job = hand_job(hand_copier(regions[i]), NORMAL);
 		memset(job->output->data, 1, HAND_BYTES);
-		ASSERT_EQ(0, hand_run(job));
-		EXPECT_TRUE(hand_filled(job->output, 0));
+		ASSERT_EQ(0, raw_run(job));
+		EXPECT_TRUE(raw_filled(job->output, 0));
 	}
 }
 
@@ -53,10 +53,10 @@ static void do_nothing(struct stream *s)
 }
 
 /* Puts the secret in every line of every bank, in its first call if it is cut. */
-static struct hand_job *planter(uid_t user, unsigned int priority)
+static struct raw_job *planter(uid_t user, unsigned int priority)
 {
 	struct hand_program *program = hand_program();
-	struct hand_job *job;
+	struct raw_job *job;
 
 	plant(&program->starts[HAND_WHOLE]);
 	plant(&program->starts[HAND_FIRST]);
@@ -96,10 +96,10 @@ static uint32_t hunt(struct stream *s)
 }
 
 /* Copies the banks to its output, in its uncut stream and in @start. */
-static struct hand_job *hunter(uid_t user, unsigned int priority, enum hand_start start)
+static struct raw_job *hunter(uid_t user, unsigned int priority, enum hand_start start)
 {
 	struct hand_program *program = hand_program();
-	struct hand_job *job;
+	struct raw_job *job;
 
 	program->sizes[HAND_OUTPUT] = hunt(&program->starts[HAND_WHOLE]);
 	program->starts[start] = program->starts[HAND_WHOLE];
@@ -113,72 +113,72 @@ static struct hand_job *hunter(uid_t user, unsigned int priority, enum hand_star
 	return job;
 }
 
-static bool finds_nothing(struct hand_job *job)
+static bool finds_nothing(struct raw_job *job)
 {
-	return !hand_must(hand_wait(job)) &&
-	       (hand_filled(job->output, 0) || rig_fail("the banks were not clear"));
+	return !raw_must(raw_wait(job)) &&
+	       (raw_filled(job->output, 0) || rig_fail("the banks were not clear"));
 }
 
-static bool hunts_in_vain(struct hand_job *job)
+static bool hunts_in_vain(struct raw_job *job)
 {
-	return !hand_must(hand_submit(job)) && finds_nothing(job);
+	return !raw_must(raw_submit(job)) && finds_nothing(job);
 }
 
 /* Without this, the hunts below could be blind. */
 TEST_F(once, hunter_finds_the_secret_of_its_own_user_everywhere)
 {
-	struct hand_job *job = hunter(ALICE, NORMAL, HAND_FIRST);
+	struct raw_job *job = hunter(ALICE, NORMAL, HAND_FIRST);
 
-	ASSERT_EQ(0, hand_run(planter(ALICE, NORMAL)));
-	ASSERT_EQ(0, hand_run(job));
+	ASSERT_EQ(0, raw_run(planter(ALICE, NORMAL)));
+	ASSERT_EQ(0, raw_run(job));
 	EXPECT_EQ(SECRET, job->output->data[0]);
 	EXPECT_EQ(NULL, memchr(job->output->data, 0, job->output->size));
 }
 
 TEST_F(doors, banks_are_clear_for_the_next_user)
 {
-	struct hand_job *bob = hunter(BOB, NORMAL, HAND_FIRST);
+	struct raw_job *bob = hunter(BOB, NORMAL, HAND_FIRST);
 
-	ASSERT_EQ(0, hand_run(planter(ALICE, NORMAL)));
+	ASSERT_EQ(0, raw_run(planter(ALICE, NORMAL)));
 	EXPECT_TRUE(hunts_in_vain(bob));
-	ASSERT_EQ(0, hand_run(planter(ROOT, NORMAL)));
+	ASSERT_EQ(0, raw_run(planter(ROOT, NORMAL)));
 	EXPECT_TRUE(hunts_in_vain(bob));
 }
 
 TEST_F(once, job_of_root_in_between_hides_nothing)
 {
-	struct hand_job *bob = hunter(BOB, NORMAL, HAND_FIRST);
+	struct raw_job *bob = hunter(BOB, NORMAL, HAND_FIRST);
 
-	ASSERT_EQ(0, hand_run(planter(ALICE, NORMAL)));
-	ASSERT_EQ(0, hand_run(hand_job(hand_copier(HAND_INPUT), NORMAL)));
+	ASSERT_EQ(0, raw_run(planter(ALICE, NORMAL)));
+	ASSERT_EQ(0, raw_run(hand_job(hand_copier(HAND_INPUT), NORMAL)));
 	EXPECT_TRUE(hunts_in_vain(bob));
 }
 
 TEST_F(once, new_probe_trusts_no_bank)
 {
-	ASSERT_EQ(0, hand_run(planter(ALICE, NORMAL)));
+	ASSERT_EQ(0, raw_run(planter(ALICE, NORMAL)));
 	ASSERT_EQ(0, machine_unbind());
 	ASSERT_EQ(0, machine_bind());
 	EXPECT_TRUE(hunts_in_vain(hunter(BOB, NORMAL, HAND_FIRST)));
 }
 
 /* Submits @urgent while @job's first call runs, and lets both go on. */
-static void preempt(struct hand_job *job, struct hand_job *urgent)
+static void preempt(struct raw_job *job, struct raw_job *urgent)
 {
 	/* After a run of its own, its next start is no clearing. */
-	hand_must(hand_run(job));
+	raw_must(raw_run(job));
 	machine_hold();
-	hand_must(hand_submit(job));
-	hand_must(hand_submit(urgent));
+	raw_must(raw_submit(job));
+	raw_must(raw_submit(urgent));
 	machine_release();
-	hand_must(hand_wait(job));
-	if (hand_result(job)->preemptions != 1)
+	raw_must(raw_wait(job));
+	if (raw_result(job)->preemptions != 1)
 		rig_die("the job was not preempted");
 }
 
 TEST_F(doors, urgent_job_does_not_see_the_job_that_it_preempted)
 {
-	struct hand_job *bob = hunter(BOB, URGENT, HAND_FIRST);
+	struct raw_job *bob = hunter(BOB, URGENT, HAND_FIRST);
 
 	preempt(planter(ALICE, NORMAL), bob);
 	EXPECT_TRUE(finds_nothing(bob));
@@ -186,8 +186,8 @@ TEST_F(doors, urgent_job_does_not_see_the_job_that_it_preempted)
 
 TEST_F(doors, resumed_job_does_not_see_the_urgent_one)
 {
-	struct hand_job *in_stub = hunter(BOB, NORMAL, HAND_RESTORE);
-	struct hand_job *in_call = hunter(BOB, NORMAL, HAND_SECOND);
+	struct raw_job *in_stub = hunter(BOB, NORMAL, HAND_RESTORE);
+	struct raw_job *in_call = hunter(BOB, NORMAL, HAND_SECOND);
 
 	preempt(in_stub, planter(ALICE, URGENT));
 	EXPECT_TRUE(finds_nothing(in_stub));

@@ -9,12 +9,12 @@
 /* Far below the watchdog's period, which would notice an end too. */
 #define POLL_LATE_NS 250000
 
-static bool runs_in_the_pool(struct hand_job *job)
+static bool runs_in_the_pool(struct raw_job *job)
 {
 	uint64_t number = board_starts(rig->board);
 	struct start_record start;
 
-	if (hand_submit(job) || !hand_copied(job) || board_wait_start(rig->board, number, &start))
+	if (raw_submit(job) || !hand_copied(job) || board_wait_start(rig->board, number, &start))
 		return false;
 	return (start.code - POOL_BASE < POOL_BYTES &&
 		start.base[HAND_OUTPUT] - POOL_BASE < POOL_BYTES) ||
@@ -24,17 +24,17 @@ static bool runs_in_the_pool(struct hand_job *job)
 /* Memory that went back to another pool than its own would not pass the teardown. */
 TEST_F(once, memory_region_outlives_the_device)
 {
-	struct hand_job *job;
+	struct raw_job *job;
 	int old_buffer;
 
 	if (access(POOL_NODE "/reusable", F_OK))
 		SKIP(return, "needs --tree pool");
 	job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	ASSERT_TRUE(runs_in_the_pool(job));
-	EXPECT_TRUE(hand_refused(HAND_CREATE(job->file, ALLOC, alloc, .size = POOL_BYTES), ENOMEM,
-				 "memory-region"));
+	EXPECT_TRUE(raw_refused(RAW_CREATE(job->file, ALLOC, alloc, .size = POOL_BYTES), ENOMEM,
+				"memory-region"));
 	old_buffer = dup(job->output->fd);
-	hand_close_all();
+	raw_close_all();
 
 	ASSERT_EQ(0, machine_unbind());
 	ASSERT_EQ(0, machine_bind());
@@ -42,24 +42,24 @@ TEST_F(once, memory_region_outlives_the_device)
 	ASSERT_TRUE(runs_in_the_pool(hand_job(hand_copier(HAND_INPUT), NORMAL)));
 
 	ASSERT_EQ(0, machine_unbind());
-	hand_close_all();
+	raw_close_all();
 	ASSERT_EQ(0, machine_bind());
 }
 
 /* Needs --timed. */
 TEST_F(doors, polling_notices_each_end)
 {
-	struct hand_job *job = hand_job(hand_idler(4), NORMAL);
+	struct raw_job *job = hand_job(hand_idler(4), NORMAL);
 	const struct start_record *starts;
 	uint64_t first;
 
 	if (!access(RIG_SYSFS "/device/of_node/interrupts", F_OK))
 		SKIP(return, "needs --tree polled");
-	hand_queue(job->file, URGENT, 1);
+	raw_queue(job->file, URGENT, 1);
 	for (unsigned int slowdown = 1; slowdown <= 10; slowdown += 9) {
 		board_set(rig->board, MOCK_CTL_SLOWDOWN, slowdown);
 		first = board_starts(rig->board);
-		ASSERT_EQ(0, hand_run(job));
+		ASSERT_EQ(0, raw_run(job));
 		ASSERT_EQ(4, read_record(first, &starts));
 		for (int i = 1; i < 4; i++)
 			EXPECT_LT(starts[i].start_ns - starts[i - 1].end_ns, POLL_LATE_NS);

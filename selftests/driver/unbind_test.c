@@ -23,74 +23,74 @@ static pid_t unbind_in_a_child(void)
 
 TEST_F(doors, unbinding_fails_each_job_and_waits_for_the_hardware)
 {
-	struct hand_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
-	struct hand_job *preempted = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	struct hand_job *waiting = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *urgent = hand_job(hand_copier(HAND_INPUT), URGENT);
+	struct raw_job *preempted = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *waiting = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	pid_t pid;
 
 	/* With this queue open the urgent job is cut, and so has a call left. */
-	hand_queue(urgent->file, CRITICAL, 1);
+	raw_queue(urgent->file, CRITICAL, 1);
 	machine_hold();
-	ASSERT_EQ(0, hand_submit(preempted) ?: hand_submit(waiting) ?: hand_submit(urgent));
+	ASSERT_EQ(0, raw_submit(preempted) ?: raw_submit(waiting) ?: raw_submit(urgent));
 	ASSERT_EQ(0, board_step(rig->board, 0, NULL) ?: board_step(rig->board, 0, NULL));
 	ASSERT_EQ(0, board_wait_busy(rig->board, 0, NULL));
 
 	pid = unbind_in_a_child();
-	EXPECT_EQ(-ENODEV, hand_wait(preempted));
-	EXPECT_EQ(-ENODEV, hand_wait(waiting));
+	EXPECT_EQ(-ENODEV, raw_wait(preempted));
+	EXPECT_EQ(-ENODEV, raw_wait(waiting));
 	usleep(100000);
-	EXPECT_FALSE(hand_ended(urgent));
+	EXPECT_FALSE(raw_ended(urgent));
 	ASSERT_FALSE(machine_exited(pid, NULL));
 
 	board_hold(rig->board, 0);
-	EXPECT_EQ(-ENODEV, hand_wait(urgent));
+	EXPECT_EQ(-ENODEV, raw_wait(urgent));
 	EXPECT_TRUE(machine_child_succeeds(pid));
 	ASSERT_EQ(0, machine_bind());
 }
 
 TEST_F(once, unbinding_outlasts_a_hang)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 
 	board_inject_hang(rig->board, 0, 0);
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	ASSERT_EQ(0, machine_unbind());
-	EXPECT_EQ(-ETIMEDOUT, hand_wait(job));
+	EXPECT_EQ(-ETIMEDOUT, raw_wait(job));
 	if (board_get(rig->board, MOCK_CTL_CAN_RESET))
 		ASSERT_EQ(0, machine_bind());
 }
 
 TEST_F(doors, open_file_outlives_the_device)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL), *fresh;
-	struct hand_file *file = job->file;
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL), *fresh;
+	struct raw_file *file = job->file;
 	uint32_t output = job->output->handle;
 
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	ASSERT_TRUE(hand_copied(job));
 	ASSERT_EQ(0, machine_unbind());
 	EXPECT_EQ(-1, open(RIG_DEVICE, O_RDWR | O_CLOEXEC));
 
 	/* A new device does not revive the file. */
 	ASSERT_EQ(0, machine_bind());
-	EXPECT_EQ(-ENODEV, HAND_IOCTL(file, INFO, info, 0));
-	EXPECT_TRUE(hand_refused(HAND_CREATE(file, ALLOC, alloc, .size = 1), ENODEV, "is gone"));
-	EXPECT_EQ(-ENODEV, HAND_CREATE(file, ATTACH, attach, .fd = job->input->fd));
+	EXPECT_EQ(-ENODEV, RAW_IOCTL(file, INFO, info, 0));
+	EXPECT_TRUE(raw_refused(RAW_CREATE(file, ALLOC, alloc, .size = 1), ENODEV, "is gone"));
+	EXPECT_EQ(-ENODEV, RAW_CREATE(file, ATTACH, attach, .fd = job->input->fd));
 	EXPECT_EQ(-ENODEV, hand_load(file, hand_copier(HAND_INPUT)));
-	EXPECT_EQ(-ENODEV, HAND_CREATE(file, QUEUE, queue, .priority = NORMAL));
-	EXPECT_EQ(-ENODEV, HAND_CREATE(file, RESERVE, reserve, .queue = job->desc.queue));
-	EXPECT_EQ(-ENODEV, HAND_CREATE(file, BIND, bind, .program = 0));
-	EXPECT_EQ(-ENODEV, HAND_IOCTL(file, EXPORT, handle, .handle = output));
-	EXPECT_EQ(-ENODEV, hand_run(job));
+	EXPECT_EQ(-ENODEV, RAW_CREATE(file, QUEUE, queue, .priority = NORMAL));
+	EXPECT_EQ(-ENODEV, RAW_CREATE(file, RESERVE, reserve, .queue = job->desc.queue));
+	EXPECT_EQ(-ENODEV, RAW_CREATE(file, BIND, bind, .program = 0));
+	EXPECT_EQ(-ENODEV, RAW_IOCTL(file, EXPORT, handle, .handle = output));
+	EXPECT_EQ(-ENODEV, raw_run(job));
 
-	EXPECT_EQ(0, HAND_IOCTL(file, SYNC, sync, output, ACCELQ_SYNC_FOR_CPU, 0, HAND_BYTES));
-	EXPECT_EQ(0, HAND_IOCTL(file, CANCEL, handle, .handle = job->desc.binding));
-	EXPECT_EQ(0, HAND_IOCTL(file, DESTROY, handle, .handle = output));
-	EXPECT_TRUE(hand_filled(job->output, job->input->data[0]));
+	EXPECT_EQ(0, RAW_IOCTL(file, SYNC, sync, output, ACCELQ_SYNC_FOR_CPU, 0, HAND_BYTES));
+	EXPECT_EQ(0, RAW_IOCTL(file, CANCEL, handle, .handle = job->desc.binding));
+	EXPECT_EQ(0, RAW_IOCTL(file, DESTROY, handle, .handle = output));
+	EXPECT_TRUE(raw_filled(job->output, job->input->data[0]));
 
 	fresh = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	EXPECT_GT(HAND_CREATE(fresh->file, ATTACH, attach, .fd = job->output->fd), 0);
-	ASSERT_EQ(0, hand_submit(fresh));
+	EXPECT_GT(RAW_CREATE(fresh->file, ATTACH, attach, .fd = job->output->fd), 0);
+	ASSERT_EQ(0, raw_submit(fresh));
 	EXPECT_TRUE(hand_copied(fresh));
 }
 
@@ -185,7 +185,7 @@ static bool log_has(const char *text)
 {
 	static char log[MIB];
 
-	log[hand_must(klogctl(SYSLOG_ACTION_READ_ALL, log, sizeof(log) - 1))] = '\0';
+	log[raw_must(klogctl(SYSLOG_ACTION_READ_ALL, log, sizeof(log) - 1))] = '\0';
 	return strstr(log, text);
 }
 
@@ -202,7 +202,7 @@ TEST_F_TIMEOUT(doors, overlay_is_removed_under_load, LONG_TEST_S)
 		SKIP(return, "needs the Vitis flow and the debug kernel");
 	ASSERT_EQ(0, machine_unbind());
 	for (unsigned int round = 0; round < 2; round++) {
-		struct hand_job *job;
+		struct raw_job *job;
 
 		ASSERT_TRUE(machine_run("modprobe", OVERLAY));
 		workers = workers ?: start_workers();
@@ -211,8 +211,8 @@ TEST_F_TIMEOUT(doors, overlay_is_removed_under_load, LONG_TEST_S)
 		ASSERT_EQ(0, syscall(SYS_delete_module, OVERLAY, 0));
 		EXPECT_EQ(0, board_get(rig->board, MOCK_CTL_BUSY));
 		ASSERT_TRUE(workers_reach(workers, round + 1, 0));
-		EXPECT_EQ(-ENODEV, hand_run(job));
-		hand_close_all();
+		EXPECT_EQ(-ENODEV, raw_run(job));
+		raw_close_all();
 	}
 	ASSERT_EQ(0, machine_bind());
 	EXPECT_FALSE(log_has("OF: ERROR"));
@@ -224,10 +224,10 @@ TEST_F_TIMEOUT(once, overlay_is_removed_after_an_unbind, LONG_TEST_S)
 		SKIP(return, "needs the Vitis flow and the debug kernel");
 	ASSERT_EQ(0, machine_unbind());
 	ASSERT_TRUE(machine_run("modprobe", OVERLAY));
-	hand_open();
+	raw_open();
 	ASSERT_EQ(0, machine_write("/sys/bus/platform/drivers/accelq/unbind", OVERLAY_DEVICE));
 	ASSERT_EQ(0, syscall(SYS_delete_module, OVERLAY, 0));
-	hand_close_all();
+	raw_close_all();
 	ASSERT_EQ(0, machine_bind());
 	EXPECT_FALSE(log_has("OF: ERROR"));
 }
@@ -239,14 +239,14 @@ static bool module_unloads(void)
 
 TEST_F(doors, rmmod_waits_for_files_buffers_and_starts)
 {
-	struct hand_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	int buffer = dup(job->output->fd);
 	pid_t pid;
 
 	EXPECT_FALSE(module_unloads());
 	machine_hold();
-	ASSERT_EQ(0, hand_submit(job));
-	hand_close_all();
+	ASSERT_EQ(0, raw_submit(job));
+	raw_close_all();
 	EXPECT_FALSE(module_unloads());
 	close(buffer);
 
@@ -260,7 +260,7 @@ TEST_F(doors, rmmod_waits_for_files_buffers_and_starts)
 
 	ASSERT_TRUE(machine_run("modprobe", "accelq"));
 	job = hand_job(hand_copier(HAND_INPUT), NORMAL);
-	ASSERT_EQ(0, hand_submit(job));
+	ASSERT_EQ(0, raw_submit(job));
 	EXPECT_TRUE(hand_copied(job));
 }
 

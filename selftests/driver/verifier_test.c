@@ -85,7 +85,7 @@ static void write_flaw(struct stream *s, const struct flaw *flaw)
 
 TEST_F(once, refusal_names_the_start_the_instruction_and_the_reason)
 {
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 	char text[ACCELQ_REASON_SIZE];
 
 	ASSERT_GT(hand_load(file, hand_copier(HAND_INPUT)), 0);
@@ -94,14 +94,14 @@ TEST_F(once, refusal_names_the_start_the_instruction_and_the_reason)
 
 		program->starts[start].words--;
 		snprintf(text, sizeof(text), "%s: instruction ", start_names[start]);
-		EXPECT_TRUE(hand_refused(hand_load(file, program), ENOEXEC, text));
-		EXPECT_NE(NULL, strstr(hand_reason, "stops without an END"));
+		EXPECT_TRUE(raw_refused(hand_load(file, program), ENOEXEC, text));
+		EXPECT_NE(NULL, strstr(raw_reason, "stops without an END"));
 
 		for (const struct flaw *flaw = flaws; flaw < flaws + ARRAY_SIZE(flaws); flaw++) {
 			write_flaw(&program->starts[start], flaw);
 			snprintf(text, sizeof(text), "%s: instruction %u: %s", start_names[start],
 				 flaw->index, flaw->reason);
-			EXPECT_TRUE(hand_refused(hand_load(file, program), ENOEXEC, text));
+			EXPECT_TRUE(raw_refused(hand_load(file, program), ENOEXEC, text));
 		}
 	}
 }
@@ -111,7 +111,7 @@ struct pauses {
 };
 
 /* Two pauses fit the default limit of 2 ms, and three do not. */
-static int load_pauses(struct hand_file *file, const struct pauses *pauses)
+static int load_pauses(struct raw_file *file, const struct pauses *pauses)
 {
 	struct hand_program *program = hand_program();
 
@@ -128,15 +128,15 @@ static int load_pauses(struct hand_file *file, const struct pauses *pauses)
 
 TEST_F(once, call_or_stub_past_the_time_limit_is_refused)
 {
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 
 	EXPECT_GT(PAUSES(9, 1, 1, 2, 2), 0);
-	EXPECT_TRUE(hand_refused(PAUSES(3), E2BIG, "call 0 with its save stub may take 26"));
-	EXPECT_NE(NULL, strstr(hand_reason, "limit of 2000 us (call_limit_us in sysfs)"));
-	EXPECT_TRUE(hand_refused(PAUSES(1, 3, 0, 0, 1), E2BIG, "call 0 with its save stub"));
-	EXPECT_TRUE(hand_refused(PAUSES(1, 1, 2, 1, 1), E2BIG, "call 0 with its save stub"));
-	EXPECT_TRUE(hand_refused(PAUSES(1, 1, 1, 3, 1), E2BIG, "call 1 to be restored"));
-	EXPECT_TRUE(hand_refused(PAUSES(1, 1, 1, 1, 3), E2BIG, "call 1 with its save stub"));
+	EXPECT_TRUE(raw_refused(PAUSES(3), E2BIG, "call 0 with its save stub may take 26"));
+	EXPECT_NE(NULL, strstr(raw_reason, "limit of 2000 us (call_limit_us in sysfs)"));
+	EXPECT_TRUE(raw_refused(PAUSES(1, 3, 0, 0, 1), E2BIG, "call 0 with its save stub"));
+	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 2, 1, 1), E2BIG, "call 0 with its save stub"));
+	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 1, 3, 1), E2BIG, "call 1 to be restored"));
+	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 1, 1, 3), E2BIG, "call 1 with its save stub"));
 }
 
 /* Loads a network that has @bits set in @word of its first SAVE. */
@@ -165,7 +165,7 @@ static bool library_refuses(unsigned int word, uint32_t bits, const char *reason
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	snprintf(text, sizeof(text), "instruction %u: %s", index, reason);
-	hand_must(accelq_open(NULL, &device));
+	raw_must(accelq_open(NULL, &device));
 	status = accelq_model_load(device, path, NULL, &model);
 	accelq_close(device);
 	close(fd);
@@ -182,25 +182,25 @@ TEST_F(once, library_passes_the_refusal_on)
 TEST_F(doors, code_and_constants_cannot_change_once_checked)
 {
 	struct hand_program *program = hand_copier(HAND_CONST);
-	struct hand_job *job;
+	struct raw_job *job;
 
 	memset(program->constants, 0x11, HAND_BYTES);
 	job = hand_job(program, NORMAL);
 	for (int start = 0; start < HAND_STARTS; start++)
 		memset(program->starts[start].code, 0xff, sizeof(program->starts[start].code));
 	memset(program->constants, 0x22, HAND_BYTES);
-	ASSERT_EQ(0, hand_run(job));
-	EXPECT_TRUE(hand_filled(job->output, 0x11));
+	ASSERT_EQ(0, raw_run(job));
+	EXPECT_TRUE(raw_filled(job->output, 0x11));
 }
 
 TEST_F(once, program_is_no_buffer_and_results_are_read_only)
 {
-	struct hand_file *file = hand_open();
-	uint32_t program = hand_must(hand_load(file, hand_copier(HAND_INPUT)));
+	struct raw_file *file = raw_open();
+	uint32_t program = raw_must(hand_load(file, hand_copier(HAND_INPUT)));
 
-	EXPECT_EQ(-ENOENT, HAND_IOCTL(file, EXPORT, handle, .handle = program));
-	EXPECT_EQ(-ENOENT, HAND_CREATE(file, BIND, bind, .program = program,
-				       .ranges[HAND_INPUT] = { program, .size = HAND_BYTES }));
+	EXPECT_EQ(-ENOENT, RAW_IOCTL(file, EXPORT, handle, .handle = program));
+	EXPECT_EQ(-ENOENT, RAW_CREATE(file, BIND, bind, .program = program,
+				      .ranges[HAND_INPUT] = { program, .size = HAND_BYTES }));
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, 1, PROT_WRITE, MAP_SHARED, file->fd, 0));
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, 1, PROT_READ, MAP_SHARED, file->fd, MIB));
 	EXPECT_NE(0, mprotect((void *)file->results, 1, PROT_WRITE));
@@ -211,8 +211,8 @@ TEST_F(once, code_that_changes_during_the_load_is_checked_as_copied)
 {
 	struct hand_program *program = rig_alloc(sizeof(*program));
 	struct stream *whole = &program->starts[HAND_WHOLE];
-	struct hand_file *file = hand_open();
-	uint32_t queue = hand_queue(file, NORMAL, 1);
+	struct raw_file *file = raw_open();
+	uint32_t queue = raw_queue(file, NORMAL, 1);
 	unsigned int accepted = 0, refused = 0;
 	uint32_t *address;
 
@@ -224,26 +224,26 @@ TEST_F(once, code_that_changes_during_the_load_is_checked_as_copied)
 
 	while (accepted < 10 || !refused) {
 		int status = hand_load(file, program);
-		struct hand_job *job;
+		struct raw_job *job;
 
 		if (status < 0) {
-			ASSERT_TRUE(hand_refused(status, ENOEXEC, "outside its region"));
+			ASSERT_TRUE(raw_refused(status, ENOEXEC, "outside its region"));
 			refused++;
 		} else if (accepted++ < 10) {
 			job = hand_bind(file, status, queue, HAND_BYTES);
-			ASSERT_EQ(0, hand_submit(job));
+			ASSERT_EQ(0, raw_submit(job));
 			ASSERT_TRUE(hand_copied(job));
 		}
 	}
 }
 
-static int bind_ranges(struct hand_file *file, struct accelq_range_desc input,
+static int bind_ranges(struct raw_file *file, struct accelq_range_desc input,
 		       struct accelq_range_desc output)
 {
-	uint32_t program = hand_must(hand_load(file, hand_copier(HAND_INPUT)));
+	uint32_t program = raw_must(hand_load(file, hand_copier(HAND_INPUT)));
 
-	return HAND_CREATE(file, BIND, bind, .program = program,
-			   .ranges = { [HAND_INPUT] = input, [HAND_OUTPUT] = output });
+	return RAW_CREATE(file, BIND, bind, .program = program,
+			  .ranges = { [HAND_INPUT] = input, [HAND_OUTPUT] = output });
 }
 
 TEST_F(once, range_must_lie_in_its_buffer_and_cover_what_is_used)
@@ -260,8 +260,8 @@ TEST_F(once, range_must_lie_in_its_buffer_and_cover_what_is_used)
 		{ { .offset = 1, .size = UINT64_MAX }, "outside a buffer" },
 		{ { .offset = 1ULL << 32, .size = HAND_BYTES }, "outside a buffer" },
 	};
-	struct hand_file *file = hand_open(), *other = hand_open();
-	struct accelq_range_desc good = { hand_buffer(file, 2 * HAND_BYTES)->handle, 0, HAND_BYTES,
+	struct raw_file *file = raw_open(), *other = raw_open();
+	struct accelq_range_desc good = { raw_buffer(file, 2 * HAND_BYTES)->handle, 0, HAND_BYTES,
 					  HAND_BYTES };
 
 	EXPECT_GT(bind_ranges(file, good, good), 0);
@@ -269,12 +269,12 @@ TEST_F(once, range_must_lie_in_its_buffer_and_cover_what_is_used)
 		struct accelq_range_desc range = bad[i].range;
 
 		range.buffer = good.buffer;
-		EXPECT_TRUE(hand_refused(bind_ranges(file, range, good), EINVAL, bad[i].reason));
-		EXPECT_TRUE(hand_refused(bind_ranges(file, good, range), EINVAL, "region 2: "));
+		EXPECT_TRUE(raw_refused(bind_ranges(file, range, good), EINVAL, bad[i].reason));
+		EXPECT_TRUE(raw_refused(bind_ranges(file, good, range), EINVAL, "region 2: "));
 	}
-	EXPECT_TRUE(hand_refused(bind_ranges(other, good, good), ENOENT, "no buffer's handle"));
+	EXPECT_TRUE(raw_refused(bind_ranges(other, good, good), ENOENT, "no buffer's handle"));
 	EXPECT_EQ(-EINVAL,
-		  HAND_IOCTL(file, SYNC, sync, good.buffer, ACCELQ_SYNC_FOR_CPU, 1, UINT64_MAX));
+		  RAW_IOCTL(file, SYNC, sync, good.buffer, ACCELQ_SYNC_FOR_CPU, 1, UINT64_MAX));
 }
 
 TEST_F(once, output_needs_a_writable_fd)
@@ -282,20 +282,20 @@ TEST_F(once, output_needs_a_writable_fd)
 	struct dma_heap_allocation_data made = { .len = HAND_BYTES, .fd_flags = O_RDONLY };
 	struct accelq_range_desc read_only = { .size = HAND_BYTES }, writable = read_only;
 	int heap = open(CMA_HEAP, O_RDONLY | O_CLOEXEC);
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 
 	if (heap < 0)
 		SKIP(return, "needs " CMA_HEAP);
 	ASSERT_EQ(0, ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &made));
-	read_only.buffer = hand_must(HAND_CREATE(file, ATTACH, attach, .fd = made.fd));
-	writable.buffer = hand_buffer(file, HAND_BYTES)->handle;
+	read_only.buffer = raw_must(RAW_CREATE(file, ATTACH, attach, .fd = made.fd));
+	writable.buffer = raw_buffer(file, HAND_BYTES)->handle;
 	close((int)made.fd);
 	EXPECT_GT(bind_ranges(file, read_only, writable), 0);
-	EXPECT_TRUE(hand_refused(bind_ranges(file, writable, read_only), EACCES, "read-only"));
+	EXPECT_TRUE(raw_refused(bind_ranges(file, writable, read_only), EACCES, "read-only"));
 
 	/* DMA-API debugging objects if this syncs the mapping in a direction that it lacks. */
-	EXPECT_EQ(0, HAND_IOCTL(file, SYNC, sync, .buffer = read_only.buffer,
-				.direction = ACCELQ_SYNC_FOR_CPU, .size = HAND_BYTES));
+	EXPECT_EQ(0, RAW_IOCTL(file, SYNC, sync, .buffer = read_only.buffer,
+			       .direction = ACCELQ_SYNC_FOR_CPU, .size = HAND_BYTES));
 }
 
 TEST_HARNESS_MAIN

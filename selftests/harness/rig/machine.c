@@ -25,7 +25,7 @@ static char device[NAME_MAX + 1];
 static long timeout_ms, user_memory_mb;
 /* Shared, as a test and its teardown are two processes. */
 static long *cma_pages;
-static struct hand_buffer *traps[TRAPS];
+static struct raw_buffer *traps[TRAPS];
 
 bool machine_nap(uint64_t deadline_ns)
 {
@@ -67,7 +67,7 @@ void machine_set(const char *setting, long value)
 
 	rig_require_mock();
 	snprintf(path, sizeof(path), RIG_SYSFS "/%s", setting);
-	hand_must(machine_write(path, "%ld", value));
+	raw_must(machine_write(path, "%ld", value));
 }
 
 bool machine_run(const char *program, const char *argument)
@@ -111,7 +111,7 @@ pid_t machine_fork(void)
 		rig_die("fork: %m");
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		hand_close_all();
+		raw_close_all();
 	}
 	return pid;
 }
@@ -153,10 +153,10 @@ long machine_cma_used(void)
 
 void machine_set_traps(void)
 {
-	struct hand_file *file = hand_open();
+	struct raw_file *file = raw_open();
 
 	for (int i = 0; i < TRAPS; i++) {
-		traps[i] = hand_buffer(file, HAND_BYTES);
+		traps[i] = raw_buffer(file, HAND_BYTES);
 		memset(traps[i]->data, TRAP_PATTERN, HAND_BYTES);
 	}
 }
@@ -166,7 +166,7 @@ bool machine_traps_intact(void)
 	if (!EVENTUALLY(!board_get(rig->board, MOCK_CTL_BUSY)))
 		return rig_fail("a core is still busy");
 	for (int i = 0; i < TRAPS; i++)
-		if (!hand_filled(traps[i], TRAP_PATTERN))
+		if (!raw_filled(traps[i], TRAP_PATTERN))
 			return rig_fail("the DPU wrote to memory that had been freed");
 	return true;
 }
@@ -194,11 +194,11 @@ const char *machine_open(enum accelq_door door)
 	if (rig->info.fingerprint != NETGEN_B4096)
 		return "needs the emulated board's default DPU";
 	if (!machine_read(TRACING "/events/cma/cma_release/enable", "")) {
-		hand_must(machine_write(TRACING "/buffer_size_kb", "128"));
+		raw_must(machine_write(TRACING "/buffer_size_kb", "128"));
 		/* Older kernels have the second event instead. */
 		if (machine_write(TRACING "/events/cma/cma_alloc_finish/enable", "1"))
-			hand_must(machine_write(TRACING "/events/cma/cma_alloc/enable", "1"));
-		hand_must(machine_write(TRACING "/events/cma/cma_release/enable", "1"));
+			raw_must(machine_write(TRACING "/events/cma/cma_alloc/enable", "1"));
+		raw_must(machine_write(TRACING "/events/cma/cma_release/enable", "1"));
 	}
 	machine_cma_used();
 	*cma_pages = 0;
@@ -207,10 +207,10 @@ const char *machine_open(enum accelq_door door)
 
 static unsigned int count_online_cores(void)
 {
-	struct hand_file file = { .fd = open(RIG_DEVICE, O_RDWR | O_CLOEXEC) };
+	struct raw_file file = { .fd = open(RIG_DEVICE, O_RDWR | O_CLOEXEC) };
 	struct accelq_info_args info = {};
 
-	hand_ioctl(&file, ACCELQ_IOCTL_INFO, &info);
+	raw_ioctl(&file, ACCELQ_IOCTL_INFO, &info);
 	close(file.fd);
 	return __builtin_popcount(info.online_cores);
 }
@@ -231,7 +231,7 @@ bool machine_close(void)
 		board_set(board, MOCK_CTL_CACHE, 0);
 		for (unsigned int core = 0; core < board_get(board, MOCK_CTL_CORES); core++)
 			board_set(board, MOCK_CTL_REPROGRAM, core);
-		hand_must(machine_bind());
+		raw_must(machine_bind());
 	}
 	rig_close();
 	machine_set("user_memory_mb", user_memory_mb);

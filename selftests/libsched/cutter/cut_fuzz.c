@@ -7,7 +7,7 @@
 #include "selftests/harness/fuzz/fuzz.h"
 #include "selftests/harness/lib/random.h"
 #include "selftests/harness/lib/stream.h"
-#include "selftests/libsched/cutter/cut_rig.h"
+#include "selftests/libsched/cutter/sim.h"
 
 #define FILL_REGION 6
 /* Beyond these the pieces are verified but not executed. */
@@ -66,35 +66,35 @@ static void fill_banks(size_t n_words)
 	}
 }
 
-static bool verifies(struct rig *rig, const uint32_t *words, size_t n_words)
+static bool verifies(struct sim *sim, const uint32_t *words, size_t n_words)
 {
-	return !n_words || !dpu_verify(rig->verifier, words, n_words);
+	return !n_words || !dpu_verify(sim->verifier, words, n_words);
 }
 
-static void allow_all_regions(struct rig *rig)
+static void allow_all_regions(struct sim *sim)
 {
 	for (unsigned int r = 0; r < DPU_REGIONS; r++) {
-		rig->verifier->rule[r] =
+		sim->verifier->rule[r] =
 			(struct dpu_region_rule){ UINT32_MAX,
-						  !(rig->request.const_regions >> r & 1) };
-		rig->verifier->use[r] = (struct dpu_region_use){ 0 };
+						  !(sim->request.const_regions >> r & 1) };
+		sim->verifier->use[r] = (struct dpu_region_use){ 0 };
 	}
 }
 
 /* Gives the job random bytes in what the verifier saw used. False if that is too much. */
-static bool make_memory(struct rig *rig)
+static bool make_memory(struct sim *sim)
 {
 	uint64_t random = 0;
 
-	host_job_fini(&rig->before);
-	host_job_fini(&rig->after);
+	host_job_fini(&sim->before);
+	host_job_fini(&sim->after);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++) {
-		size_t size = rig->verifier->use[r].hi;
+		size_t size = sim->verifier->use[r].hi;
 		int8_t *data;
 
 		if (size > MAX_REGION)
 			return false;
-		data = host_job_region(&rig->before, r, size, rig->verifier->rule[r].writable);
+		data = host_job_region(&sim->before, r, size, sim->verifier->rule[r].writable);
 		for (size_t at = 0; at < size; at += sizeof(random)) {
 			uint64_t bytes = random_next(&random);
 
@@ -104,52 +104,52 @@ static bool make_memory(struct rig *rig)
 	return true;
 }
 
-static void verify_pieces(struct rig *rig)
+static void verify_pieces(struct sim *sim)
 {
-	const struct cut *cut = rig->cut;
+	const struct cut *cut = sim->cut;
 
-	rig->verifier->rule[RIG_SPILL_REGION] = (struct dpu_region_rule){ cut->spill_size, true };
+	sim->verifier->rule[SIM_SPILL_REGION] = (struct dpu_region_rule){ cut->spill_size, true };
 	for (const struct cut_call *call = cut->calls; call < cut->calls + cut->n_calls; call++) {
-		FUZZ_ASSERT(verifies(rig, call->restore.words, call->restore.n_words));
-		FUZZ_ASSERT(verifies(rig, call->work.words, call->work.n_words));
-		FUZZ_ASSERT(verifies(rig, call->save.words, call->save.n_words));
+		FUZZ_ASSERT(verifies(sim, call->restore.words, call->restore.n_words));
+		FUZZ_ASSERT(verifies(sim, call->work.words, call->work.n_words));
+		FUZZ_ASSERT(verifies(sim, call->save.words, call->save.n_words));
 	}
 }
 
-static struct rig *rig_for_input(void)
+static struct sim *sim_for_input(void)
 {
-	static struct rig rigs[CODE_TARGETS];
-	struct rig *rig = &rigs[input.target % CODE_TARGETS];
+	static struct sim rigs[CODE_TARGETS];
+	struct sim *sim = &rigs[input.target % CODE_TARGETS];
 
-	if (!rig->verifier)
-		rig_init(rig, code_fingerprint(input.target), stream.code, 0);
-	rig->request.const_regions = input.read_only & ~(1u << FILL_REGION);
-	rig->seed = input.region_size;
-	return rig;
+	if (!sim->verifier)
+		sim_init(sim, code_fingerprint(input.target), stream.code, 0);
+	sim->request.const_regions = input.read_only & ~(1u << FILL_REGION);
+	sim->seed = input.region_size;
+	return sim;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t n_words = code_read(&input, data, size);
-	struct rig *rig = rig_for_input();
+	struct sim *sim = sim_for_input();
 	uint64_t cycles = 0;
 	const char *why;
 	bool valid;
 	int err;
 
-	stream_init(&stream, rig->request.fingerprint);
-	allow_all_regions(rig);
-	valid = n_words && verifies(rig, input.words, n_words);
+	stream_init(&stream, sim->request.fingerprint);
+	allow_all_regions(sim);
+	valid = n_words && verifies(sim, input.words, n_words);
 	if (valid)
 		fill_banks(n_words);
 	memcpy(stream.code + stream.words, input.words, n_words * sizeof(uint32_t));
-	rig->request.n_words = stream.words + n_words;
+	sim->request.n_words = stream.words + n_words;
 	if (valid) {
-		FUZZ_ASSERT(verifies(rig, stream.code, rig->request.n_words));
-		cycles = rig->verifier->plain_cycles;
+		FUZZ_ASSERT(verifies(sim, stream.code, sim->request.n_words));
+		cycles = sim->verifier->plain_cycles;
 	}
 
-	err = rig_cut(rig, cycles / (1 + input.calls % 16), input.fused & 1);
+	err = sim_cut(sim, cycles / (1 + input.calls % 16), input.fused & 1);
 	if (err)
 		fuzz_check_refusal(err);
 	if (err || !valid)
@@ -157,12 +157,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fuzz_accepted++;
 
 	/* A stream with a race between its engines has no result to compare with. */
-	if (cycles > MAX_CYCLES || rig->cut->n_calls > MAX_CALLS || !make_memory(rig) ||
-	    rig_run_uncut(rig)) {
-		verify_pieces(rig);
+	if (cycles > MAX_CYCLES || sim->cut->n_calls > MAX_CALLS || !make_memory(sim) ||
+	    sim_run_uncut(sim)) {
+		verify_pieces(sim);
 		return 0;
 	}
-	why = rig_check(rig);
+	why = sim_check(sim);
 	if (why)
 		fuzz_fail(why);
 	fuzz_checked++;

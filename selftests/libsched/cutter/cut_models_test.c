@@ -5,9 +5,9 @@
 #include "kselftest_harness.h"
 #include "libsched/error.h"
 #include "selftests/harness/netgen/netgen.h"
-#include "selftests/libsched/cutter/cut_rig.h"
+#include "selftests/libsched/cutter/sim.h"
 
-#define US RIG_CYCLES_PER_US
+#define US SIM_CYCLES_PER_US
 #define TIMEOUT 1800
 #define NETWORKS 32
 
@@ -25,21 +25,21 @@ static bool has_stub(const struct cut *cut, bool save)
 	return false;
 }
 
-static void expect_sound(struct __test_metadata *_metadata, struct rig *rig, const char *name,
+static void expect_sound(struct __test_metadata *_metadata, struct sim *sim, const char *name,
 			 unsigned int budget_us, bool fused)
 {
 	const char *why =
-		rig_cut(rig, (uint64_t)budget_us * US, fused) ? error_get() : rig_check(rig);
+		sim_cut(sim, (uint64_t)budget_us * US, fused) ? error_get() : sim_check(sim);
 
 	ASSERT_FALSE(why)
 	TH_LOG("%s at %u us%s: %s", name, budget_us, fused ? ", fused" : "", why);
 }
 
 /* Counts the kinds of stub that the cut has, and without which the result is wrong. */
-static unsigned int stubs_needed(struct rig *rig)
+static unsigned int stubs_needed(struct sim *sim)
 {
-	return (has_stub(rig->cut, true) && rig_run(rig, RIG_NO_SAVES) == rig_wrong_result) +
-	       (has_stub(rig->cut, false) && rig_run(rig, RIG_NO_RESTORES) == rig_wrong_result);
+	return (has_stub(sim->cut, true) && sim_run(sim, SIM_NO_SAVES) == sim_wrong_result) +
+	       (has_stub(sim->cut, false) && sim_run(sim, SIM_NO_RESTORES) == sim_wrong_result);
 }
 
 FIXTURE(real)
@@ -47,7 +47,7 @@ FIXTURE(real)
 	struct model_case *cases;
 	size_t n_cases;
 	struct xmodel *model;
-	struct rig rig;
+	struct sim sim;
 };
 
 FIXTURE_SETUP(real)
@@ -57,7 +57,7 @@ FIXTURE_SETUP(real)
 
 FIXTURE_TEARDOWN(real)
 {
-	rig_fini(&self->rig);
+	sim_fini(&self->sim);
 	xmodel_free(self->model);
 	cases_free(self->cases, self->n_cases);
 }
@@ -65,57 +65,57 @@ FIXTURE_TEARDOWN(real)
 static void open_case(struct __test_metadata *_metadata, FIXTURE_DATA(real) * self,
 		      const struct model_case *c)
 {
-	rig_fini(&self->rig);
+	sim_fini(&self->sim);
 	xmodel_free(self->model);
 	ASSERT_EQ(0, xmodel_open(c->path, &self->model));
 	ASSERT_LT(c->subgraph, self->model->n_dpus);
-	rig_init_model(&self->rig, &self->model->dpus[c->subgraph]);
+	sim_init_model(&self->sim, &self->model->dpus[c->subgraph]);
 }
 
 TEST_F_TIMEOUT(real, results_are_exact_and_need_the_stubs, TIMEOUT)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 
 	if (!self->n_cases)
 		SKIP(return, "no real models");
 	for (const struct model_case *c = self->cases; c < self->cases + self->n_cases; c++) {
 		open_case(_metadata, self, c);
-		host_job_feed(&rig->before, rig->dpu, c);
-		ASSERT_FALSE(rig_run_uncut(rig));
-		ASSERT_TRUE(host_job_matches(&rig->after, rig->dpu, c));
+		host_job_feed(&sim->before, sim->dpu, c);
+		ASSERT_FALSE(sim_run_uncut(sim));
+		ASSERT_TRUE(host_job_matches(&sim->after, sim->dpu, c));
 
 		for (size_t b = 0; b < ARRAY_SIZE(budgets_us); b++) {
-			expect_sound(_metadata, rig, c->name, budgets_us[b], true);
-			expect_sound(_metadata, rig, c->name, budgets_us[b], false);
+			expect_sound(_metadata, sim, c->name, budgets_us[b], true);
+			expect_sound(_metadata, sim, c->name, budgets_us[b], false);
 			if (b)
 				continue;
-			EXPECT_EQ(0u + has_stub(rig->cut, true) + has_stub(rig->cut, false),
-				  stubs_needed(rig))
+			EXPECT_EQ(0u + has_stub(sim->cut, true) + has_stub(sim->cut, false),
+				  stubs_needed(sim))
 			TH_LOG("%s: a stub is not missed", c->name);
 		}
 	}
 }
 
-static double start_us(struct rig *rig, const struct cut_piece *piece)
+static double start_us(struct sim *sim, const struct cut_piece *piece)
 {
 	return piece->n_words ?
-		       START_US + (double)rig_time(rig, piece->words, piece->n_words) / US :
+		       START_US + (double)sim_time(sim, piece->words, piece->n_words) / US :
 		       0;
 }
 
 /* The time of a job that is never preempted. @wait gets the longest that it can hold the core. */
-static double job_us(struct rig *rig, double *wait)
+static double job_us(struct sim *sim, double *wait)
 {
 	double total = -GAP_US;
 
 	*wait = 0;
-	for (size_t k = 0; k < rig->cut->n_calls; k++) {
-		const struct cut_call *call = &rig->cut->calls[k];
-		double work = start_us(rig, &call->work);
+	for (size_t k = 0; k < sim->cut->n_calls; k++) {
+		const struct cut_call *call = &sim->cut->calls[k];
+		double work = start_us(sim, &call->work);
 
 		total += work + GAP_US;
-		*wait = fmax(*wait, work + start_us(rig, &call->save));
-		*wait = fmax(*wait, start_us(rig, &call->restore));
+		*wait = fmax(*wait, work + start_us(sim, &call->save));
+		*wait = fmax(*wait, start_us(sim, &call->restore));
 	}
 	return total;
 }
@@ -125,7 +125,7 @@ TEST_F_TIMEOUT(real, budgets_hold_at_little_cost, TIMEOUT)
 {
 	static const double least_throughput[] = { 0.85, 0.94, 0.98 };
 	double logs[ARRAY_SIZE(budgets_us)] = { 0 };
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 	unsigned int counted = 0;
 
 	if (!self->n_cases)
@@ -134,9 +134,9 @@ TEST_F_TIMEOUT(real, budgets_hold_at_little_cost, TIMEOUT)
 		double uncut, wait;
 
 		open_case(_metadata, self, c);
-		ASSERT_EQ(0, rig_cut(rig, UINT64_MAX, false));
+		ASSERT_EQ(0, sim_cut(sim, UINT64_MAX, false));
 		uncut = START_US +
-			(double)rig_time(rig, rig->request.words, rig->request.n_words) / US;
+			(double)sim_time(sim, sim->request.words, sim->request.n_words) / US;
 		counted += uncut >= 1000;
 		printf("# %-40s %5.0f us", c->name, uncut);
 
@@ -145,12 +145,12 @@ TEST_F_TIMEOUT(real, budgets_hold_at_little_cost, TIMEOUT)
 			bool too_tight = budgets_us[b] < 130 && !strstr(c->name, "B3136");
 			double throughput;
 
-			ASSERT_EQ(0, rig_cut(rig, (uint64_t)budgets_us[b] * US, false));
-			EXPECT_LE(rig_longest(rig),
+			ASSERT_EQ(0, sim_cut(sim, (uint64_t)budgets_us[b] * US, false));
+			EXPECT_LE(sim_longest(sim),
 				  (uint64_t)(too_tight ? 130 : budgets_us[b]) * US);
-			throughput = uncut / job_us(rig, &wait);
+			throughput = uncut / job_us(sim, &wait);
 			logs[b] += uncut >= 1000 ? log(throughput) : 0;
-			printf(" | %3zu calls %.3f %4.0f us", rig->cut->n_calls, throughput, wait);
+			printf(" | %3zu calls %.3f %4.0f us", sim->cut->n_calls, throughput, wait);
 		}
 		printf("\n");
 	}
@@ -165,7 +165,7 @@ FIXTURE(generated)
 {
 	struct netgen_model *net;
 	struct xmodel *model;
-	struct rig rig;
+	struct sim sim;
 };
 
 FIXTURE_SETUP(generated)
@@ -176,7 +176,7 @@ FIXTURE_SETUP(generated)
 
 FIXTURE_TEARDOWN(generated)
 {
-	rig_fini(&self->rig);
+	sim_fini(&self->sim);
 	xmodel_free(self->model);
 	netgen_free(self->net);
 }
@@ -194,28 +194,28 @@ static void open_network(struct __test_metadata *_metadata, FIXTURE_DATA(generat
 		.old_layout = seed % 7 == 0,
 	};
 	const struct netgen_subgraph *net;
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 
-	rig_fini(rig);
+	sim_fini(sim);
 	xmodel_free(self->model);
 	netgen_free(self->net);
 	ASSERT_EQ(0, netgen_generate(&config, &self->net));
 	ASSERT_EQ(0, xmodel_parse(self->net->xmodel, self->net->xmodel_size, &self->model));
-	rig_init_model(rig, self->model->dpus);
+	sim_init_model(sim, self->model->dpus);
 
 	net = self->net->subgraphs;
 	for (unsigned int k = 0; k < net->nr_inputs; k++)
-		memcpy(host_job_tensor(&rig->before, &rig->dpu->inputs[k]), net->inputs[k].data,
+		memcpy(host_job_tensor(&sim->before, &sim->dpu->inputs[k]), net->inputs[k].data,
 		       net->inputs[k].size);
-	ASSERT_FALSE(rig_run_uncut(rig));
+	ASSERT_FALSE(sim_run_uncut(sim));
 	for (unsigned int k = 0; k < net->nr_outputs; k++)
-		ASSERT_EQ(0, memcmp(host_job_tensor(&rig->after, &rig->dpu->outputs[k]),
+		ASSERT_EQ(0, memcmp(host_job_tensor(&sim->after, &sim->dpu->outputs[k]),
 				    net->outputs[k].data, net->outputs[k].size));
 }
 
 TEST_F_TIMEOUT(generated, results_are_exact_and_need_the_stubs, TIMEOUT)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 	unsigned int both_needed = 0;
 
 	for (unsigned int seed = 0; seed < NETWORKS; seed++) {
@@ -224,13 +224,13 @@ TEST_F_TIMEOUT(generated, results_are_exact_and_need_the_stubs, TIMEOUT)
 		open_network(_metadata, self, seed);
 		snprintf(name, sizeof(name), "network %u", seed);
 		for (size_t b = 0; b < ARRAY_SIZE(budgets_us); b++) {
-			expect_sound(_metadata, rig, name, budgets_us[b], false);
-			EXPECT_LE(rig_longest(rig), (uint64_t)budgets_us[b] * US);
+			expect_sound(_metadata, sim, name, budgets_us[b], false);
+			EXPECT_LE(sim_longest(sim), (uint64_t)budgets_us[b] * US);
 		}
 		/* Budgets that cannot be kept put cuts in the most awkward places. */
-		expect_sound(_metadata, rig, name, 1 + 4 * seed, true);
-		expect_sound(_metadata, rig, name, 1 + seed, false);
-		both_needed += stubs_needed(rig) == 2;
+		expect_sound(_metadata, sim, name, 1 + 4 * seed, true);
+		expect_sound(_metadata, sim, name, 1 + seed, false);
+		both_needed += stubs_needed(sim) == 2;
 	}
 	EXPECT_EQ(0u + NETWORKS, both_needed);
 }

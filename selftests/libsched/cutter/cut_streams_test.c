@@ -4,7 +4,7 @@
 
 #include "selftests/harness/lib/stream.h"
 #include "selftests/harness/netgen/netgen.h"
-#include "selftests/libsched/cutter/cut_rig.h"
+#include "selftests/libsched/cutter/sim.h"
 #include "selftests/harness/lib/refused.h"
 
 #define TIMEOUT 600
@@ -16,7 +16,7 @@ FIXTURE(streams)
 {
 	struct stream stream;
 	unsigned int seed;
-	struct rig rig;
+	struct sim sim;
 };
 
 FIXTURE_SETUP(streams)
@@ -27,7 +27,7 @@ FIXTURE_SETUP(streams)
 
 FIXTURE_TEARDOWN(streams)
 {
-	rig_fini(&self->rig);
+	sim_fini(&self->sim);
 }
 
 static uint32_t below(FIXTURE_DATA(streams) * s, uint32_t n)
@@ -74,10 +74,10 @@ static struct dpu_insn transfer(FIXTURE_DATA(streams) * s, unsigned int opcode, 
 static void finish(FIXTURE_DATA(streams) * s)
 {
 	stream_end(&s->stream);
-	rig_fini(&s->rig);
-	rig_init(&s->rig, s->stream.target.fingerprint, s->stream.code, s->stream.words);
+	sim_fini(&s->sim);
+	sim_init(&s->sim, s->stream.target.fingerprint, s->stream.code, s->stream.words);
 	for (unsigned int r = 0; r <= WORKSPACE; r++) {
-		int8_t *data = host_job_region(&s->rig.before, r, REGION_SIZE, r == WORKSPACE);
+		int8_t *data = host_job_region(&s->sim.before, r, REGION_SIZE, r == WORKSPACE);
 
 		for (size_t i = 0; i < REGION_SIZE; i++)
 			data[i] = (int8_t)below(s, 256);
@@ -203,41 +203,41 @@ static void make_random_stream(FIXTURE_DATA(streams) * s, unsigned int seed)
 
 TEST_F_TIMEOUT(streams, random_ones_leave_the_same_memory, TIMEOUT)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 
 	for (unsigned int seed = 0; seed < 96; seed++) {
 		const char *why;
 
 		make_random_stream(self, seed);
-		why = rig_run_uncut(rig);
+		why = sim_run_uncut(sim);
 		for (int fused = 0; !why && fused < 2; fused++)
-			why = rig_cut(rig, 500 + below(self, 8000), fused) ? error_get() :
-									     rig_check(rig);
+			why = sim_cut(sim, 500 + below(self, 8000), fused) ? error_get() :
+									     sim_check(sim);
 		ASSERT_FALSE(why)
 		TH_LOG("seed %u: %s", seed, why);
-		ASSERT_GT(rig->cut->n_calls, 1u);
+		ASSERT_GT(sim->cut->n_calls, 1u);
 	}
 }
 
 TEST_F_TIMEOUT(streams, a_corrupted_one_is_refused_or_cut_into_valid_pieces, TIMEOUT)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 	unsigned int accepted = 0, refused = 0;
 
 	make_random_stream(self, 15);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
-		rig->verifier->rule[r] = (struct dpu_region_rule){ UINT32_MAX, true };
+		sim->verifier->rule[r] = (struct dpu_region_rule){ UINT32_MAX, true };
 	for (int round = 0; round < 1000; round++) {
 		uint32_t *word = &self->stream.code[below(self, self->stream.words)];
 		uint32_t flip = BIT(below(self, 32));
 
 		*word ^= flip;
-		refused += !!rig_cut(rig, 4000, round % 2);
-		accepted += !!rig->cut;
-		for (size_t k = 0; rig->cut && k < rig->cut->n_calls; k++) {
-			const struct cut_piece *work = &rig->cut->calls[k].work;
+		refused += !!sim_cut(sim, 4000, round % 2);
+		accepted += !!sim->cut;
+		for (size_t k = 0; sim->cut && k < sim->cut->n_calls; k++) {
+			const struct cut_piece *work = &sim->cut->calls[k].work;
 
-			ASSERT_FALSE(dpu_verify(rig->verifier, work->words, work->n_words));
+			ASSERT_FALSE(dpu_verify(sim->verifier, work->words, work->n_words));
 		}
 		*word ^= flip;
 	}
@@ -247,34 +247,34 @@ TEST_F_TIMEOUT(streams, a_corrupted_one_is_refused_or_cut_into_valid_pieces, TIM
 
 TEST_F(streams, one_that_fits_is_the_vendors_own)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 	uint64_t cycles;
 
 	make_random_stream(self, 1);
-	ASSERT_EQ(0, rig_cut(rig, UINT64_MAX, false));
-	cycles = rig->cut->calls->work.cycles;
-	ASSERT_EQ(0, rig_cut(rig, cycles, true));
-	ASSERT_EQ(1u, rig->cut->n_calls);
-	EXPECT_TRUE(rig->cut->calls->work.words == self->stream.code);
-	EXPECT_EQ(self->stream.words, rig->cut->calls->work.n_words);
-	EXPECT_EQ(0u, rig->cut->spill_size);
-	ASSERT_EQ(0, rig_cut(rig, cycles - 1, false));
-	EXPECT_EQ(2u, rig->cut->n_calls);
+	ASSERT_EQ(0, sim_cut(sim, UINT64_MAX, false));
+	cycles = sim->cut->calls->work.cycles;
+	ASSERT_EQ(0, sim_cut(sim, cycles, true));
+	ASSERT_EQ(1u, sim->cut->n_calls);
+	EXPECT_TRUE(sim->cut->calls->work.words == self->stream.code);
+	EXPECT_EQ(self->stream.words, sim->cut->calls->work.n_words);
+	EXPECT_EQ(0u, sim->cut->spill_size);
+	ASSERT_EQ(0, sim_cut(sim, cycles - 1, false));
+	EXPECT_EQ(2u, sim->cut->n_calls);
 }
 
 TEST_F(streams, the_limit_holds_whatever_the_budget)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 
 	make_random_stream(self, 1);
-	ASSERT_FALSE(rig_run_uncut(rig));
-	rig->request.limit = 50000;
-	ASSERT_EQ(0, rig_cut(rig, UINT64_MAX, false));
-	EXPECT_GT(rig->cut->n_calls, 2u);
-	EXPECT_FALSE(rig_check(rig));
+	ASSERT_FALSE(sim_run_uncut(sim));
+	sim->request.limit = 50000;
+	ASSERT_EQ(0, sim_cut(sim, UINT64_MAX, false));
+	EXPECT_GT(sim->cut->n_calls, 2u);
+	EXPECT_FALSE(sim_check(sim));
 
-	rig->request.limit = 1000;
-	REFUSED(rig_cut(rig, 1000, false), -E2BIG, "cannot be cut finely enough");
+	sim->request.limit = 1000;
+	REFUSED(sim_cut(sim, 1000, false), -E2BIG, "cannot be cut finely enough");
 }
 
 /* Ends the stream so that the only cut leaves the first 1000 lines of @bank live. */
@@ -290,10 +290,10 @@ static const struct cut_call *cut_while_live(FIXTURE_DATA(streams) * s, unsigned
 	add(s, wait);
 	add(s, use);
 	finish(s);
-	if (rig_run_uncut(&s->rig) || rig_cut(&s->rig, 14000, false) || rig_check(&s->rig) ||
-	    s->rig.cut->n_calls != 2)
+	if (sim_run_uncut(&s->sim) || sim_cut(&s->sim, 14000, false) || sim_check(&s->sim) ||
+	    s->sim.cut->n_calls != 2)
 		return NULL;
-	return s->rig.cut->calls;
+	return s->sim.cut->calls;
 }
 
 TEST_F(streams, only_what_ddr_lacks_is_spilled)
@@ -313,7 +313,7 @@ TEST_F(streams, only_what_ddr_lacks_is_spilled)
 	calls = cut_while_live(self, 0);
 	ASSERT_TRUE(calls);
 	/* The lines that did it are in DDR; the rest, and the first line of the area, are not. */
-	EXPECT_EQ(501u * 16, self->rig.cut->spill_size);
+	EXPECT_EQ(501u * 16, self->sim.cut->spill_size);
 
 	/* What is not read again is neither spilled nor reloaded. */
 	stream_init(&self->stream, NETGEN_B4096);
@@ -327,34 +327,34 @@ TEST_F(streams, only_what_ddr_lacks_is_spilled)
 
 TEST_F(streams, an_invalid_one_is_refused_by_cause)
 {
-	struct rig *rig = &self->rig;
+	struct sim *sim = &self->sim;
 
 	stream_init(&self->stream, NETGEN_B4096);
 	add(self, transfer(self, DPU_LOAD, 0, 10, 1));
 	add(self, transfer(self, DPU_SAVE, 0, 10, 1));
 	finish(self);
-	ASSERT_EQ(0, rig_cut(rig, 1000, false));
+	ASSERT_EQ(0, sim_cut(sim, 1000, false));
 
-	rig->request.n_words = self->stream.words - 1;
-	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "at instruction 2: no END");
-	rig->request.n_words = self->stream.words + 1;
-	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "code follows END");
-	rig->request.n_words = CUT_MAX_WORDS + 1;
-	REFUSED(rig_cut(rig, 1000, false), -EFBIG, "the limit is 64 MiB");
-	rig->request.n_words = self->stream.words;
+	sim->request.n_words = self->stream.words - 1;
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "at instruction 2: no END");
+	sim->request.n_words = self->stream.words + 1;
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "code follows END");
+	sim->request.n_words = CUT_MAX_WORDS + 1;
+	REFUSED(sim_cut(sim, 1000, false), -EFBIG, "the limit is 64 MiB");
+	sim->request.n_words = self->stream.words;
 
-	rig->request.const_regions = BIT(WORKSPACE);
-	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "writes the constant region 1");
-	rig->request.spill_region = WORKSPACE;
-	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "uses region 1, which the model lacks");
-	rig->request.spill_region = DPU_REGIONS;
-	REFUSED(rig_cut(rig, 1000, false), -EINVAL, "no region is free");
-	rig->request.spill_region = RIG_SPILL_REGION;
+	sim->request.const_regions = BIT(WORKSPACE);
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "writes the constant region 1");
+	sim->request.spill_region = WORKSPACE;
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "uses region 1, which the model lacks");
+	sim->request.spill_region = DPU_REGIONS;
+	REFUSED(sim_cut(sim, 1000, false), -EINVAL, "no region is free");
+	sim->request.spill_region = SIM_SPILL_REGION;
 
 	self->stream.code[0] = dpu_with_tokens(self->stream.code[0], 1, 1);
-	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "a token that was not given");
-	rig->request.fingerprint = 0;
-	REFUSED(rig_cut(rig, 1000, false), -ENOEXEC, "fingerprint 0x0000000000000000");
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "a token that was not given");
+	sim->request.fingerprint = 0;
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "fingerprint 0x0000000000000000");
 }
 
 /* Every line has a LOAD of its own and stays live, so each cut would repeat all of them. */
@@ -383,8 +383,8 @@ TEST_F_TIMEOUT(streams, one_that_is_made_to_be_slow_is_refused, TIMEOUT)
 		words += stream->words;
 	}
 	code[words++] = DPU_END_WORD;
-	rig_init(&self->rig, NETGEN_B4096, code, words);
-	REFUSED(rig_cut(&self->rig, 1000, false), -EFBIG, "too many scattered bank lines");
+	sim_init(&self->sim, NETGEN_B4096, code, words);
+	REFUSED(sim_cut(&self->sim, 1000, false), -EFBIG, "too many scattered bank lines");
 	free(code);
 }
 

@@ -20,14 +20,14 @@ static int fence_status(int fd)
 }
 
 /* A fence that signals once the core is let go, or fails when @job is cancelled. */
-static int producer(struct rig *rig, struct accelq_job **job)
+static int producer(struct app *app, struct accelq_job **job)
 {
 	int fence;
 
-	board_hold(rig->board, HELD_CORE);
-	rig_must(accelq_job_submit(rig_job(rig, NORMAL, HELD_CORE)));
-	*job = rig_job(rig, NORMAL, HELD_CORE);
-	rig_must(accelq_job_submit_fenced(*job, NULL, 0, &fence));
+	board_hold(app->board, HELD_CORE);
+	app_must(accelq_job_submit(app_job(app, NORMAL, HELD_CORE)));
+	*job = app_job(app, NORMAL, HELD_CORE);
+	app_must(accelq_job_submit_fenced(*job, NULL, 0, &fence));
 	return fence;
 }
 
@@ -45,13 +45,13 @@ static int add_implicit(struct accelq_tensor *tensor, int fence, unsigned int fl
 
 TEST_F(door, a_job_waits_for_all_its_in_fences_and_holds_up_no_other)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *job = rig_job(rig, NORMAL, FREE_CORE),
-			  *other = rig_job(rig, 0, FREE_CORE);
+	struct app *app = &self->app;
+	struct accelq_job *job = app_job(app, NORMAL, FREE_CORE),
+			  *other = app_job(app, 0, FREE_CORE);
 	struct accelq_job *source;
 	int in[2], out;
 
-	in[0] = producer(rig, &source);
+	in[0] = producer(app, &source);
 	ASSERT_EQ(0, accelq_job_submit_fenced(other, NULL, 0, &in[1]));
 	ASSERT_EQ(0, accelq_job_wait(other, ACCELQ_FOREVER));
 	EXPECT_EQ(1, fence_status(in[1]));
@@ -61,34 +61,34 @@ TEST_F(door, a_job_waits_for_all_its_in_fences_and_holds_up_no_other)
 	EXPECT_EQ(-ETIME, accelq_job_wait(job, 5 * MS));
 	EXPECT_EQ(0, fence_status(out));
 
-	board_hold(rig->board, 0);
-	EXPECT_TRUE(rig_readable(out, 20000));
+	board_hold(app->board, 0);
+	EXPECT_TRUE(app_readable(out, 20000));
 	EXPECT_EQ(1, fence_status(out));
 	EXPECT_EQ(0, accelq_job_wait(job, ACCELQ_FOREVER));
-	EXPECT_TRUE(rig_right(rig, job));
+	EXPECT_TRUE(app_right(app, job));
 }
 
 /* The second stage, in a process of its own, which is stopped from its submission on. */
-static int second_stage(struct rig *parent, enum accelq_door door, int fence, int dmabuf,
+static int second_stage(struct app *parent, enum accelq_door door, int fence, int dmabuf,
 			size_t offset)
 {
 	struct accelq_device_options device = { .door = door };
 	struct accelq_model_options second = { .subgraph = 1 };
-	struct rig rig = { .board = parent->board };
+	struct app app = { .board = parent->board };
 	struct accelq_job *job;
 
-	rig_must(accelq_open(&device, &rig.device));
-	rig_must(rig_load(&rig, (struct netgen_config){ .subgraphs = 2 }, &second));
-	rig_must(accelq_job_create(rig.model, NULL, &job));
-	rig_must(accelq_tensor_import(accelq_job_input(job, 0), dmabuf, offset));
-	rig_must(accelq_job_submit_fenced(job, &fence, 1, NULL));
+	app_must(accelq_open(&device, &app.device));
+	app_must(app_load(&app, (struct netgen_config){ .subgraphs = 2 }, &second));
+	app_must(accelq_job_create(app.model, NULL, &job));
+	app_must(accelq_tensor_import(accelq_job_input(job, 0), dmabuf, offset));
+	app_must(accelq_job_submit_fenced(job, &fence, 1, NULL));
 	raise(SIGSTOP);
-	return accelq_job_wait(job, 0) || !rig_right(&rig, job);
+	return accelq_job_wait(job, 0) || !app_right(&app, job);
 }
 
 TEST_F(door, jobs_chain_across_processes_with_no_wake_up)
 {
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct start_record second;
 	struct accelq_job *first;
 	int fence, dmabuf, status;
@@ -96,24 +96,24 @@ TEST_F(door, jobs_chain_across_processes_with_no_wake_up)
 	size_t offset;
 	pid_t child;
 
-	ASSERT_EQ(0, rig_load(rig, (struct netgen_config){ .subgraphs = 2 }, NULL));
-	first = rig_job(rig, NORMAL, HELD_CORE);
+	ASSERT_EQ(0, app_load(app, (struct netgen_config){ .subgraphs = 2 }, NULL));
+	first = app_job(app, NORMAL, HELD_CORE);
 	dmabuf = accelq_tensor_export(accelq_job_output(first, 0), &offset);
-	board_hold(rig->board, HELD_CORE);
-	number = board_starts(rig->board);
+	board_hold(app->board, HELD_CORE);
+	number = board_starts(app->board);
 	ASSERT_EQ(0, accelq_job_submit_fenced(first, NULL, 0, &fence));
 
 	child = fork();
 	if (!child)
-		_exit(second_stage(rig, variant->door, fence, dmabuf, offset));
+		_exit(second_stage(app, variant->door, fence, dmabuf, offset));
 	ASSERT_EQ(child, waitpid(child, &status, WUNTRACED));
 	ASSERT_TRUE(WIFSTOPPED(status));
-	EXPECT_EQ(number + 1, board_starts(rig->board));
+	EXPECT_EQ(number + 1, board_starts(app->board));
 
-	board_hold(rig->board, 0);
-	EXPECT_EQ(0, board_wait_start(rig->board, number + 1, &second));
+	board_hold(app->board, 0);
+	EXPECT_EQ(0, board_wait_start(app->board, number + 1, &second));
 	/* Behind the second stage on its core, so that has ended when this has. */
-	EXPECT_EQ(0, accelq_job_run(rig_job(rig, 0, 1 << second.core)));
+	EXPECT_EQ(0, accelq_job_run(app_job(app, 0, 1 << second.core)));
 	kill(child, SIGCONT);
 	ASSERT_EQ(child, waitpid(child, &status, 0));
 	EXPECT_EQ(0, status);
@@ -121,13 +121,13 @@ TEST_F(door, jobs_chain_across_processes_with_no_wake_up)
 
 TEST_F(door, a_failure_runs_down_a_chain)
 {
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct accelq_job *source, *chain[10];
-	int fence = producer(rig, &source), first = fence;
-	uint64_t starts = board_starts(rig->board);
+	int fence = producer(app, &source), first = fence;
+	uint64_t starts = board_starts(app->board);
 
 	for (int i = 0; i < 10; i++) {
-		chain[i] = rig_job(rig, NORMAL, FREE_CORE);
+		chain[i] = app_job(app, NORMAL, FREE_CORE);
 		ASSERT_EQ(0, accelq_job_submit_fenced(chain[i], &fence, 1, &fence));
 	}
 	ASSERT_EQ(0, accelq_job_cancel(source));
@@ -139,20 +139,20 @@ TEST_F(door, a_failure_runs_down_a_chain)
 	/* Also when the fence failed long before. */
 	ASSERT_EQ(0, accelq_job_submit_fenced(chain[0], &first, 1, NULL));
 	EXPECT_EQ(-EPIPE, accelq_job_wait(chain[0], ACCELQ_FOREVER));
-	EXPECT_EQ(starts, board_starts(rig->board));
+	EXPECT_EQ(starts, board_starts(app->board));
 }
 
 TEST_F(door, a_job_at_its_fence_can_be_cancelled_or_expire)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *source, *job = rig_job(rig, NORMAL, FREE_CORE);
-	int fence = producer(rig, &source);
+	struct app *app = &self->app;
+	struct accelq_job *source, *job = app_job(app, NORMAL, FREE_CORE);
+	int fence = producer(app, &source);
 
 	ASSERT_EQ(0, accelq_job_submit_fenced(job, &fence, 1, NULL));
 	ASSERT_EQ(0, accelq_job_cancel(job));
 	EXPECT_EQ(-ECANCELED, accelq_job_wait(job, 0));
 
-	accelq_job_set_expiry(job, rig_now() + 20 * MS);
+	accelq_job_set_expiry(job, app_now() + 20 * MS);
 	ASSERT_EQ(0, accelq_job_submit_fenced(job, &fence, 1, NULL));
 	EXPECT_EQ(-ESTALE, accelq_job_wait(job, ACCELQ_FOREVER));
 }
@@ -162,34 +162,34 @@ TEST_F(door, a_starved_jobs_out_fence_signals)
 	struct accelq_job *starved;
 	int fence;
 
-	rig_setting("fence_timeout_ms", 30);
-	fence = producer(&self->rig, &starved);
-	EXPECT_TRUE(rig_readable(fence, 20000));
+	app_setting("fence_timeout_ms", 30);
+	fence = producer(&self->app, &starved);
+	EXPECT_TRUE(app_readable(fence, 20000));
 	EXPECT_EQ(-ESTALE, fence_status(fence));
 	EXPECT_EQ(-ESTALE, accelq_job_wait(starved, ACCELQ_FOREVER));
 }
 
 TEST_F(door, merged_out_fences_wait_for_both)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *early, *late = rig_job(rig, NORMAL, FREE_CORE);
+	struct app *app = &self->app;
+	struct accelq_job *early, *late = app_job(app, NORMAL, FREE_CORE);
 	struct sync_merge_data merge = {};
-	int fence = producer(rig, &early);
+	int fence = producer(app, &early);
 
-	board_hold(rig->board, BOARD_ALL_CORES);
+	board_hold(app->board, BOARD_ALL_CORES);
 	ASSERT_EQ(0, accelq_job_submit_fenced(late, NULL, 0, &merge.fd2));
 	ASSERT_EQ(0, ioctl(fence, SYNC_IOC_MERGE, &merge));
-	board_hold(rig->board, HELD_CORE);
+	board_hold(app->board, HELD_CORE);
 	ASSERT_EQ(0, accelq_job_wait(late, ACCELQ_FOREVER));
 	EXPECT_EQ(0, fence_status(merge.fence));
 }
 
 TEST_F(door, implicit_fences_order_writers_but_not_readers)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *source, *job = rig_job(rig, NORMAL, FREE_CORE);
-	struct accelq_job *reader = rig_job(rig, NORMAL, FREE_CORE);
-	int fence = producer(rig, &source);
+	struct app *app = &self->app;
+	struct accelq_job *source, *job = app_job(app, NORMAL, FREE_CORE);
+	struct accelq_job *reader = app_job(app, NORMAL, FREE_CORE);
+	int fence = producer(app, &source);
 
 	if (add_implicit(accelq_job_input(job, 0), fence, DMA_BUF_SYNC_READ))
 		SKIP(return, "this kernel cannot add a fence to a dma-buf");
@@ -214,21 +214,21 @@ TEST_F(door, an_out_fence_is_an_implicit_fence_too)
 	size_t offset;
 	int dmabuf;
 
-	producer(&self->rig, &source);
+	producer(&self->app, &source);
 	dmabuf = accelq_tensor_export(accelq_job_output(source, 0), &offset);
-	EXPECT_FALSE(rig_readable(dmabuf, 5));
-	board_hold(self->rig.board, 0);
-	EXPECT_TRUE(rig_readable(dmabuf, 20000));
+	EXPECT_FALSE(app_readable(dmabuf, 5));
+	board_hold(self->app.board, 0);
+	EXPECT_TRUE(app_readable(dmabuf, 20000));
 }
 
 /* A job on the free core that writes where @source does. */
-static struct accelq_job *sharer(struct rig *rig, struct accelq_job *source)
+static struct accelq_job *sharer(struct app *app, struct accelq_job *source)
 {
-	struct accelq_job *job = rig_job(rig, NORMAL, FREE_CORE);
+	struct accelq_job *job = app_job(app, NORMAL, FREE_CORE);
 	size_t offset;
 	int dmabuf = accelq_tensor_export(accelq_job_output(source, 0), &offset);
 
-	rig_must(accelq_tensor_import(accelq_job_output(job, 0), dmabuf, offset));
+	app_must(accelq_tensor_import(accelq_job_output(job, 0), dmabuf, offset));
 	close(dmabuf);
 	return job;
 }
@@ -237,12 +237,12 @@ static struct accelq_job *sharer(struct rig *rig, struct accelq_job *source)
 TEST_F(door, a_cancelled_writer_hides_no_earlier_fence)
 {
 	struct accelq_job *source, *cancelled, *last;
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	int fence;
 
-	producer(rig, &source);
-	cancelled = sharer(rig, source);
-	last = sharer(rig, source);
+	producer(app, &source);
+	cancelled = sharer(app, source);
+	last = sharer(app, source);
 	ASSERT_EQ(0, accelq_job_submit_fenced(cancelled, NULL, 0, &fence));
 	EXPECT_EQ(-ETIME, accelq_job_wait(cancelled, 5 * MS));
 	ASSERT_EQ(0, accelq_job_cancel(cancelled));
@@ -250,7 +250,7 @@ TEST_F(door, a_cancelled_writer_hides_no_earlier_fence)
 
 	ASSERT_EQ(0, accelq_job_submit(last));
 	EXPECT_EQ(-ETIME, accelq_job_wait(last, 300 * MS));
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(0, accelq_job_wait(last, ACCELQ_FOREVER));
 	EXPECT_EQ(0, accelq_job_wait(source, ACCELQ_FOREVER));
 	EXPECT_LE(accelq_job_stats(source)->end_ns, accelq_job_stats(last)->start_ns);
@@ -258,15 +258,15 @@ TEST_F(door, a_cancelled_writer_hides_no_earlier_fence)
 
 TEST_F(door, a_cancelled_writer_hides_no_earlier_one_from_a_reader)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *writers[] = { rig_job(rig, NORMAL, HELD_CORE),
-					 rig_job(rig, NORMAL, FREE_CORE) };
-	struct accelq_job *reader = rig_job(rig, NORMAL, FREE_CORE);
+	struct app *app = &self->app;
+	struct accelq_job *writers[] = { app_job(app, NORMAL, HELD_CORE),
+					 app_job(app, NORMAL, FREE_CORE) };
+	struct accelq_job *reader = app_job(app, NORMAL, FREE_CORE);
 	struct accelq_alloc_args shared = { .size = 1 << 20 };
 	int dmabuf = ioctl(open("/dev/accelq0", O_RDWR), ACCELQ_IOCTL_ALLOC, &shared), fence;
 
 	ASSERT_EQ(0, accelq_tensor_import(accelq_job_input(reader, 0), dmabuf, 0));
-	board_hold(rig->board, HELD_CORE);
+	board_hold(app->board, HELD_CORE);
 	for (int i = 0; i < 2; i++) {
 		ASSERT_EQ(0, accelq_tensor_import(accelq_job_output(writers[i], 0), dmabuf, 0));
 		ASSERT_EQ(0, accelq_job_submit_fenced(writers[i], NULL, 0, &fence));
@@ -276,13 +276,13 @@ TEST_F(door, a_cancelled_writer_hides_no_earlier_one_from_a_reader)
 
 	ASSERT_EQ(0, accelq_job_submit(reader));
 	EXPECT_EQ(-ETIME, accelq_job_wait(reader, 300 * MS));
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(0, accelq_job_wait(reader, ACCELQ_FOREVER));
 }
 
 TEST_F(live, a_bad_fence_is_refused_and_the_job_still_works)
 {
-	struct accelq_job *job = rig_job(&self->rig, NORMAL, FREE_CORE);
+	struct accelq_job *job = app_job(&self->app, NORMAL, FREE_CORE);
 	int fds[17] = {}, out = -1;
 
 	EXPECT_EQ(-EBADF, accelq_job_submit_fenced(job, fds, 1, &out));
@@ -290,19 +290,19 @@ TEST_F(live, a_bad_fence_is_refused_and_the_job_still_works)
 	EXPECT_EQ(-E2BIG, accelq_job_submit_fenced(job, fds, 17, &out));
 	EXPECT_EQ(-1, out);
 	EXPECT_EQ(0, accelq_job_run(job));
-	EXPECT_TRUE(rig_right(&self->rig, job));
+	EXPECT_TRUE(app_right(&self->app, job));
 }
 
 TEST_F(door, a_users_waits_are_limited)
 {
 	struct accelq_job *source, *jobs[ACCELQ_MAX_USER_WAITS / 16];
-	int fence = producer(&self->rig, &source), in[16], last = ACCELQ_MAX_USER_WAITS / 16 - 1;
+	int fence = producer(&self->app, &source), in[16], last = ACCELQ_MAX_USER_WAITS / 16 - 1;
 
 	for (int i = 0; i < 16; i++)
 		in[i] = fence;
 	/* The producer's deadline is one wait, so the last job does not fit. */
 	for (int i = 0; i <= last; i++) {
-		ASSERT_EQ(0, accelq_job_create(self->rig.model, NULL, &jobs[i]));
+		ASSERT_EQ(0, accelq_job_create(self->app.model, NULL, &jobs[i]));
 		EXPECT_EQ(i < last ? 0 : -EDQUOT, accelq_job_submit_fenced(jobs[i], in, 16, NULL));
 	}
 	EXPECT_NE(NULL, strstr(accelq_error(), "limit of 1024 fences"));
@@ -325,7 +325,7 @@ static int module_users(void)
 
 TEST_F(live, an_out_fence_pins_the_module)
 {
-	struct accelq_job *job = rig_job(&self->rig, NORMAL, FREE_CORE);
+	struct accelq_job *job = app_job(&self->app, NORMAL, FREE_CORE);
 	int before, fences[100];
 
 	/* Earlier tests may still be letting go of a few references. */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The harness, with fixtures that open a rig through each door. Its network takes a few calls. */
+/* The harness, with fixtures that open an app through each door. Its network takes a few calls. */
 #ifndef SELFTESTS_LIBRARY_FIXTURE_H
 #define SELFTESTS_LIBRARY_FIXTURE_H
 
 #include "kselftest_harness.h"
-#include "selftests/libsched/jobs/rig.h"
+#include "selftests/libsched/jobs/app.h"
 
 #define NORMAL ACCELQ_PRIORITY_DEFAULT
 
@@ -17,7 +17,7 @@ static void set_up(struct __test_metadata *_metadata, const char *reason_to_skip
 /* Needs the mock. */
 FIXTURE(door)
 {
-	struct rig rig;
+	struct app app;
 };
 
 FIXTURE_VARIANT(door)
@@ -32,18 +32,18 @@ FIXTURE_VARIANT_ADD(door, ioctl) { ACCELQ_DOOR_IOCTL };
 
 FIXTURE_SETUP(door)
 {
-	set_up(_metadata, rig_open(&self->rig, variant->door, true));
+	set_up(_metadata, app_open(&self->app, variant->door, true));
 }
 
 FIXTURE_TEARDOWN(door)
 {
-	rig_close(&self->rig);
+	app_close(&self->app);
 }
 
 /* Runs on a real board too. */
 FIXTURE(live)
 {
-	struct rig rig;
+	struct app app;
 };
 
 FIXTURE_VARIANT(live)
@@ -58,12 +58,12 @@ FIXTURE_VARIANT_ADD(live, ioctl) { ACCELQ_DOOR_IOCTL };
 
 FIXTURE_SETUP(live)
 {
-	set_up(_metadata, rig_open(&self->rig, variant->door, false));
+	set_up(_metadata, app_open(&self->app, variant->door, false));
 }
 
 FIXTURE_TEARDOWN(live)
 {
-	rig_close(&self->rig);
+	app_close(&self->app);
 }
 
 #endif

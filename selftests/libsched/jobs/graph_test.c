@@ -10,86 +10,86 @@ static const struct accelq_model_options layers = { .flags = ACCELQ_MODEL_LAYERS
 
 TEST_F(live, subgraphs_run_as_one_job)
 {
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	const struct accelq_tensor_info *output;
 	struct accelq_job *frames[3];
 
-	ASSERT_EQ(0, rig_load(rig, (struct netgen_config){ .subgraphs = 3 }, &whole));
-	EXPECT_EQ(1U, accelq_model_info(rig->model)->num_inputs);
-	ASSERT_EQ(1U, accelq_model_info(rig->model)->num_outputs);
-	output = accelq_model_output(rig->model, 0);
+	ASSERT_EQ(0, app_load(app, (struct netgen_config){ .subgraphs = 3 }, &whole));
+	EXPECT_EQ(1U, accelq_model_info(app->model)->num_inputs);
+	ASSERT_EQ(1U, accelq_model_info(app->model)->num_outputs);
+	output = accelq_model_output(app->model, 0);
 	EXPECT_EQ(ACCELQ_FLOAT32, output->type);
-	EXPECT_EQ(4 * rig->net->subgraphs[2].outputs[0].size, output->size);
+	EXPECT_EQ(4 * app->net->subgraphs[2].outputs[0].size, output->size);
 
 	for (int i = 0; i < 3; i++)
-		frames[i] = rig_job(rig, NORMAL, 0);
+		frames[i] = app_job(app, NORMAL, 0);
 	EXPECT_EQ(0, accelq_job_run(frames[0]));
-	EXPECT_TRUE(rig_right(rig, frames[0]));
+	EXPECT_TRUE(app_right(app, frames[0]));
 
 	ASSERT_EQ(0, accelq_job_submit_many(frames, 3));
 	EXPECT_EQ(0, accelq_job_wait_all(frames, 3, ACCELQ_FOREVER));
 	for (int i = 0; i < 3; i++)
-		EXPECT_TRUE(rig_right(rig, frames[i]));
+		EXPECT_TRUE(app_right(app, frames[i]));
 }
 
 TEST_F(door, a_graph_can_be_cancelled_or_expire_and_run_again)
 {
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct accelq_job *job;
 	uint64_t first;
 	size_t offset;
 
-	ASSERT_EQ(0, rig_load(rig, (struct netgen_config){ .subgraphs = 2 }, &whole));
-	job = rig_job(rig, NORMAL, 0);
+	ASSERT_EQ(0, app_load(app, (struct netgen_config){ .subgraphs = 2 }, &whole));
+	job = app_job(app, NORMAL, 0);
 	EXPECT_EQ(-EOPNOTSUPP, accelq_tensor_export(accelq_job_output(job, 0), &offset));
 	EXPECT_EQ(-EOPNOTSUPP, accelq_job_submit_fenced(job, NULL, 0, NULL));
 
-	board_hold(rig->board, BOARD_ALL_CORES);
-	first = board_starts(rig->board);
+	board_hold(app->board, BOARD_ALL_CORES);
+	first = board_starts(app->board);
 	ASSERT_EQ(0, accelq_job_submit(job));
 	EXPECT_EQ(-EBUSY, accelq_job_submit(job));
 	EXPECT_EQ(-ETIME, accelq_job_wait(job, MS));
 	EXPECT_EQ(0, accelq_job_cancel(job));
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(-ECANCELED, accelq_job_wait(job, ACCELQ_FOREVER));
-	EXPECT_EQ(first + 1, board_starts(rig->board));
+	EXPECT_EQ(first + 1, board_starts(app->board));
 
 	accelq_job_set_expiry(job, 1);
 	EXPECT_EQ(-ESTALE, accelq_job_run(job));
 	EXPECT_EQ(0, accelq_job_run(job));
-	EXPECT_TRUE(rig_right(rig, job));
+	EXPECT_TRUE(app_right(app, job));
 }
 
 /* Stays on the CPU until the DPU has made as many starts as two frames' first stages. */
 static int await_next_frame(const struct accelq_op *op, const void *const *inputs, void *output,
 			    void *data)
 {
-	struct rig *rig = data;
+	struct app *app = data;
 
 	(void)inputs;
 	memset(output, 0, op->output->size);
-	return board_wait_start(rig->board, *(uint64_t *)accelq_job_data(rig->jobs[0]), NULL);
+	return board_wait_start(app->board, *(uint64_t *)accelq_job_data(app->jobs[0]), NULL);
 }
 
 TEST_F(door, the_next_frame_is_on_the_dpu_while_one_is_on_the_cpu)
 {
-	struct accelq_operator slow = { "fix2float", NULL, await_next_frame, &self->rig };
+	struct accelq_operator slow = { "fix2float", NULL, await_next_frame, &self->app };
 	struct accelq_model_options options = { .flags = ACCELQ_MODEL_GRAPH,
 						.num_operators = 1,
 						.operators = &slow };
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	uint64_t second;
 
-	ASSERT_EQ(0, rig_load(rig, (struct netgen_config){}, &options));
-	rig_job(rig, NORMAL, 1);
-	rig_job(rig, NORMAL, 1);
-	second = board_starts(rig->board) + 1;
-	accelq_job_set_data(rig->jobs[0], &second);
+	ASSERT_EQ(0, app_load(app, (struct netgen_config){}, &options));
+	app_job(app, NORMAL, 1);
+	app_job(app, NORMAL, 1);
+	second = board_starts(app->board) + 1;
+	accelq_job_set_data(app->jobs[0], &second);
 
-	ASSERT_EQ(0, accelq_job_submit(rig->jobs[0]));
-	EXPECT_EQ(-ETIME, accelq_job_wait(rig->jobs[0], 20 * MS));
-	ASSERT_EQ(0, accelq_job_submit(rig->jobs[1]));
-	EXPECT_EQ(0, accelq_job_wait_all(rig->jobs, 2, ACCELQ_FOREVER));
+	ASSERT_EQ(0, accelq_job_submit(app->jobs[0]));
+	EXPECT_EQ(-ETIME, accelq_job_wait(app->jobs[0], 20 * MS));
+	ASSERT_EQ(0, accelq_job_submit(app->jobs[1]));
+	EXPECT_EQ(0, accelq_job_wait_all(app->jobs, 2, ACCELQ_FOREVER));
 }
 
 static int fail(const struct accelq_op *op, const void *const *inputs, void *output, void *data)
@@ -110,45 +110,45 @@ TEST_F(live, an_operators_failure_and_refusal_name_it)
 	struct accelq_model_options options = { .flags = ACCELQ_MODEL_GRAPH,
 						.num_operators = 1,
 						.operators = &custom };
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct accelq_job *job;
 
-	ASSERT_EQ(0, rig_load(rig, (struct netgen_config){}, &options));
-	job = rig_job(rig, NORMAL, 0);
+	ASSERT_EQ(0, app_load(app, (struct netgen_config){}, &options));
+	job = app_job(app, NORMAL, 0);
 	ASSERT_EQ(0, accelq_job_submit(job));
 	EXPECT_EQ(-EDOM, accelq_job_wait(job, ACCELQ_FOREVER));
 	EXPECT_NE(NULL, strstr(accelq_error(), "operator 'fix2float' failed"));
 
 	custom.data = "not today";
-	EXPECT_EQ(-ENOEXEC, rig_load(rig, (struct netgen_config){}, &options));
+	EXPECT_EQ(-ENOEXEC, app_load(app, (struct netgen_config){}, &options));
 	EXPECT_NE(NULL, strstr(accelq_error(), ": not today"));
 }
 
 TEST_F(door, layers_are_the_calls)
 {
 	struct netgen_config config = { .layer_code = true, .duration_us = 200 };
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct accelq_job *job, *urgent;
 	uint64_t first;
 
-	EXPECT_EQ(-ENOEXEC, rig_load(rig, (struct netgen_config){}, &layers));
+	EXPECT_EQ(-ENOEXEC, app_load(app, (struct netgen_config){}, &layers));
 	EXPECT_NE(NULL, strstr(accelq_error(), "no code for each layer"));
 
-	ASSERT_EQ(0, rig_load(rig, config, &layers));
-	job = rig_job(rig, NORMAL, 1);
-	urgent = rig_job(rig, ACCELQ_PRIORITY_CRITICAL, 1);
-	board_hold(rig->board, 1);
-	first = board_starts(rig->board);
+	ASSERT_EQ(0, app_load(app, config, &layers));
+	job = app_job(app, NORMAL, 1);
+	urgent = app_job(app, ACCELQ_PRIORITY_CRITICAL, 1);
+	board_hold(app->board, 1);
+	first = board_starts(app->board);
 	ASSERT_EQ(0, accelq_job_submit(job));
 	ASSERT_EQ(0, accelq_job_submit(urgent));
-	board_hold(rig->board, 0);
-	ASSERT_EQ(0, accelq_job_wait_all(rig->jobs, 2, ACCELQ_FOREVER));
+	board_hold(app->board, 0);
+	ASSERT_EQ(0, accelq_job_wait_all(app->jobs, 2, ACCELQ_FOREVER));
 	EXPECT_EQ(1U, accelq_job_stats(job)->preemptions);
-	EXPECT_EQ(first + accelq_model_info(rig->model)->num_calls + 1, board_starts(rig->board));
-	EXPECT_TRUE(rig_right(rig, job));
+	EXPECT_EQ(first + accelq_model_info(app->model)->num_calls + 1, board_starts(app->board));
+	EXPECT_TRUE(app_right(app, job));
 
-	rig_setting("call_limit_us", 10);
-	EXPECT_EQ(-E2BIG, rig_load(rig, config, &layers));
+	app_setting("call_limit_us", 10);
+	EXPECT_EQ(-E2BIG, app_load(app, config, &layers));
 	EXPECT_EQ(0, strncmp(accelq_error(), "layer '", strlen("layer '")));
 }
 
@@ -183,14 +183,14 @@ static const void *run_real(FIXTURE_DATA(real) * self, const char *path, const c
 	FILE *file = fopen(input, "r");
 	struct accelq_tensor *in;
 
-	rig_must(accelq_model_load(self->device, path, options, &self->model));
-	rig_must(accelq_job_create(self->model, NULL, &self->job));
+	app_must(accelq_model_load(self->device, path, options, &self->model));
+	app_must(accelq_job_create(self->model, NULL, &self->job));
 	in = accelq_job_input(self->job, 0);
 	if (!file || !fread(accelq_tensor_data(in), accelq_tensor_info(in)->size, 1, file))
 		return NULL;
 
 	fclose(file);
-	rig_must(accelq_job_run(self->job));
+	app_must(accelq_job_run(self->job));
 	return accelq_tensor_data(accelq_job_output(self->job, 0));
 }
 

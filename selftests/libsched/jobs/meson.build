@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
-rig_deps = [accelq_dep, board_dep, netgen_dep, m_dep]
-rig_lib = static_library('rig', 'rig.c', dependencies: rig_deps)
+app_deps = [accelq_dep, board_dep, netgen_dep, m_dep]
+app_lib = static_library('app', 'app.c', dependencies: app_deps)
 
 foreach name : ['fences', 'graph', 'submit']
   executable(name + '_test', name + '_test.c',
-             link_with: rig_lib,
-             dependencies: [rig_deps, kselftest_dep, uring_dep, dependency('threads'),
+             link_with: app_lib,
+             dependencies: [app_deps, kselftest_dep, uring_dep, dependency('threads'),
                             dependency('zlib'), cc.find_library('dl')],
              install: true, install_dir: tests_dir)
 endforeach

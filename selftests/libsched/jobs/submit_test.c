@@ -48,45 +48,45 @@ int io_uring_submit_and_wait(struct io_uring *ring, unsigned int wait_nr)
 
 TEST_F(door, a_batch_of_two_models_takes_one_system_call)
 {
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct accelq_job *batch[6];
 
 	for (int i = 0; i < 6; i++) {
 		if (i == 3)
-			ASSERT_EQ(0, rig_load(rig, (struct netgen_config){ .seed = 7 }, NULL));
-		batch[i] = rig_job(rig, NORMAL - i, 0);
+			ASSERT_EQ(0, app_load(app, (struct netgen_config){ .seed = 7 }, NULL));
+		batch[i] = app_job(app, NORMAL - i, 0);
 	}
 
-	board_hold(rig->board, BOARD_ALL_CORES);
+	board_hold(app->board, BOARD_ALL_CORES);
 	submissions = 0;
 	ASSERT_EQ(0, accelq_job_submit_many(batch, 6));
 	EXPECT_EQ(1U, submissions);
 	EXPECT_EQ(-ETIME, accelq_job_wait_all(batch, 6, MS));
 	EXPECT_EQ(0, accelq_job_cancel(batch[2]));
 
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(-ECANCELED, accelq_job_wait_all(batch, 6, ACCELQ_FOREVER));
 	for (int i = 0; i < 6; i++)
 		EXPECT_EQ(i == 2 ? -ECANCELED : 0, accelq_job_wait(batch[i], 0));
 	for (int i = 3; i < 6; i++)
-		EXPECT_TRUE(rig_right(rig, batch[i]));
+		EXPECT_TRUE(app_right(app, batch[i]));
 }
 
 TEST_F(live, a_refusal_spares_the_rest_of_a_batch)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *a = rig_job(rig, NORMAL, 0), *b = rig_job(rig, NORMAL, 0);
+	struct app *app = &self->app;
+	struct accelq_job *a = app_job(app, NORMAL, 0), *b = app_job(app, NORMAL, 0);
 	struct accelq_job *batch[] = { a, a, b };
 
 	EXPECT_EQ(-EINVAL, accelq_job_wait(a, 0));
 	EXPECT_EQ(-EBUSY, accelq_job_submit_many(batch, 3));
 	EXPECT_EQ(0, accelq_job_wait_all(batch, 3, ACCELQ_FOREVER));
-	EXPECT_TRUE(rig_right(rig, a));
-	EXPECT_TRUE(rig_right(rig, b));
+	EXPECT_TRUE(app_right(app, a));
+	EXPECT_TRUE(app_right(app, b));
 }
 
 struct calls {
-	struct rig *rig;
+	struct app *app;
 	unsigned int right, wanted;
 	int status;
 	sem_t done;
@@ -96,15 +96,15 @@ static void run_again(struct accelq_job *job, int status)
 {
 	struct calls *calls = accelq_job_data(job);
 
-	calls->right += !status && rig_right(calls->rig, job);
+	calls->right += !status && app_right(calls->app, job);
 	if (!status && --calls->wanted)
-		rig_must(accelq_job_submit(job));
+		app_must(accelq_job_submit(job));
 }
 
 TEST_F(live, a_callback_may_submit_again)
 {
-	struct calls calls = { .rig = &self->rig, .wanted = 5 };
-	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
+	struct calls calls = { .app = &self->app, .wanted = 5 };
+	struct accelq_job *job = app_job(&self->app, NORMAL, 0);
 
 	accelq_job_set_data(job, &calls);
 	ASSERT_EQ(0, accelq_job_set_callback(job, run_again));
@@ -128,10 +128,10 @@ static void release(struct accelq_job *job, int status)
 
 TEST_F(live, a_callback_gets_the_status_and_may_release_the_job)
 {
-	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
+	struct accelq_job *job = app_job(&self->app, NORMAL, 0);
 	struct calls calls = {};
 
-	rig_disown(&self->rig, job);
+	app_disown(&self->app, job);
 	sem_init(&calls.done, 0, 0);
 	accelq_job_set_data(job, &calls);
 	ASSERT_EQ(0, accelq_job_set_callback(job, release));
@@ -146,29 +146,29 @@ TEST_F(door, one_fd_reports_each_job_once)
 {
 	struct accelq_model_options graph = { .flags = ACCELQ_MODEL_GRAPH };
 	struct accelq_job *batch[4], *ended[4];
-	struct rig *rig = &self->rig;
-	int fd = accelq_device_fd(rig->device);
+	struct app *app = &self->app;
+	int fd = accelq_device_fd(app->device);
 	int seen[4] = {}, total = 0;
 
 	ASSERT_LE(0, fd);
 	for (int i = 0; i < 4; i++) {
 		if (i == 2)
 			ASSERT_EQ(0,
-				  rig_load(rig, (struct netgen_config){ .subgraphs = 2 }, &graph));
-		batch[i] = rig_job(rig, NORMAL, 0);
+				  app_load(app, (struct netgen_config){ .subgraphs = 2 }, &graph));
+		batch[i] = app_job(app, NORMAL, 0);
 		accelq_job_set_data(batch[i], &seen[i]);
 	}
 
-	board_hold(rig->board, BOARD_ALL_CORES);
+	board_hold(app->board, BOARD_ALL_CORES);
 	ASSERT_EQ(0, accelq_job_submit_many(batch, 4));
-	EXPECT_FALSE(rig_readable(fd, 5));
-	board_hold(rig->board, 0);
+	EXPECT_FALSE(app_readable(fd, 5));
+	board_hold(app->board, 0);
 
 	while (total < 4) {
 		int count;
 
-		ASSERT_TRUE(rig_readable(fd, 20000));
-		count = accelq_device_reap(rig->device, ended, 3);
+		ASSERT_TRUE(app_readable(fd, 20000));
+		count = accelq_device_reap(app->device, ended, 3);
 		ASSERT_LE(0, count);
 		for (int i = 0; i < count; i++, total++) {
 			EXPECT_EQ(0, accelq_job_wait(ended[i], 0));
@@ -177,8 +177,8 @@ TEST_F(door, one_fd_reports_each_job_once)
 	}
 	for (int i = 0; i < 4; i++)
 		EXPECT_EQ(1, seen[i]);
-	EXPECT_EQ(0, accelq_device_reap(rig->device, ended, 4));
-	EXPECT_FALSE(rig_readable(fd, 0));
+	EXPECT_EQ(0, accelq_device_reap(app->device, ended, 4));
+	EXPECT_FALSE(app_readable(fd, 0));
 }
 
 static struct accelq_device *reaped_device;
@@ -188,27 +188,27 @@ static void reap_early(void)
 {
 	struct accelq_job *job;
 
-	rig_readable(accelq_device_fd(reaped_device), 20000);
+	app_readable(accelq_device_fd(reaped_device), 20000);
 	reaped_early = accelq_device_reap(reaped_device, &job, 1);
 }
 
 TEST_F(live, a_job_that_ends_before_its_submitter_returns_is_reaped_afterwards)
 {
-	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0), *ended[2] = {};
-	int fd = accelq_device_fd(self->rig.device);
+	struct accelq_job *job = app_job(&self->app, NORMAL, 0), *ended[2] = {};
+	int fd = accelq_device_fd(self->app.device);
 
-	reaped_device = self->rig.device;
+	reaped_device = self->app.device;
 	interloper = reap_early;
 	ASSERT_EQ(0, accelq_job_submit(job));
 	EXPECT_EQ(0, reaped_early);
-	EXPECT_TRUE(rig_readable(fd, 0));
-	EXPECT_EQ(1, accelq_device_reap(self->rig.device, ended, 2));
+	EXPECT_TRUE(app_readable(fd, 0));
+	EXPECT_EQ(1, accelq_device_reap(self->app.device, ended, 2));
 	EXPECT_EQ(job, ended[0]);
 }
 
 TEST_F(live, sqes_go_in_the_callers_ring)
 {
-	struct accelq_job *job = rig_job(&self->rig, NORMAL, 0);
+	struct accelq_job *job = app_job(&self->app, NORMAL, 0);
 	struct io_uring_sqe *sqe, unused;
 	struct io_uring_cqe *cqe;
 	struct io_uring ring;
@@ -231,80 +231,80 @@ TEST_F(live, sqes_go_in_the_callers_ring)
 	ASSERT_EQ(0, io_uring_wait_cqe_nr(&ring, &cqe, 2));
 	EXPECT_EQ(1U, cqe->user_data);
 	EXPECT_EQ(0, accelq_job_complete(job, cqe->res));
-	EXPECT_TRUE(rig_right(&self->rig, job));
+	EXPECT_TRUE(app_right(&self->app, job));
 	io_uring_queue_exit(&ring);
 }
 
 TEST_F(door, cancel_ends_a_running_job_at_its_next_cut)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *job = rig_job(rig, NORMAL, 1);
+	struct app *app = &self->app;
+	struct accelq_job *job = app_job(app, NORMAL, 1);
 	uint64_t first;
 
-	rig_job(rig, ACCELQ_PRIORITY_CRITICAL, 1);
-	ASSERT_LT(2U, accelq_model_info(rig->model)->num_calls);
-	board_hold(rig->board, 1);
-	first = board_starts(rig->board);
+	app_job(app, ACCELQ_PRIORITY_CRITICAL, 1);
+	ASSERT_LT(2U, accelq_model_info(app->model)->num_calls);
+	board_hold(app->board, 1);
+	first = board_starts(app->board);
 	ASSERT_EQ(0, accelq_job_submit(job));
 	ASSERT_EQ(0, accelq_job_cancel(job));
 	EXPECT_EQ(-ETIME, accelq_job_wait(job, MS));
 
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(-ECANCELED, accelq_job_wait(job, ACCELQ_FOREVER));
-	EXPECT_EQ(first + 1, board_starts(rig->board));
+	EXPECT_EQ(first + 1, board_starts(app->board));
 	EXPECT_EQ(0, accelq_job_run(job));
-	EXPECT_TRUE(rig_right(rig, job));
+	EXPECT_TRUE(app_right(app, job));
 }
 
 /* Leaves @job preempted and @urgent on the held core 0. */
-static void preempt(struct rig *rig, struct accelq_job *job, struct accelq_job *urgent)
+static void preempt(struct app *app, struct accelq_job *job, struct accelq_job *urgent)
 {
 	struct start_record ours, next;
 
-	board_hold(rig->board, 1);
-	rig_must(accelq_job_submit(job));
-	rig_must(accelq_job_submit(urgent));
-	rig_must(board_wait_busy(rig->board, 0, &ours));
+	board_hold(app->board, 1);
+	app_must(accelq_job_submit(job));
+	app_must(accelq_job_submit(urgent));
+	app_must(board_wait_busy(app->board, 0, &ours));
 	do {
-		rig_must(board_step(rig->board, 0, NULL));
-		rig_must(board_wait_busy(rig->board, 0, &next));
+		app_must(board_step(app->board, 0, NULL));
+		app_must(board_wait_busy(app->board, 0, &next));
 	} while (!memcmp(next.base, ours.base, sizeof(ours.base)));
 }
 
 TEST_F(door, cancel_ends_a_preempted_job_at_once)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *job = rig_job(rig, NORMAL, 1);
-	struct accelq_job *urgent = rig_job(rig, ACCELQ_PRIORITY_CRITICAL, 1);
+	struct app *app = &self->app;
+	struct accelq_job *job = app_job(app, NORMAL, 1);
+	struct accelq_job *urgent = app_job(app, ACCELQ_PRIORITY_CRITICAL, 1);
 
-	preempt(rig, job, urgent);
+	preempt(app, job, urgent);
 	ASSERT_EQ(0, accelq_job_cancel(job));
 	EXPECT_EQ(-ECANCELED, accelq_job_wait(job, 0));
 	EXPECT_EQ(1U, accelq_job_stats(job)->preemptions);
 
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(0, accelq_job_wait(urgent, ACCELQ_FOREVER));
-	EXPECT_TRUE(rig_right(rig, urgent));
+	EXPECT_TRUE(app_right(app, urgent));
 }
 
 TEST_F(door, only_a_job_that_has_not_started_expires)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *started = rig_job(rig, NORMAL, 1), *stale = rig_job(rig, NORMAL, 1);
-	struct accelq_job *urgent = rig_job(rig, ACCELQ_PRIORITY_CRITICAL, 1);
-	uint64_t deadline = rig_now() + 500 * MS;
+	struct app *app = &self->app;
+	struct accelq_job *started = app_job(app, NORMAL, 1), *stale = app_job(app, NORMAL, 1);
+	struct accelq_job *urgent = app_job(app, ACCELQ_PRIORITY_CRITICAL, 1);
+	uint64_t deadline = app_now() + 500 * MS;
 
 	accelq_job_set_expiry(started, deadline);
 	accelq_job_set_expiry(stale, deadline + MS);
-	preempt(rig, started, urgent);
+	preempt(app, started, urgent);
 	ASSERT_EQ(0, accelq_job_submit(stale));
 	EXPECT_EQ(-ESTALE, accelq_job_wait(stale, ACCELQ_FOREVER));
 	EXPECT_EQ(0U, accelq_job_stats(stale)->start_ns);
 	EXPECT_LE(deadline, accelq_job_stats(stale)->end_ns);
 
-	board_hold(rig->board, 0);
+	board_hold(app->board, 0);
 	EXPECT_EQ(0, accelq_job_wait(started, ACCELQ_FOREVER));
-	EXPECT_TRUE(rig_right(rig, started));
+	EXPECT_TRUE(app_right(app, started));
 	/* An expiry is for one run. */
 	EXPECT_EQ(0, accelq_job_run(stale));
 }
@@ -315,7 +315,7 @@ TEST_F(door, a_users_shares_are_limited)
 	int status;
 
 	for (int p = 0; p <= ACCELQ_PRIORITY_CRITICAL; p++)
-		ASSERT_EQ(0, accelq_queue_create(self->rig.device, p, 0, &queues[p]));
+		ASSERT_EQ(0, accelq_queue_create(self->app.device, p, 0, &queues[p]));
 	for (int refused = 1; refused >= 0; refused--) {
 		struct accelq_device *device;
 

@@ -26,7 +26,8 @@ enum {
 	PAGES
 };
 
-struct rig {
+/* A DPU that the test drives through its registers, with no driver. */
+struct bare_dpu {
 	struct board *board;
 	bool vitis;
 	volatile uint32_t *regs, *reset;
@@ -55,189 +56,189 @@ static uint64_t physical(const void *page)
 	return (entry & ((1ULL << 55) - 1)) * PAGE;
 }
 
-static void put(struct rig *rig, unsigned int offset, uint32_t value)
+static void put(struct bare_dpu *bare, unsigned int offset, uint32_t value)
 {
-	rig->regs[offset / 4] = value;
+	bare->regs[offset / 4] = value;
 }
 
-static uint32_t get(struct rig *rig, unsigned int offset)
+static uint32_t get(struct bare_dpu *bare, unsigned int offset)
 {
-	return rig->regs[offset / 4];
+	return bare->regs[offset / 4];
 }
 
-static void reset(struct rig *rig)
+static void reset(struct bare_dpu *bare)
 {
-	if (rig->vitis) {
-		*rig->reset = 1 << CORE;
-		*rig->reset = 0;
-		put(rig, 0x04, 1);
-		put(rig, 0x08, 1);
-		put(rig, 0x48, 0x07070f0f);
+	if (bare->vitis) {
+		*bare->reset = 1 << CORE;
+		*bare->reset = 0;
+		put(bare, 0x04, 1);
+		put(bare, 0x08, 1);
+		put(bare, 0x48, 0x07070f0f);
 	} else {
-		put(rig, 0x004, 0);
-		put(rig, 0x200 + CORE * 0x100, 0x07070f0f);
-		put(rig, 0x220 + CORE * 0x100, 0);
-		put(rig, 0x004, 0xf);
+		put(bare, 0x004, 0);
+		put(bare, 0x200 + CORE * 0x100, 0x07070f0f);
+		put(bare, 0x220 + CORE * 0x100, 0);
+		put(bare, 0x004, 0xf);
 	}
 }
 
-static void start(struct rig *rig)
+static void start(struct bare_dpu *bare)
 {
-	if (rig->vitis) {
-		put(rig, 0x40, 1);
-		put(rig, 0x50, rig->address[CODE]);
-		put(rig, 0x60, rig->address[INPUT]);
-		put(rig, 0x68, rig->address[OUTPUT]);
-		put(rig, 0x00, 1);
+	if (bare->vitis) {
+		put(bare, 0x40, 1);
+		put(bare, 0x50, bare->address[CODE]);
+		put(bare, 0x60, bare->address[INPUT]);
+		put(bare, 0x68, bare->address[OUTPUT]);
+		put(bare, 0x00, 1);
 	} else {
-		put(rig, 0x20c + CORE * 0x100, rig->address[CODE] >> 12);
-		put(rig, 0x224 + CORE * 0x100, rig->address[INPUT]);
-		put(rig, 0x22c + CORE * 0x100, rig->address[OUTPUT]);
-		put(rig, 0x220 + CORE * 0x100, 1);
+		put(bare, 0x20c + CORE * 0x100, bare->address[CODE] >> 12);
+		put(bare, 0x224 + CORE * 0x100, bare->address[INPUT]);
+		put(bare, 0x22c + CORE * 0x100, bare->address[OUTPUT]);
+		put(bare, 0x220 + CORE * 0x100, 1);
 	}
 }
 
 /* Acknowledge a completion, if there is one. */
-static bool take_done(struct rig *rig)
+static bool take_done(struct bare_dpu *bare)
 {
-	if (rig->vitis) {
-		put(rig, 0x0c, get(rig, 0x0c));
-		return get(rig, 0x00) & 2;
+	if (bare->vitis) {
+		put(bare, 0x0c, get(bare, 0x0c));
+		return get(bare, 0x00) & 2;
 	}
-	if (!(get(rig, 0x608) & 1 << CORE))
+	if (!(get(bare, 0x608) & 1 << CORE))
 		return false;
-	put(rig, 0x60c, 1 << CORE);
-	put(rig, 0x220 + CORE * 0x100, 0);
-	put(rig, 0x60c, 0);
+	put(bare, 0x60c, 1 << CORE);
+	put(bare, 0x220 + CORE * 0x100, 0);
+	put(bare, 0x60c, 0);
 	return true;
 }
 
-static bool line_high(struct rig *rig)
+static bool line_high(struct bare_dpu *bare)
 {
-	return board_get(rig->board, MOCK_CTL_IRQS) == 1 << CORE;
+	return board_get(bare->board, MOCK_CTL_IRQS) == 1 << CORE;
 }
 
 /* Copy BYTES from region 0 to region 1, with these tokens between the LOAD and the SAVE. */
-static bool write_code(struct rig *rig, unsigned int given, unsigned int taken)
+static bool write_code(struct bare_dpu *bare, unsigned int given, unsigned int taken)
 {
 	const struct dpu_insn insns[] = {
 		{ DPU_LOAD, LOADS, LOADS | given, .reg_id = 0, .channel = BYTES, .length = 1 },
 		{ DPU_SAVE, SAVES | taken, SAVES, .reg_id = 1, .channel = BYTES, .length = 1 },
 		{ .opcode = DPU_END, .dpdon = SAVES, .dpdby = SAVES },
 	};
-	uint32_t *code = (uint32_t *)rig->page[CODE];
+	uint32_t *code = (uint32_t *)bare->page[CODE];
 	struct dpu_target target;
 	unsigned int words;
 
-	if (dpu_target_init(&target, board_get(rig->board, MOCK_CTL_FINGERPRINT)))
+	if (dpu_target_init(&target, board_get(bare->board, MOCK_CTL_FINGERPRINT)))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(insns); i++, code += words)
 		if (dpu_encode(&target, &insns[i], code, &words))
 			return false;
-	rig->code_bytes = (uint8_t *)code - rig->page[CODE];
+	bare->code_bytes = (uint8_t *)code - bare->page[CODE];
 	return true;
 }
 
-static bool copied(struct rig *rig)
+static bool copied(struct bare_dpu *bare)
 {
-	return !memcmp(rig->page[INPUT], rig->page[OUTPUT], BYTES);
+	return !memcmp(bare->page[INPUT], bare->page[OUTPUT], BYTES);
 }
 
-static struct start_record latest(struct rig *rig)
+static struct start_record latest(struct bare_dpu *bare)
 {
 	struct start_record record = {};
 
-	board_record(rig->board, board_starts(rig->board) - 1, &record, 1);
+	board_record(bare->board, board_starts(bare->board) - 1, &record, 1);
 	return record;
 }
 
 /* Outlast the latest start's modelled time. Setting the hold mask ends whatever is due. */
-static struct start_record settle(struct rig *rig)
+static struct start_record settle(struct bare_dpu *bare)
 {
-	struct start_record record = latest(rig);
+	struct start_record record = latest(bare);
 
-	while (board_now(rig->board) <= record.start_ns + record.duration_ns)
+	while (board_now(bare->board) <= record.start_ns + record.duration_ns)
 		usleep(10);
-	board_hold(rig->board, board_get(rig->board, MOCK_CTL_HOLD));
-	return latest(rig);
+	board_hold(bare->board, board_get(bare->board, MOCK_CTL_HOLD));
+	return latest(bare);
 }
 
-static struct start_record run(struct rig *rig)
+static struct start_record run(struct bare_dpu *bare)
 {
-	start(rig);
-	return settle(rig);
+	start(bare);
+	return settle(bare);
 }
 
 FIXTURE(dpu)
 {
-	struct rig rig;
+	struct bare_dpu bare;
 };
 
 FIXTURE_SETUP(dpu)
 {
-	self->rig.board = board_open();
-	ASSERT_NE(NULL, self->rig.board);
-	ASSERT_LT(CORE, board_get(self->rig.board, MOCK_CTL_CORES));
-	ASSERT_TRUE(board_get(self->rig.board, MOCK_CTL_CAN_RESET));
-	self->rig.vitis = board_get(self->rig.board, MOCK_CTL_VITIS);
-	self->rig.regs = map_device(self->rig.vitis ? 0xa0010000 + CORE * 0x10000 : 0x8f000000);
-	self->rig.reset = map_device(0xa0100000);
-	ASSERT_NE(MAP_FAILED, (void *)self->rig.regs);
-	ASSERT_NE(MAP_FAILED, (void *)self->rig.reset);
+	self->bare.board = board_open();
+	ASSERT_NE(NULL, self->bare.board);
+	ASSERT_LT(CORE, board_get(self->bare.board, MOCK_CTL_CORES));
+	ASSERT_TRUE(board_get(self->bare.board, MOCK_CTL_CAN_RESET));
+	self->bare.vitis = board_get(self->bare.board, MOCK_CTL_VITIS);
+	self->bare.regs = map_device(self->bare.vitis ? 0xa0010000 + CORE * 0x10000 : 0x8f000000);
+	self->bare.reset = map_device(0xa0100000);
+	ASSERT_NE(MAP_FAILED, (void *)self->bare.regs);
+	ASSERT_NE(MAP_FAILED, (void *)self->bare.reset);
 	for (int i = 0; i < PAGES; i++) {
-		self->rig.page[i] = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
-					 MAP_SHARED | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
-		ASSERT_NE(MAP_FAILED, self->rig.page[i]);
-		memset(self->rig.page[i], 0x10 + i, PAGE);
-		self->rig.address[i] = physical(self->rig.page[i]);
+		self->bare.page[i] = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
+					  MAP_SHARED | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+		ASSERT_NE(MAP_FAILED, self->bare.page[i]);
+		memset(self->bare.page[i], 0x10 + i, PAGE);
+		self->bare.address[i] = physical(self->bare.page[i]);
 	}
-	ASSERT_TRUE(write_code(&self->rig, SAVES, LOADS));
-	reset(&self->rig);
+	ASSERT_TRUE(write_code(&self->bare, SAVES, LOADS));
+	reset(&self->bare);
 }
 
 FIXTURE_TEARDOWN(dpu)
 {
-	reset(&self->rig);
-	board_close(self->rig.board);
+	reset(&self->bare);
+	board_close(self->bare.board);
 }
 
 TEST_F(dpu, runs_and_records_a_start)
 {
-	uint64_t number = board_starts(self->rig.board);
-	struct start_record record = run(&self->rig);
+	uint64_t number = board_starts(self->bare.board);
+	struct start_record record = run(&self->bare);
 
-	EXPECT_EQ((uint32_t)board_get(self->rig.board, MOCK_CTL_FINGERPRINT),
-		  get(&self->rig, 0x1f0));
-	EXPECT_TRUE(copied(&self->rig));
+	EXPECT_EQ((uint32_t)board_get(self->bare.board, MOCK_CTL_FINGERPRINT),
+		  get(&self->bare, 0x1f0));
+	EXPECT_TRUE(copied(&self->bare));
 	EXPECT_EQ(MOCK_START_DONE, record.outcome);
 	EXPECT_EQ(number, record.number);
 	EXPECT_EQ(CORE, record.core);
-	EXPECT_EQ(self->rig.address[CODE], record.code);
-	EXPECT_EQ(self->rig.address[OUTPUT], record.base[1]);
-	EXPECT_EQ(self->rig.code_bytes, record.length);
-	EXPECT_EQ(crc32(0, self->rig.page[CODE], self->rig.code_bytes), record.crc);
+	EXPECT_EQ(self->bare.address[CODE], record.code);
+	EXPECT_EQ(self->bare.address[OUTPUT], record.base[1]);
+	EXPECT_EQ(self->bare.code_bytes, record.length);
+	EXPECT_EQ(crc32(0, self->bare.page[CODE], self->bare.code_bytes), record.crc);
 	EXPECT_GE(record.start_cost_ns, 9500);
 	EXPECT_LE(record.start_cost_ns, 10500);
 	EXPECT_GT(record.duration_ns, record.start_cost_ns);
 	EXPECT_GE(record.end_ns, record.start_ns + record.duration_ns);
 
-	EXPECT_TRUE(line_high(&self->rig));
-	EXPECT_TRUE(take_done(&self->rig));
-	EXPECT_FALSE(line_high(&self->rig));
-	EXPECT_FALSE(take_done(&self->rig));
+	EXPECT_TRUE(line_high(&self->bare));
+	EXPECT_TRUE(take_done(&self->bare));
+	EXPECT_FALSE(line_high(&self->bare));
+	EXPECT_FALSE(take_done(&self->bare));
 }
 
 TEST_F(dpu, a_held_start_does_its_dma_when_stepped)
 {
-	board_hold(self->rig.board, BOARD_ALL_CORES);
+	board_hold(self->bare.board, BOARD_ALL_CORES);
 	for (int i = 0; i < 2; i++) {
-		EXPECT_EQ(MOCK_START_RUNNING, run(&self->rig).outcome);
-		self->rig.page[INPUT][0] = i;
-		EXPECT_FALSE(take_done(&self->rig));
-		EXPECT_FALSE(copied(&self->rig));
-		board_set(self->rig.board, MOCK_CTL_STEP, CORE);
-		EXPECT_TRUE(take_done(&self->rig));
-		EXPECT_TRUE(copied(&self->rig));
+		EXPECT_EQ(MOCK_START_RUNNING, run(&self->bare).outcome);
+		self->bare.page[INPUT][0] = i;
+		EXPECT_FALSE(take_done(&self->bare));
+		EXPECT_FALSE(copied(&self->bare));
+		board_set(self->bare.board, MOCK_CTL_STEP, CORE);
+		EXPECT_TRUE(take_done(&self->bare));
+		EXPECT_TRUE(copied(&self->bare));
 	}
 }
 
@@ -245,11 +246,11 @@ TEST_F(dpu, compute_off_keeps_the_clock_and_slowdown_scales_it)
 {
 	struct start_record record;
 
-	board_set(self->rig.board, MOCK_CTL_COMPUTE, 0);
-	board_set(self->rig.board, MOCK_CTL_SLOWDOWN, 10);
-	record = run(&self->rig);
-	EXPECT_TRUE(take_done(&self->rig));
-	EXPECT_FALSE(copied(&self->rig));
+	board_set(self->bare.board, MOCK_CTL_COMPUTE, 0);
+	board_set(self->bare.board, MOCK_CTL_SLOWDOWN, 10);
+	record = run(&self->bare);
+	EXPECT_TRUE(take_done(&self->bare));
+	EXPECT_FALSE(copied(&self->bare));
 	EXPECT_GE(record.start_cost_ns, 95000);
 	EXPECT_GT(record.duration_ns, record.start_cost_ns);
 }
@@ -257,75 +258,75 @@ TEST_F(dpu, compute_off_keeps_the_clock_and_slowdown_scales_it)
 TEST_F(dpu, banks_survive_unless_told_to_be_lost)
 {
 	const size_t load_bytes = 5 * sizeof(uint32_t);
-	uint32_t *code = (uint32_t *)self->rig.page[CODE];
+	uint32_t *code = (uint32_t *)self->bare.page[CODE];
 
-	run(&self->rig);
-	ASSERT_TRUE(take_done(&self->rig));
+	run(&self->bare);
+	ASSERT_TRUE(take_done(&self->bare));
 	/* Leave only the SAVE and the END. */
-	memmove(code, self->rig.page[CODE] + load_bytes, self->rig.code_bytes - load_bytes);
+	memmove(code, self->bare.page[CODE] + load_bytes, self->bare.code_bytes - load_bytes);
 	code[0] = dpu_with_tokens(code[0], SAVES, SAVES);
 	for (int lose = 0; lose < 2; lose++) {
-		board_set(self->rig.board, MOCK_CTL_LOSE_BANKS, lose);
-		memset(self->rig.page[OUTPUT], 0, BYTES);
-		EXPECT_EQ(self->rig.code_bytes - load_bytes, run(&self->rig).length);
-		ASSERT_TRUE(take_done(&self->rig));
-		EXPECT_EQ(!lose, copied(&self->rig));
+		board_set(self->bare.board, MOCK_CTL_LOSE_BANKS, lose);
+		memset(self->bare.page[OUTPUT], 0, BYTES);
+		EXPECT_EQ(self->bare.code_bytes - load_bytes, run(&self->bare).length);
+		ASSERT_TRUE(take_done(&self->bare));
+		EXPECT_EQ(!lose, copied(&self->bare));
 	}
 }
 
 TEST_F(dpu, an_injected_hang_lasts_until_a_reset)
 {
-	board_inject_hang(self->rig.board, MOCK_ANY_CORE, 1);
-	EXPECT_EQ(MOCK_START_DONE, run(&self->rig).outcome);
-	ASSERT_TRUE(take_done(&self->rig));
-	EXPECT_EQ(MOCK_START_HUNG, run(&self->rig).outcome);
-	EXPECT_FALSE(take_done(&self->rig));
-	EXPECT_EQ(1 << CORE, board_get(self->rig.board, MOCK_CTL_BUSY));
-	reset(&self->rig);
-	EXPECT_NE(0, latest(&self->rig).end_ns);
-	EXPECT_EQ(MOCK_START_DONE, run(&self->rig).outcome);
+	board_inject_hang(self->bare.board, MOCK_ANY_CORE, 1);
+	EXPECT_EQ(MOCK_START_DONE, run(&self->bare).outcome);
+	ASSERT_TRUE(take_done(&self->bare));
+	EXPECT_EQ(MOCK_START_HUNG, run(&self->bare).outcome);
+	EXPECT_FALSE(take_done(&self->bare));
+	EXPECT_EQ(1 << CORE, board_get(self->bare.board, MOCK_CTL_BUSY));
+	reset(&self->bare);
+	EXPECT_NE(0, latest(&self->bare).end_ns);
+	EXPECT_EQ(MOCK_START_DONE, run(&self->bare).outcome);
 }
 
 TEST_F(dpu, a_reset_stops_a_start_before_its_dma)
 {
-	board_hold(self->rig.board, BOARD_ALL_CORES);
-	start(&self->rig);
-	reset(&self->rig);
-	board_hold(self->rig.board, 0);
-	EXPECT_EQ(MOCK_START_RESET, settle(&self->rig).outcome);
-	EXPECT_FALSE(copied(&self->rig));
+	board_hold(self->bare.board, BOARD_ALL_CORES);
+	start(&self->bare);
+	reset(&self->bare);
+	board_hold(self->bare.board, 0);
+	EXPECT_EQ(MOCK_START_RESET, settle(&self->bare).outcome);
+	EXPECT_FALSE(copied(&self->bare));
 }
 
 TEST_F(dpu, a_lost_interrupt_leaves_the_status)
 {
-	board_inject_lost_irq(self->rig.board, CORE, 0);
-	EXPECT_TRUE(run(&self->rig).flags & MOCK_START_IRQ_LOST);
-	EXPECT_FALSE(line_high(&self->rig));
-	EXPECT_TRUE(take_done(&self->rig));
-	run(&self->rig);
-	EXPECT_TRUE(line_high(&self->rig));
+	board_inject_lost_irq(self->bare.board, CORE, 0);
+	EXPECT_TRUE(run(&self->bare).flags & MOCK_START_IRQ_LOST);
+	EXPECT_FALSE(line_high(&self->bare));
+	EXPECT_TRUE(take_done(&self->bare));
+	run(&self->bare);
+	EXPECT_TRUE(line_high(&self->bare));
 }
 
 TEST_F(dpu, a_spurious_interrupt_has_no_status)
 {
-	board_inject_spurious_irq(self->rig.board, CORE);
-	EXPECT_TRUE(line_high(&self->rig));
-	EXPECT_FALSE(take_done(&self->rig));
-	EXPECT_FALSE(line_high(&self->rig));
+	board_inject_spurious_irq(self->bare.board, CORE);
+	EXPECT_TRUE(line_high(&self->bare));
+	EXPECT_FALSE(take_done(&self->bare));
+	EXPECT_FALSE(line_high(&self->bare));
 }
 
 TEST_F(dpu, a_missing_token_hangs)
 {
-	ASSERT_TRUE(write_code(&self->rig, 0, LOADS));
-	EXPECT_EQ(MOCK_START_HUNG, run(&self->rig).outcome);
-	EXPECT_FALSE(take_done(&self->rig));
+	ASSERT_TRUE(write_code(&self->bare, 0, LOADS));
+	EXPECT_EQ(MOCK_START_HUNG, run(&self->bare).outcome);
+	EXPECT_FALSE(take_done(&self->bare));
 }
 
 TEST_F(dpu, counts_hazards)
 {
-	ASSERT_TRUE(write_code(&self->rig, 0, 0));
-	EXPECT_EQ(MOCK_START_HAZARD, run(&self->rig).outcome);
-	EXPECT_EQ(1, board_acknowledge(self->rig.board, MOCK_CTL_HAZARDS));
+	ASSERT_TRUE(write_code(&self->bare, 0, 0));
+	EXPECT_EQ(MOCK_START_HAZARD, run(&self->bare).outcome);
+	EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_HAZARDS));
 }
 
 TEST_F(dpu, counts_stray_dma)
@@ -333,40 +334,40 @@ TEST_F(dpu, counts_stray_dma)
 	const uint64_t outside[] = { 0, 0x80000000 - BYTES + 1 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(outside); i++) {
-		self->rig.address[INPUT] = outside[i];
-		EXPECT_EQ(MOCK_START_STRAY_DMA, run(&self->rig).outcome);
-		EXPECT_EQ(1, board_acknowledge(self->rig.board, MOCK_CTL_STRAY_DMA));
-		reset(&self->rig);
+		self->bare.address[INPUT] = outside[i];
+		EXPECT_EQ(MOCK_START_STRAY_DMA, run(&self->bare).outcome);
+		EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_STRAY_DMA));
+		reset(&self->bare);
 	}
 }
 
 TEST_F(dpu, counts_misuse_of_a_busy_core)
 {
-	board_hold(self->rig.board, BOARD_ALL_CORES);
-	start(&self->rig);
-	start(&self->rig);
-	EXPECT_EQ(1, board_acknowledge(self->rig.board, MOCK_CTL_MISUSE));
-	ASSERT_TRUE(write_code(&self->rig, 0, LOADS));
-	board_hold(self->rig.board, 0);
-	settle(&self->rig);
-	EXPECT_EQ(1, board_acknowledge(self->rig.board, MOCK_CTL_MISUSE));
+	board_hold(self->bare.board, BOARD_ALL_CORES);
+	start(&self->bare);
+	start(&self->bare);
+	EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_MISUSE));
+	ASSERT_TRUE(write_code(&self->bare, 0, LOADS));
+	board_hold(self->bare.board, 0);
+	settle(&self->bare);
+	EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_MISUSE));
 }
 
 TEST_F(dpu, refuses_a_start_out_of_protocol)
 {
 	uint64_t next;
 
-	run(&self->rig);
-	next = board_starts(self->rig.board);
+	run(&self->bare);
+	next = board_starts(self->bare.board);
 	/* With neither Vitis's done-clear nor Vivado's return of the start bit to 0 */
-	put(&self->rig, self->rig.vitis ? 0x00 : 0x220 + CORE * 0x100, 1);
-	EXPECT_EQ(1, board_acknowledge(self->rig.board, MOCK_CTL_MISUSE));
-	if (self->rig.vitis) {
-		self->rig.address[CODE] += 4;
-		start(&self->rig);
-		EXPECT_EQ(1, board_acknowledge(self->rig.board, MOCK_CTL_MISUSE));
+	put(&self->bare, self->bare.vitis ? 0x00 : 0x220 + CORE * 0x100, 1);
+	EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_MISUSE));
+	if (self->bare.vitis) {
+		self->bare.address[CODE] += 4;
+		start(&self->bare);
+		EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_MISUSE));
 	}
-	EXPECT_EQ(next, board_starts(self->rig.board));
+	EXPECT_EQ(next, board_starts(self->bare.board));
 }
 
 TEST_HARNESS_MAIN

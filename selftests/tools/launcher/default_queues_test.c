@@ -2,38 +2,38 @@
 /* The queues of jobs that are made with none. This needs two cores. */
 #include "selftests/libsched/jobs/fixture.h"
 
-static void load(struct rig *rig, const char *name)
+static void load(struct app *app, const char *name)
 {
 	struct accelq_model_options options = { .name = name };
 
-	rig_must(rig_load(rig, (struct netgen_config){}, &options));
+	app_must(app_load(app, (struct netgen_config){}, &options));
 }
 
-static struct accelq_job *default_job(struct rig *rig)
+static struct accelq_job *default_job(struct app *app)
 {
-	rig_must(accelq_job_create(rig->model, NULL, &rig->jobs[rig->num_jobs]));
-	return rig->jobs[rig->num_jobs++];
+	app_must(accelq_job_create(app->model, NULL, &app->jobs[app->num_jobs]));
+	return app->jobs[app->num_jobs++];
 }
 
-static uint64_t starts_of(struct rig *rig, struct accelq_job *job)
+static uint64_t starts_of(struct app *app, struct accelq_job *job)
 {
-	uint64_t before = board_starts(rig->board);
+	uint64_t before = board_starts(app->board);
 
-	rig_must(accelq_job_run(job));
-	return board_starts(rig->board) - before;
+	app_must(accelq_job_run(job));
+	return board_starts(app->board) - before;
 }
 
 TEST_F(door, each_model_has_its_cores_unless_a_queue_is_given)
 {
-	struct rig *rig = &self->rig;
+	struct app *app = &self->app;
 	struct accelq_job *jobs[3];
 
 	setenv("ACCELQ_CORES", "1, right=2", true);
-	load(rig, "left");
-	jobs[0] = default_job(rig);
-	load(rig, "right");
-	jobs[1] = default_job(rig);
-	jobs[2] = rig_job(rig, NORMAL, 1);
+	load(app, "left");
+	jobs[0] = default_job(app);
+	load(app, "right");
+	jobs[1] = default_job(app);
+	jobs[2] = app_job(app, NORMAL, 1);
 
 	for (unsigned int i = 0; i < 3; i++) {
 		ASSERT_EQ(0, accelq_job_run(jobs[i]));
@@ -44,21 +44,21 @@ TEST_F(door, each_model_has_its_cores_unless_a_queue_is_given)
 /* Another job runs in several starts exactly while a queue could preempt it. */
 TEST_F(door, a_preempting_queue_lasts_from_the_first_job_to_the_models_end)
 {
-	struct rig *rig = &self->rig;
-	struct accelq_job *witness = rig_job(rig, NORMAL, 0), *urgent;
+	struct app *app = &self->app;
+	struct accelq_job *witness = app_job(app, NORMAL, 0), *urgent;
 
 	setenv("ACCELQ_PRIORITY", "urgent=255", true);
-	load(rig, "urgent");
-	EXPECT_EQ(1, starts_of(rig, witness));
+	load(app, "urgent");
+	EXPECT_EQ(1, starts_of(app, witness));
 
-	ASSERT_EQ(0, accelq_job_create(rig->model, NULL, &urgent));
-	EXPECT_LT(1, starts_of(rig, witness));
+	ASSERT_EQ(0, accelq_job_create(app->model, NULL, &urgent));
+	EXPECT_LT(1, starts_of(app, witness));
 	accelq_job_free(urgent);
-	EXPECT_LT(1, starts_of(rig, witness));
+	EXPECT_LT(1, starts_of(app, witness));
 
-	load(rig, "other");
-	default_job(rig);
-	EXPECT_EQ(1, starts_of(rig, witness));
+	load(app, "other");
+	default_job(app);
+	EXPECT_EQ(1, starts_of(app, witness));
 }
 
 TEST_HARNESS_MAIN

@@ -11,8 +11,8 @@ if not meson.is_cross_build()
 endif
 
 executable('default_queues_test', 'default_queues_test.c',
-           link_with: rig_lib,
-           dependencies: [rig_deps, kselftest_dep],
+           link_with: app_lib,
+           dependencies: [app_deps, kselftest_dep],
            install: true, install_dir: tests_dir)
 
 # Stand-ins for AMD's runner, for the adapter, and for programs that use VART.

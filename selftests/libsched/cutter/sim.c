@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libsched/error.h"
+#include "selftests/harness/netgen/netgen.h"
+#include "selftests/libsched/cutter/sim.h"
+
+const char *const sim_wrong_result = "the result differs from that of the vendor's stream";
+
+void sim_init(struct sim *sim, uint64_t fingerprint, const uint32_t *words, size_t n_words)
+{
+	const struct netgen_config config = { .fingerprint = fingerprint, .duration_us = 20 };
+	struct netgen_model *net;
+	struct dpu_target target;
+
+	*sim = (struct sim){
+		.request = { .fingerprint = fingerprint,
+			     .words = words,
+			     .n_words = n_words,
+			     .const_regions = 1,
+			     .spill_region = SIM_SPILL_REGION,
+			     .limit = SIM_LIMIT },
+		.seed = n_words,
+		.cores = { host_core(fingerprint, 1), host_core(fingerprint, 2) },
+		.verifier = malloc(sizeof(*sim->verifier)),
+	};
+	if (!sim->verifier || netgen_generate(&config, &net) ||
+	    xmodel_parse(net->xmodel, net->xmodel_size, &sim->other))
+		errx(1, "cannot set up the sim: %s", error_get());
+	netgen_free(net);
+	host_job_init(&sim->other_job, sim->other->dpus);
+	sim->other_job.skip_hazards = true;
+	dpu_target_init(&target, fingerprint);
+	dpu_verifier_init(sim->verifier, &target);
+}
+
+void sim_init_model(struct sim *sim, const struct xmodel_dpu *dpu)
+{
+	sim_init(sim, dpu->fingerprint, dpu->code.words, dpu->code.n_words);
+	sim->dpu = dpu;
+	host_job_init(&sim->before, dpu);
+}
+
+void sim_fini(struct sim *sim)
+{
+	cut_free(sim->cut);
+	host_job_fini(&sim->before);
+	host_job_fini(&sim->after);
+	host_job_fini(&sim->other_job);
+	mock_core_free(sim->cores[0]);
+	mock_core_free(sim->cores[1]);
+	xmodel_free(sim->other);
+	free(sim->verifier);
+}
+
+int sim_cut(struct sim *sim, uint64_t budget, bool fused)
+{
+	cut_free(sim->cut);
+	sim->cut = NULL;
+	sim->request.budget = budget;
+	sim->request.fused = fused;
+	return cut_stream(&sim->request, &sim->cut);
+}
+
+static void copy_job(struct host_job *to, const struct host_job *from)
+{
+	for (unsigned int r = 0; r < DPU_REGIONS; r++) {
+		const struct host_region *region = &from->region[r];
+
+		if (region->size)
+			memcpy(host_job_region(to, r, region->size, region->writable), region->data,
+			       region->size);
+	}
+}
+
+static bool same_result(const struct sim *sim, const struct host_job *job)
+{
+	for (size_t k = 0; sim->dpu && k < sim->dpu->n_outputs; k++) {
+		const struct xmodel_tensor *t = &sim->dpu->outputs[k];
+
+		if (memcmp(host_job_tensor(job, t), host_job_tensor(&sim->after, t), t->bytes) != 0)
+			return false;
+	}
+	for (unsigned int r = 0; !sim->dpu && r < DPU_REGIONS; r++) {
+		const struct host_region *want = &sim->after.region[r];
+
+		if (want->size && memcmp(job->region[r].data, want->data, want->size) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* The mock reports hazards and unbalanced tokens too. */
+static bool start(struct sim *sim, struct host_job *job, const uint32_t *words, size_t n_words)
+{
+	return !n_words ||
+	       host_job_run(job, sim->cores[sim->core], words, n_words, NULL) == MOCK_OK;
+}
+
+const char *sim_run_uncut(struct sim *sim)
+{
+	copy_job(&sim->after, &sim->before);
+	if (!start(sim, &sim->after, sim->request.words, sim->request.n_words))
+		return "the mock refuses the vendor's stream";
+	return NULL;
+}
+
+static bool one_in(struct sim *sim, int n)
+{
+	return rand_r(&sim->seed) % n == 0;
+}
+
+/* Moves to either core, and leaves nothing of use there: garbage, or another model's state. */
+static void disturb(struct sim *sim, bool may_run_other)
+{
+	const struct xmodel_code *other = &sim->other->dpus->code;
+
+	sim->core = one_in(sim, 2);
+	if (may_run_other && one_in(sim, 2)) {
+		start(sim, &sim->other_job, other->words, other->n_words);
+	} else {
+		mock_core_scramble(sim->cores[sim->core], rand_r(&sim->seed));
+		mock_core_reset(sim->cores[sim->core]);
+	}
+}
+
+static bool preempt(struct sim *sim, struct host_job *job, const struct cut_call *next,
+		    enum sim_schedule schedule)
+{
+	const struct cut_piece *save = &next[-1].save, *restore = &next->restore;
+	bool random = schedule == SIM_RANDOM;
+
+	if (schedule == SIM_NEVER || (random && one_in(sim, 2)))
+		return true;
+	if (schedule != SIM_NO_SAVES && !start(sim, job, save->words, save->n_words))
+		return false;
+	if (random && !sim->request.fused && one_in(sim, 4))
+		return true;
+	do {
+		disturb(sim, random);
+		if (schedule != SIM_NO_RESTORES &&
+		    !start(sim, job, restore->words, restore->n_words))
+			return false;
+	} while (random && one_in(sim, 3));
+	return true;
+}
+
+const char *sim_run(struct sim *sim, enum sim_schedule schedule)
+{
+	const struct cut *cut = sim->cut;
+	struct host_job job = { 0 };
+	const char *why = NULL;
+
+	copy_job(&job, &sim->before);
+	host_job_region(&job, SIM_SPILL_REGION, cut->spill_size, true);
+	/* Hazards depend on the code alone, and one schedule runs all of it. */
+	job.skip_hazards = schedule != SIM_ALWAYS;
+	disturb(sim, false);
+
+	for (size_t k = 0; !why && k < cut->n_calls; k++) {
+		const struct cut_call *call = &cut->calls[k];
+
+		if ((k && !preempt(sim, &job, call, schedule)) ||
+		    !start(sim, &job, call->work.words, call->work.n_words))
+			why = "the mock refuses a piece";
+	}
+	if (!why && !same_result(sim, &job))
+		why = sim_wrong_result;
+	host_job_fini(&job);
+	return why;
+}
+
+uint64_t sim_time(struct sim *sim, const uint32_t *words, size_t n_words)
+{
+	struct host_job job = { .time_only = true };
+	struct mock_result result = { 0 };
+
+	if (n_words)
+		host_job_run(&job, sim->cores[0], words, n_words, &result);
+	return result.cycles;
+}
+
+static const char *check_piece(struct sim *sim, const struct cut_piece *piece)
+{
+	const char *why;
+
+	if (!piece->n_words)
+		return piece->cycles || piece->limit_cycles ? "an absent stub takes time" : NULL;
+	why = dpu_verify(sim->verifier, piece->words, piece->n_words);
+	if (why)
+		return why;
+	if (piece->words[piece->n_words - 1] != DPU_END_WORD)
+		return "a piece lacks the vendor's END";
+	if (sim->verifier->limit_cycles > piece->limit_cycles)
+		return "a piece takes longer for the verifier than the cutter says";
+	if (sim_time(sim, piece->words, piece->n_words) > piece->cycles)
+		return "a piece takes longer on the mock than the cutter says";
+	return NULL;
+}
+
+static const char *check_call(struct sim *sim, const struct cut_call *call)
+{
+	bool first = call == sim->cut->calls,
+	     last = call == sim->cut->calls + sim->cut->n_calls - 1;
+
+	if (!call->work.n_words)
+		return "a call is empty";
+	if ((call->restore.n_words && (first || sim->request.fused)) ||
+	    (call->save.n_words && (last || sim->request.fused)))
+		return "a stub has no cut to serve";
+	if (call->work.limit_cycles + call->save.limit_cycles > sim->request.limit ||
+	    call->restore.limit_cycles > sim->request.limit)
+		return "a call breaks the limit";
+	return check_piece(sim, &call->restore)	     ?:
+		       check_piece(sim, &call->work) ?:
+						       check_piece(sim, &call->save);
+}
+
+const char *sim_check(struct sim *sim)
+{
+	struct dpu_region_rule *rule = sim->verifier->rule;
+	const char *why = NULL;
+
+	for (unsigned int r = 0; r < DPU_REGIONS; r++)
+		rule[r] = (struct dpu_region_rule){ sim->before.region[r].size,
+						    sim->before.region[r].writable };
+	rule[SIM_SPILL_REGION] = (struct dpu_region_rule){ sim->cut->spill_size, true };
+	for (size_t k = 0; !why && k < sim->cut->n_calls; k++)
+		why = check_call(sim, &sim->cut->calls[k]);
+	if (why)
+		return why;
+
+	/* With one call there is only one schedule. */
+	why = sim_run(sim, SIM_ALWAYS);
+	if (why || sim->cut->n_calls == 1)
+		return why;
+	return sim_run(sim, SIM_NEVER) ?: sim_run(sim, SIM_RANDOM);
+}
+
+uint64_t sim_longest(const struct sim *sim)
+{
+	uint64_t longest = 0;
+
+	for (size_t k = 0; k < sim->cut->n_calls; k++) {
+		const struct cut_call *call = &sim->cut->calls[k];
+
+		if (call->work.cycles + call->save.cycles > longest)
+			longest = call->work.cycles + call->save.cycles;
+		if (call->restore.cycles > longest)
+			longest = call->restore.cycles;
+	}
+	return longest;
+}
