@@ -18,28 +18,80 @@ static int overlay_if_built(int argc, char **argv)
 	lacks("overlay", "write overlays");
 }
 
+static int help_main(int argc, char **argv);
+
 static const struct command {
 	const char *name;
 	int (*main)(int argc, char **argv);
+	const char *summary;
 } commands[] = {
-	{ "check", check_main },	 { "infer", infer_main }, { "info", info_main },
-	{ "overlay", overlay_if_built }, { "perf", perf_main },	  { "run", run_main },
-	{ "switch", switch_main },	 { "top", top_main },	  { "trace", trace_if_built },
+	{ "run", run_main, "Run a program with a priority, through accelq." },
+	{ "switch", switch_main, "Give accelq's runner to every VART program." },
+	{ "info", info_main, "Describe the devices, or a model." },
+	{ "infer", infer_main, "Run a model on input files." },
+	{ "perf", perf_main, "Measure the throughput and latency of models." },
+	{ "top", top_main, "Show who is using the accelerator." },
+	{ "trace", trace_if_built, "Record what ran when, for Perfetto or as a picture." },
+	{ "check", check_main, "Test a board against what accelq assumes of it." },
+	{ "overlay", overlay_if_built,
+	  "Hand the DPU of an xclbin or a Kria application to accelq." },
+	{ "help", help_main, "Print the help of a command." },
 };
+
+static const struct argp_option option_table[] = {
+	{ .name = "version", .key = OPT_VERSION, .doc = "Print the version." },
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "COMMAND [ARGUMENT...]",
+	.doc = "Inspect, run and measure models on a shared accelerator.\n\n"
+	       "Each command has its own help, and a man page such as accelq-perf(1) that says more. "
+	       "The exit status is 0 on success, 2 for a wrong command line, and otherwise 1.",
+};
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < COUNT(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return &commands[i];
+	fail(EXIT_USAGE, "unknown command '%s'; try accelq --help", name);
+}
+
+static int list_commands(void)
+{
+	print_help(&syntax, "accelq");
+	puts("\nCommands:");
+	for (size_t i = 0; i < COUNT(commands); i++)
+		printf("  %-8s %s\n", commands[i].name, commands[i].summary);
+	return EXIT_SUCCESS;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+static int help_main(int argc, char **argv)
+{
+	if (argc < 2 || asks_for_help(argv[1]))
+		return list_commands();
+	if (argc > 2)
+		unexpected(argv[0], argv[2]);
+	return find_command(argv[1])->main(2, (char *[]){ argv[1], "--help", NULL });
+}
 
 static int run(int argc, char **argv)
 {
 	if (argc < 2)
 		fail(EXIT_USAGE, "no command given; try accelq --help");
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
-		return fputs(accelq_help, stdout) < 0;
+	if (asks_for_help(argv[1]))
+		return help_main(argc - 1, argv + 1);
 	if (!strcmp(argv[1], "--version"))
 		return puts("accelq " VERSION) < 0;
-
-	for (size_t i = 0; i < COUNT(commands); i++)
-		if (!strcmp(argv[1], commands[i].name))
-			return commands[i].main(argc - 1, argv + 1);
-	fail(EXIT_USAGE, "unknown command '%s'; try accelq --help", argv[1]);
+	return find_command(argv[1])->main(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

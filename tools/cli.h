@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "tools/options.h"
+
 #define EXIT_USAGE 2
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
@@ -63,25 +65,6 @@ void sleep_until(uint64_t ns);
 void catch_interrupts(void);
 extern volatile sig_atomic_t interrupted;
 
-/* options.c: a command's help text is also the list of its options. */
-
-/* An option without its dashes, or an operand, whose @name is "". */
-struct arg {
-	const char *name, *value;
-};
-
-/* Returns false at the end, or at "--" with optind after it. Answers --help, and bad options. */
-bool next_arg(int argc, char **argv, const char *help, struct arg *arg);
-bool is(const struct arg *arg, const char *name);
-void unexpected(const char *command, const char *word) __attribute__((noreturn));
-
-unsigned int parse_number(const struct arg *arg, unsigned int min, unsigned int max);
-double parse_real(const struct arg *arg, double min, double max);
-/* Numbers or fractions with commas between. Returns how many. */
-unsigned int parse_list(const struct arg *arg, float *values, unsigned int max);
-/* Returns the value's place among @choices, which have ", " between them. */
-unsigned int parse_choice(const struct arg *arg, const char *choices);
-
 /* session.c: how infer and perf get from a file to a queue. */
 
 struct session {
@@ -89,7 +72,7 @@ struct session {
 	struct accelq_device_options device_options;
 	struct accelq_model_options model_options;
 	unsigned int priority, cores; /* once it is open, also where they are the defaults */
-	bool has_priority;
+	bool has_priority, has_cores;
 	struct accelq_device *device;
 	struct accelq_model *model;
 	struct accelq_queue *queue;
@@ -99,6 +82,24 @@ struct session {
 	{                                                 \
 		.model_options.flags = ACCELQ_MODEL_GRAPH \
 	}
+
+/* clang-format off */
+#define SESSION_OPTIONS                                                                        \
+	OPTION("subgraph", OPT_SUBGRAPH, "N",                                                  \
+	       "Run only this DPU subgraph instead of the whole graph. "                       \
+	       "Subgraphs count from 0 in data-flow order."),                                  \
+	OPTION("priority", OPT_PRIORITY, "P",                                                  \
+	       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt. "         \
+	       "The default is 128."),                                                         \
+	OPTION("max-call-us", OPT_MAX_CALL_US, "N",                                            \
+	       "Keep an urgent job waiting for at most N microseconds. The default is 250."),  \
+	OPTION("cores", OPT_CORES, "MASK",                                                     \
+	       "Run only on these cores, where 1 stands for core 0. The default is all."),     \
+	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."), \
+	OPTION("door", OPT_DOOR, "NAME",                                                       \
+	       "Submit jobs through io_uring or through ioctl. "                               \
+	       "The default is io_uring, if the kernel offers it.")
+/* clang-format on */
 
 /* Returns whether the option is a session's. */
 bool session_option(struct session *session, const struct arg *arg);
@@ -115,9 +116,6 @@ unsigned int device_number(const char *path);
 bool device_read(unsigned int device, const char *file, uint64_t *value);
 /* Returns "" for a process that is gone. */
 const char *process_name(int pid);
-
-extern const char accelq_help[], check_help[], infer_help[], info_help[], perf_help[];
-extern const char overlay_help[], run_help[], switch_help[], top_help[], trace_help[];
 
 int check_main(int argc, char **argv);
 int infer_main(int argc, char **argv);

@@ -36,6 +36,33 @@ static const struct {
 	{ DPU_FEAT_MAX_REDUCE, "max-reduce" },
 };
 
+static const struct argp_option option_table[] = {
+	OPTION("max-call-us", OPT_MAX_CALL_US, "N",
+	       "Cut the model into calls of at most N microseconds. The default is 250."),
+	OPTION("clock-mhz", OPT_CLOCK_MHZ, "N",
+	       "Estimate times for a DPU with this clock. The default is 300."),
+	OPTION("start-us", OPT_START_US, "N",
+	       "Assume that a start costs N microseconds, which \"accelq check\" measures. The "
+	       "default is 10."),
+	OPTION("subgraph", OPT_SUBGRAPH, "N",
+	       "Describe only this DPU subgraph. Subgraphs count from 0 in data-flow order."),
+	OPTION("disassemble", OPT_DISASSEMBLE, NULL, "List the model's instructions instead."),
+	OPTION("device", OPT_DEVICE, "PATH", "Describe only this device."),
+	OPTION("json", OPT_JSON, NULL, "Print JSON, which also lists each call."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "[MODEL]",
+	.doc = "Describe the devices, or a model.\n\n"
+	       "Without MODEL, the command prints each device's cores, decoded fingerprint and "
+	       "limits. With MODEL it needs no device.\n\v"
+	       "Example:\n"
+	       "  accelq info yolox.xmodel --max-call-us 100",
+};
+
 static struct dpu_target target_of(uint64_t fingerprint)
 {
 	struct dpu_target target;
@@ -91,15 +118,15 @@ static json_t *show_device(const struct info *info, const char *path)
 	struct accelq_device_info about;
 	struct accelq_device *device;
 	json_t *cores = json_array(), *target;
-	const char *door;
+	const char *interface;
 
 	must(accelq_open(&(struct accelq_device_options){ .path = path }, &device));
 	must(accelq_device_info(device, &about));
 	accelq_close(device);
 
-	door = about.door == ACCELQ_DOOR_URING ? "io_uring" : "ioctl";
+	interface = about.door == ACCELQ_DOOR_URING ? "io_uring" : "ioctl";
 	show(info, "%s: %u core%s at %u MHz, jobs through %s", path, about.num_cores,
-	     about.num_cores > 1 ? "s" : "", about.clock_mhz, door);
+	     about.num_cores > 1 ? "s" : "", about.clock_mhz, interface);
 	target = show_target(info, about.fingerprint);
 	for (unsigned int c = 0; c < about.num_cores; c++) {
 		bool online = about.online_cores >> c & 1;
@@ -108,8 +135,8 @@ static json_t *show_device(const struct info *info, const char *path)
 		json_array_append_new(cores, json_pack("{s:i,s:b}", "core", c, "online", online));
 	}
 	return json_pack("{s:o,s:i,s:s,s:o,s:o,s:o}", "path", json_text(path), "clock_mhz",
-			 about.clock_mhz, "door", door, "target", target, "cores", cores, "limits",
-			 show_limits(info, device_number(path)));
+			 about.clock_mhz, "door", interface, "target", target, "cores", cores,
+			 "limits", show_limits(info, device_number(path)));
 }
 
 static json_t *show_devices(const struct info *info)
@@ -302,31 +329,30 @@ int info_main(int argc, char **argv)
 			      .call_limit_us = DEFAULT_CALL_LIMIT_US },
 	};
 	const char *needs_model = NULL;
-	struct arg arg;
 	json_t *json;
 
-	while (next_arg(argc, argv, info_help, &arg)) {
-		if (*arg.name && !is(&arg, "json") && !is(&arg, "device"))
-			needs_model = arg.name;
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
+		if (*arg->name && arg->key != OPT_JSON && arg->key != OPT_DEVICE)
+			needs_model = arg->name;
 
-		if (is(&arg, "max-call-us"))
-			info.settings.max_call_us = parse_number(&arg, 1, 10000000);
-		else if (is(&arg, "clock-mhz"))
-			info.settings.clock_mhz = parse_number(&arg, 1, 4095);
-		else if (is(&arg, "start-us"))
-			info.settings.start_us = parse_number(&arg, 0, 10000);
-		else if (is(&arg, "subgraph"))
-			info.subgraph = parse_number(&arg, 0, 65535);
-		else if (is(&arg, "disassemble"))
+		if (arg->key == OPT_MAX_CALL_US)
+			info.settings.max_call_us = parse_number(arg, 1, 10000000);
+		else if (arg->key == OPT_CLOCK_MHZ)
+			info.settings.clock_mhz = parse_number(arg, 1, 4095);
+		else if (arg->key == OPT_START_US)
+			info.settings.start_us = parse_number(arg, 0, 10000);
+		else if (arg->key == OPT_SUBGRAPH)
+			info.subgraph = parse_number(arg, 0, 65535);
+		else if (arg->key == OPT_DISASSEMBLE)
 			info.disassemble = true;
-		else if (is(&arg, "device"))
-			info.device = arg.value;
-		else if (is(&arg, "json"))
+		else if (arg->key == OPT_DEVICE)
+			info.device = arg->value;
+		else if (arg->key == OPT_JSON)
 			info.json = true;
 		else if (!info.path)
-			info.path = arg.value;
+			info.path = arg->value;
 		else
-			unexpected(argv[0], arg.value);
+			unexpected(argv[0], arg->value);
 	}
 	if (needs_model && !info.path)
 		fail(EXIT_USAGE, "--%s needs a model; try accelq info --help", needs_model);

@@ -41,20 +41,12 @@ subdir('overlay')
 subdir('run')
 
 if have['command']
-  manual = [find_program('awk'), '-f', files('manual/manual.awk')]
-  help_texts = []
-  foreach name : ['accelq', 'check', 'infer', 'info', 'overlay', 'perf', 'run', 'switch', 'top',
-                  'trace']
-    help_text = files('manual' / name + '.txt')
-    page = name == 'accelq' ? 'accelq.1' : 'accelq-' + name + '.1'
-    custom_target(page, input: help_text, output: page, command: [manual, '@INPUT@'], capture: true,
-                  install: true, install_dir: get_option('mandir') / 'man1')
-    help_texts += help_text
+  foreach name : ['', '-check', '-infer', '-info', '-overlay', '-perf', '-run', '-switch', '-top',
+                  '-trace']
+    install_man('man/accelq@0@.1'.format(name))
   endforeach
 
   executable('accelq', command_sources,
-             custom_target('help.c', input: help_texts, output: 'help.c',
-                           command: [manual, '-v', 'to=c', '@INPUT@'], capture: true),
              custom_target('perfetto.pb-c', input: 'trace/perfetto.proto',
                            output: ['perfetto.pb-c.c', 'perfetto.pb-c.h'],
                            command: [find_program('protoc-c'), '--c_out=@OUTDIR@', '@INPUT@',
@@ -62,7 +54,7 @@ if have['command']
              c_args: command_args,
              dependencies: command_deps,
              install: true)
-  install_data('manual/completion.bash', rename: 'accelq',
+  install_data('completion.bash', rename: 'accelq',
                install_dir: get_option('datadir') / 'bash-completion/completions')
 endif
 

@@ -2,65 +2,96 @@
 /* The command line. Nothing here takes a value that it has not read to its end. */
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/cli.h"
+#include "uapi/accelq.h"
 
-#define FIRST_OPTION 256
+struct parser {
+	const struct argp *syntax;
+	char ***command;
+	struct arg *args;
+	size_t count;
+	int next_word;
+};
 
-/* "  --name VALUE  what it does" takes a value, and "  --name  what it does" takes none. */
-static struct option *list_options(const char *help)
+/* In a table, an entry with a text but no name is a heading. */
+const struct argp_option *find_option(const struct argp_option *options, const char *name)
 {
-	struct option *options = grow(NULL, 0, sizeof(*options));
-	int count = 1;
+	for (; options->name || options->doc; options++)
+		if (options->name && !strcmp(options->name, name))
+			return options;
+	return NULL;
+}
 
-	options[0] = (struct option){ "help", no_argument, NULL, 'h' };
-	while ((help = strstr(help, "\n  --"))) {
-		size_t length;
+static const char *name_of(const struct argp_option *options, int key)
+{
+	for (; options->name || options->doc; options++)
+		if (options->name && options->key == key)
+			return options->name;
+	return NULL;
+}
 
-		help += strlen("\n  --");
-		length = strcspn(help, " ");
-		options = grow(options, count, sizeof(*options));
-		options[count] =
-			(struct option){ must_copy(text("%.*s", (int)length, help)),
-					 help[length + 1] != ' ', NULL, FIRST_OPTION + count };
-		count++;
+void print_help(const struct argp *syntax, const char *program)
+{
+	argp_help(syntax, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_LONG | ARGP_HELP_DOC,
+		  (char *)program);
+}
+
+/* argp's own messages would pass the control characters of @word on to the terminal. */
+static void refuse_option(const struct argp *syntax, const char *command, const char *word)
+{
+	const char *name = word + strspn(word, "-");
+	const struct argp_option *option =
+		find_option(syntax->options, text("%.*s", (int)strcspn(name, "="), name));
+
+	if (!option || name != word + 2)
+		fail(EXIT_USAGE, "unknown option %s; try accelq %s --help", word, command);
+	fail(EXIT_USAGE, "--%s %s", option->name, option->arg ? "needs a value" : "takes no value");
+}
+
+static error_t collect(int key, char *value, struct argp_state *state)
+{
+	struct parser *parser = state->input;
+	const char *name = name_of(parser->syntax->options, key);
+
+	if (key == 'h') {
+		print_help(parser->syntax, text("accelq %s", state->argv[0]));
+		must_close(stdout, "standard output");
+		exit(EXIT_SUCCESS);
+	} else if (key == ARGP_KEY_ARG && parser->command) {
+		*parser->command = state->argv + state->next - 1;
+		state->next = state->argc;
+	} else if (key == ARGP_KEY_ARG) {
+		parser->args[parser->count++] = (struct arg){ OPERAND, "", value };
+	} else if (name) {
+		parser->args[parser->count++] = (struct arg){ key, name, value };
+	} else {
+		return ARGP_ERR_UNKNOWN;
 	}
-	return grow(options, count, sizeof(*options));
+	parser->next_word = state->next;
+	return 0;
 }
 
-bool next_arg(int argc, char **argv, const char *help, struct arg *arg)
+const struct arg *parse_args(const struct argp *syntax, int argc, char **argv, char ***command)
 {
-	static struct option *options;
-	int option;
+	/* The arguments last as long as the process. */
+	static struct parser parser;
+	struct argp argp = *syntax;
 
-	options = options ?: list_options(help);
-	option = getopt_long(argc, argv, "-:h", options, NULL);
-	if (option == 'h')
-		exit(fputs(help, stdout) < 0);
-	if (option == ':')
-		fail(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
-	if (option == '?' && optopt >= FIRST_OPTION)
-		fail(EXIT_USAGE, "--%s takes no value", options[optopt - FIRST_OPTION].name);
-	if (option == '?' && optopt)
-		fail(EXIT_USAGE, "bad option -%c; try accelq %s --help", optopt, argv[0]);
-	if (option == '?')
-		fail(EXIT_USAGE, "unknown option %s; try accelq %s --help", argv[optind - 1],
-		     argv[0]);
-	if (option == -1 && optind < argc && !strstr(help, "-- COMMAND"))
-		unexpected(argv[0], argv[optind]);
-
-	*arg = (struct arg){ option < FIRST_OPTION ? "" : options[option - FIRST_OPTION].name,
-			     optarg };
-	return option != -1;
-}
-
-bool is(const struct arg *arg, const char *name)
-{
-	return !strcmp(arg->name, name);
+	parser = (struct parser){ .syntax = syntax,
+				  .command = command,
+				  .args = must_alloc(argc, sizeof(*parser.args)),
+				  .next_word = 1 };
+	if (command)
+		*command = NULL;
+	argp.parser = collect;
+	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER | ARGP_NO_ERRS | ARGP_NO_HELP, NULL,
+		       &parser))
+		refuse_option(syntax, argv[0], argv[parser.next_word] ?: "");
+	return parser.args;
 }
 
 void unexpected(const char *command, const char *word)
@@ -75,17 +106,34 @@ static __attribute__((noreturn)) void refuse(const struct arg *arg, const char *
 	     arg->value);
 }
 
-unsigned int parse_number(const struct arg *arg, unsigned int min, unsigned int max)
+static bool read_number(const char *digits, unsigned int min, unsigned int max,
+			unsigned int *number)
 {
-	int base = strncasecmp(arg->value, "0x", 2) ? 10 : 16;
 	unsigned long value;
 	char *end;
 
 	errno = 0;
-	value = strtoul(arg->value, &end, base);
-	if (!isdigit((unsigned char)*arg->value) || *end || errno || value < min || value > max)
+	value = strtoul(digits, &end, strncasecmp(digits, "0x", 2) ? 10 : 16);
+	*number = value;
+	return isdigit((unsigned char)*digits) && !*end && !errno && value >= min && value <= max;
+}
+
+unsigned int parse_number(const struct arg *arg, unsigned int min, unsigned int max)
+{
+	unsigned int number;
+
+	if (!read_number(arg->value, min, max, &number))
 		refuse(arg, text("a number from %u to %u", min, max));
-	return value;
+	return number;
+}
+
+unsigned int parse_cores(const struct arg *arg)
+{
+	unsigned int mask = 0, every = (1U << ACCELQ_MAX_CORES) - 1;
+
+	if (strcasecmp(arg->value, "all") && !read_number(arg->value, 1, every, &mask))
+		refuse(arg, text("a number from 1 to %u, which is a mask, or 'all'", every));
+	return mask;
 }
 
 double parse_real(const struct arg *arg, double min, double max)

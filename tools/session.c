@@ -6,19 +6,20 @@
 
 bool session_option(struct session *session, const struct arg *arg)
 {
-	if (is(arg, "subgraph")) {
+	if (arg->key == OPT_SUBGRAPH) {
 		session->model_options.subgraph = parse_number(arg, 0, 65535);
 		session->model_options.flags &= ~ACCELQ_MODEL_GRAPH;
-	} else if (is(arg, "priority")) {
+	} else if (arg->key == OPT_PRIORITY) {
 		session->priority = parse_number(arg, 0, 255);
 		session->has_priority = true;
-	} else if (is(arg, "max-call-us")) {
+	} else if (arg->key == OPT_MAX_CALL_US) {
 		session->model_options.max_call_us = parse_number(arg, 1, 10000000);
-	} else if (is(arg, "cores")) {
-		session->cores = parse_number(arg, 1, 15);
-	} else if (is(arg, "device")) {
+	} else if (arg->key == OPT_CORES) {
+		session->cores = parse_cores(arg);
+		session->has_cores = true;
+	} else if (arg->key == OPT_DEVICE) {
 		session->device_options.path = must_copy(arg->value);
-	} else if (is(arg, "door")) {
+	} else if (arg->key == OPT_DOOR) {
 		session->device_options.door = parse_choice(arg, "io_uring, ioctl") ?
 						       ACCELQ_DOOR_IOCTL :
 						       ACCELQ_DOOR_URING;
@@ -32,11 +33,12 @@ bool session_option(struct session *session, const struct arg *arg)
 static void open_queue(struct session *session)
 {
 	const struct accelq_model_info *info = accelq_model_info(session->model);
-	bool own = !session->has_priority && !session->cores;
+	bool own = !session->has_priority && !session->has_cores;
 
 	if (!session->has_priority)
 		session->priority = info->priority;
-	session->cores = session->cores ?: info->cores;
+	if (!session->has_cores)
+		session->cores = info->cores;
 	if (!own)
 		must(accelq_queue_create(session->device, session->priority, session->cores,
 					 &session->queue));

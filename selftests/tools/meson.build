@@ -13,9 +13,6 @@ if not meson.is_cross_build()
   sanitize = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
   executable('overlay_mutate', 'overlay_mutate.c', overlay_sources,
              files('../../tools/cli.c', '../../tools/options.c'),
-             custom_target('overlay_help.c', input: '../../tools/manual/overlay.txt',
-                           output: 'overlay_help.c', command: [manual, '-v', 'to=c', '@INPUT@'],
-                           capture: true),
              c_args: sanitize, link_args: sanitize, override_options: ['optimization=1'],
              dependencies: [accelq_dep, model_dep, dependency('jansson'), overlay_deps])
 endif

@@ -17,6 +17,27 @@ static struct {
 	unsigned int counts[COUNT(verdict_names)];
 } summary;
 
+static const struct argp_option option_table[] = {
+	OPTION("max-call-us", OPT_MAX_CALL_US, "N",
+	       "Cut the models into calls of at most N microseconds. The default is 250."),
+	OPTION("cores", OPT_CORES, "MASK",
+	       "Test only these cores, where 1 stands for core 0. The default is all."),
+	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."),
+	OPTION("json", OPT_JSON, NULL, "Print JSON."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "[MODEL...]",
+	.doc = "Test a board against what accelq assumes of it.\n\n"
+	       "Run this first on a new board, with the models that it will run. It needs the "
+	       "right to use priority 255, and it holds up other jobs meanwhile.\n\v"
+	       "Example:\n"
+	       "  accelq check yolox.xmodel pointpillars.xmodel",
+};
+
 void report(const struct rig *rig, const char *test, enum verdict verdict, json_t *figures,
 	    const char *detail)
 {
@@ -101,19 +122,18 @@ int check_main(int argc, char **argv)
 	unsigned int cores = 0, *counts = summary.counts;
 	static struct rig rig;
 	size_t num_paths = 0;
-	struct arg arg;
 
-	while (next_arg(argc, argv, check_help, &arg)) {
-		if (is(&arg, "max-call-us"))
-			settings.max_call_us = parse_number(&arg, 1, 10000000);
-		else if (is(&arg, "cores"))
-			cores = parse_number(&arg, 1, 15);
-		else if (is(&arg, "device"))
-			device = arg.value;
-		else if (is(&arg, "json"))
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
+		if (arg->key == OPT_MAX_CALL_US)
+			settings.max_call_us = parse_number(arg, 1, 10000000);
+		else if (arg->key == OPT_CORES)
+			cores = parse_cores(arg);
+		else if (arg->key == OPT_DEVICE)
+			device = arg->value;
+		else if (arg->key == OPT_JSON)
 			summary.results = json_array();
 		else
-			paths[num_paths++] = arg.value;
+			paths[num_paths++] = arg->value;
 	}
 
 	if (access(device, F_OK) && errno == ENOENT)

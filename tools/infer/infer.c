@@ -20,6 +20,52 @@ struct infer {
 	unsigned int num_inputs;
 };
 
+static const struct argp_option option_table[] = {
+	OPTION("input", OPT_INPUT, "FILE...", "Read the inputs from these files."),
+	OPTION("output-dir", OPT_OUTPUT_DIR, "DIR",
+	       "Write the outputs to DIR in their own types, as out0.bin and so on."),
+	OPTION("npy", OPT_NPY, NULL, "Write out0.npy and so on instead of raw files."),
+	OPTION("dequantize", OPT_DEQUANTIZE, NULL,
+	       "Write float32, whatever the outputs' types are."),
+	OPTION("top", OPT_TOP, "K", "Print the K largest values of each output."),
+	OPTION("labels", OPT_LABELS, "FILE",
+	       "Name those values from FILE, which has one label per line. This implies --top "
+	       "5."),
+	OPTION("mean", OPT_MEAN, "LIST",
+	       "Subtract this from the input: the model gets (x - mean) * scale. Give one "
+	       "number, or one per channel in the model's order with commas between. The "
+	       "default is 0."),
+	OPTION("scale", OPT_SCALE, "LIST",
+	       "Multiply the input by this. Give one number or one per channel. A number may "
+	       "be a fraction such as 1/255. The default is 1."),
+	OPTION("order", OPT_ORDER, "NAME",
+	       "Give the model its colours as rgb or bgr. The default is rgb."),
+	OPTION("fit", OPT_FIT, "NAME",
+	       "Fit a picture to the input by stretch, letterbox or top-left. The default is "
+	       "stretch."),
+	OPTION("background", OPT_BACKGROUND, "N",
+	       "Use this grey around a letterbox and behind transparent pixels. The default is "
+	       "0."),
+	OPTION("crop", OPT_CROP, "X,Y,W,H", "Take only this part of a picture."),
+	SESSION_OPTIONS,
+	OPTION("verbose", OPT_VERBOSE, NULL,
+	       "Print the outputs' names and shapes, and the job's times."),
+	OPTION("json", OPT_JSON, NULL,
+	       "Print the outputs, their largest values and the times as JSON."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "MODEL --input FILE...",
+	.doc = "Run a model on input files.\n\n"
+	       "Give one file for each input, in the order of \"accelq info MODEL\". A file may "
+	       "be a picture, a .npy array or raw data.\n\v"
+	       "Example:\n"
+	       "  accelq infer mnist.xmodel --scale 1/255 --top 3 --input digit.png",
+};
+
 static struct accelq_rect parse_crop(const struct arg *arg)
 {
 	float v[4];
@@ -37,17 +83,17 @@ static bool image_option(struct infer *infer, const struct arg *arg)
 {
 	struct accelq_image_options *image = &infer->image;
 
-	if (is(arg, "mean"))
+	if (arg->key == OPT_MEAN)
 		infer->means = parse_list(arg, image->norm.mean, ACCELQ_MAX_CHANNELS);
-	else if (is(arg, "scale"))
+	else if (arg->key == OPT_SCALE)
 		infer->scales = parse_list(arg, image->norm.scale, ACCELQ_MAX_CHANNELS);
-	else if (is(arg, "order"))
+	else if (arg->key == OPT_ORDER)
 		image->order = parse_choice(arg, "rgb, bgr");
-	else if (is(arg, "fit"))
+	else if (arg->key == OPT_FIT)
 		image->fit = parse_choice(arg, "stretch, letterbox, top-left");
-	else if (is(arg, "background"))
+	else if (arg->key == OPT_BACKGROUND)
 		image->background = parse_number(arg, 0, 255);
-	else if (is(arg, "crop"))
+	else if (arg->key == OPT_CROP)
 		image->region = parse_crop(arg);
 	else
 		return false;
@@ -56,19 +102,19 @@ static bool image_option(struct infer *infer, const struct arg *arg)
 
 static bool output_option(struct infer *infer, const struct arg *arg)
 {
-	if (is(arg, "output-dir"))
+	if (arg->key == OPT_OUTPUT_DIR)
 		infer->output_dir = arg->value;
-	else if (is(arg, "npy"))
+	else if (arg->key == OPT_NPY)
 		infer->npy = true;
-	else if (is(arg, "dequantize"))
+	else if (arg->key == OPT_DEQUANTIZE)
 		infer->dequantize = true;
-	else if (is(arg, "top"))
+	else if (arg->key == OPT_TOP)
 		infer->top = parse_number(arg, 1, 1000000);
-	else if (is(arg, "labels"))
+	else if (arg->key == OPT_LABELS)
 		labels_read(&infer->labels, arg->value);
-	else if (is(arg, "verbose"))
+	else if (arg->key == OPT_VERBOSE)
 		infer->verbose = true;
-	else if (is(arg, "json"))
+	else if (arg->key == OPT_JSON)
 		infer->json = true;
 	else
 		return false;
@@ -95,22 +141,21 @@ static void complete_norm(struct infer *infer)
 static void parse(struct infer *infer, int argc, char **argv)
 {
 	bool in_inputs = false;
-	struct arg arg;
 
-	while (next_arg(argc, argv, infer_help, &arg)) {
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
 		/* Operands that follow --input are more inputs. */
-		in_inputs = is(&arg, "input") || (in_inputs && is(&arg, ""));
+		in_inputs = arg->key == OPT_INPUT || (in_inputs && arg->key == OPERAND);
 		if (in_inputs)
-			infer->inputs[infer->num_inputs++] = arg.value;
-		else if (session_option(&infer->session, &arg) || image_option(infer, &arg) ||
-			 output_option(infer, &arg))
+			infer->inputs[infer->num_inputs++] = arg->value;
+		else if (session_option(&infer->session, arg) || image_option(infer, arg) ||
+			 output_option(infer, arg))
 			continue;
 		else if (infer->session.path)
 			fail(EXIT_USAGE,
 			     "one model at a time, not also '%s'; inputs follow --input",
-			     arg.value);
+			     arg->value);
 		else
-			infer->session.path = arg.value;
+			infer->session.path = arg->value;
 	}
 	if (!infer->session.path)
 		fail(EXIT_USAGE, "no model given before --input; try accelq infer --help");

@@ -13,6 +13,32 @@ struct request {
 	bool poll;
 };
 
+static const struct argp_option option_table[] = {
+	OPTION("app", OPT_APP, "NAME",
+	       "Copy this application. NAME is a folder in /lib/firmware/xilinx, or the path "
+	       "of a folder."),
+	OPTION("output", OPT_OUTPUT, "NAME",
+	       "Write the copy here, where nothing may exist yet. With --app, the default is "
+	       "the application's name followed by -accelq. With an xclbin, this writes a copy "
+	       "of it without the DPU."),
+	OPTION("tree", OPT_TREE, "PATH",
+	       "Look for the zocl node in this .dtb, .dtbo, or folder like /proc/device-tree."),
+	OPTION("poll", OPT_POLL, NULL, "Leave the interrupts out, so that the driver polls."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "DPU.xclbin\n--app NAME",
+	.doc = "Hand the DPU of an xclbin or a Kria application to accelq.\n\n"
+	       "With an xclbin, the command prints the source of a device-tree overlay for the "
+	       "DPU's cores. With --app, it copies a firmware folder for \"xmutil loadapp\".\n\v"
+	       "Example:\n"
+	       "  accelq overlay --app kv260-smartcam\n"
+	       "  accelq overlay dpu.xclbin | dtc -o dpu.dtbo",
+};
+
 static void read_trees(struct handover *handover, const char *path)
 {
 	struct tree *board = &handover->board;
@@ -198,23 +224,22 @@ int overlay_main(int argc, char **argv)
 {
 	static struct handover handover;
 	struct request request = {};
-	struct arg arg;
 
-	while (next_arg(argc, argv, overlay_help, &arg)) {
-		if (*arg.name && arg.value && !*arg.value)
-			fail(EXIT_USAGE, "--%s needs a value", arg.name);
-		if (is(&arg, "app"))
-			request.app = arg.value;
-		else if (is(&arg, "output"))
-			request.output = arg.value;
-		else if (is(&arg, "tree"))
-			request.tree = arg.value;
-		else if (is(&arg, "poll"))
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
+		if (*arg->name && arg->value && !*arg->value)
+			fail(EXIT_USAGE, "--%s needs a value", arg->name);
+		if (arg->key == OPT_APP)
+			request.app = arg->value;
+		else if (arg->key == OPT_OUTPUT)
+			request.output = arg->value;
+		else if (arg->key == OPT_TREE)
+			request.tree = arg->value;
+		else if (arg->key == OPT_POLL)
 			request.poll = true;
 		else if (request.xclbin)
-			unexpected("overlay", arg.value);
+			unexpected("overlay", arg->value);
 		else
-			request.xclbin = arg.value;
+			request.xclbin = arg->value;
 	}
 	if (!request.app == !request.xclbin)
 		fail(EXIT_USAGE, "give either an xclbin or --app; try accelq overlay --help");

@@ -11,6 +11,7 @@
 
 struct reader {
 	struct perf *perf;
+	const struct argp_option *options;
 	const char *path;
 	char *rest;
 	unsigned int line;
@@ -65,10 +66,13 @@ static int set_key(void *data, const char *section, const char *key, const char 
 {
 	struct reader *r = data;
 	char name[32] = "";
-	struct arg arg = { name, unquoted(value) };
+	struct arg arg = { .name = name, .value = unquoted(value) };
+	const struct argp_option *option;
 
 	for (size_t i = 0; key[i] && i < sizeof(name) - 1; i++)
 		name[i] = key[i] == '_' ? '-' : (char)tolower((unsigned char)key[i]);
+	option = find_option(r->options, name);
+	arg.key = option ? option->key : 0;
 	if (r->new_section) {
 		r->workload = perf_add_workload(r->perf);
 		r->workload->name = must_copy(section);
@@ -79,22 +83,24 @@ static int set_key(void *data, const char *section, const char *key, const char 
 		fail(EXIT_USAGE, "'%s' is set twice", key);
 	json_object_set_new_nocheck(r->keys, name, json_true());
 
-	if (is(&arg, "model") && *arg.value)
+	if (!strcmp(name, "model") && *arg.value)
 		r->workload->session.path = must_copy(beside(r->path, arg.value));
-	else if (is(&arg, "model"))
+	else if (!strcmp(name, "model"))
 		fail(EXIT_USAGE, "model takes a path");
-	else if (is(&arg, "duration") && r->workload == &r->perf->defaults)
+	else if (arg.key == OPT_DURATION && r->workload == &r->perf->defaults)
 		r->perf->duration_s = parse_real(&arg, PERF_MIN_SECONDS, PERF_MAX_SECONDS);
-	else if (is(&arg, "duration"))
+	else if (arg.key == OPT_DURATION)
 		fail(EXIT_USAGE, "duration belongs before the first section");
 	else if (!workload_option(r->workload, &arg))
 		fail(EXIT_USAGE, "unknown key '%s'; try accelq perf --help", key);
 	return true;
 }
 
-void perf_read_config(struct perf *perf, const char *path)
+void perf_read_config(struct perf *perf, const char *path, const struct argp_option *options)
 {
-	struct reader r = { .perf = perf, .path = path, .workload = &perf->defaults };
+	struct reader r = {
+		.perf = perf, .options = options, .path = path, .workload = &perf->defaults
+	};
 	char *data = read_text(path);
 	int bad_line;
 

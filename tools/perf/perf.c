@@ -19,18 +19,51 @@
 static const char *const part_names[PARTS] = { "latency", "waiting", "running", "preempted",
 					       "rest" };
 
+static const struct argp_option option_table[] = {
+	{ .doc = "Options for each model:" },
+	OPTION("name", OPT_NAME, "NAME",
+	       "Give the model's process this name. The default is the file's name."),
+	OPTION("rate", OPT_RATE, "HZ",
+	       "Run this many frames per second. The default, 0, runs as many as possible."),
+	OPTION("deadline-ms", OPT_DEADLINE_MS, "MS",
+	       "Count a frame as late past this latency. The default is one period."),
+	OPTION("threads", OPT_THREADS, "N",
+	       "Use N threads, each with one job at a time. The default is 1."),
+	OPTION("fifo", OPT_FIFO, "N",
+	       "Run the threads under SCHED_FIFO at this CPU priority. The default, 0, leaves "
+	       "their policy alone."),
+	SESSION_OPTIONS,
+	{ .doc = "Options for the whole run:" },
+	OPTION("duration", OPT_DURATION, "SECONDS",
+	       "Run for this long, unless interrupted. The default is 5."),
+	OPTION("config", OPT_CONFIG, "FILE", "Read the models from this INI file."),
+	OPTION("json", OPT_JSON, NULL, "Print JSON."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "MODEL [OPTION...] [MODEL [OPTION...]]...\n--config FILE",
+	.doc = "Measure throughput and latency, for one model or several at once.\n\n"
+	       "Each model runs in a process of its own. Its options follow it, and those "
+	       "before the first model apply to all models.\v"
+	       "Example:\n"
+	       "  accelq perf camera.xmodel --priority 255 --rate 30 lidar.xmodel --threads 2",
+};
+
 bool workload_option(struct workload *w, const struct arg *arg)
 {
-	if (is(arg, "name"))
+	if (arg->key == OPT_NAME)
 		w->name = must_copy(arg->value);
-	else if (is(arg, "rate"))
+	else if (arg->key == OPT_RATE)
 		w->rate = parse_real(arg, 0, 1e6) ? parse_real(arg, 0.001, 1e6) : 0;
-	else if (is(arg, "deadline-ms"))
+	else if (arg->key == OPT_DEADLINE_MS)
 		w->deadline_ms = parse_real(arg, 0.001, 1e7);
-	else if (is(arg, "threads"))
+	else if (arg->key == OPT_THREADS)
 		w->threads = parse_number(arg, 1, PERF_MAX_THREADS);
-	else if (is(arg, "fifo"))
-		w->fifo = parse_number(arg, 1, 99);
+	else if (arg->key == OPT_FIFO)
+		w->fifo = parse_number(arg, 0, 99);
 	else
 		return session_option(&w->session, arg);
 	return true;
@@ -57,25 +90,25 @@ static void complete_workload(struct workload *w)
 /* Returns whether to print JSON. The file is read first, wherever --config stands. */
 static bool parse(struct perf *perf, int argc, char **argv)
 {
-	struct arg *args = must_alloc(argc, sizeof(*args)), *end = args;
+	const struct arg *args = parse_args(&syntax, argc, argv, NULL);
 	struct workload *current = &perf->defaults;
 	const char *config = NULL;
 	bool json = false;
 
-	for (; next_arg(argc, argv, perf_help, end); end++)
-		if (is(end, "config"))
-			config = end->value;
+	for (const struct arg *arg = args; arg->key; arg++)
+		if (arg->key == OPT_CONFIG)
+			config = arg->value;
 	if (config && HAVE_INI)
-		perf_read_config(perf, config);
+		perf_read_config(perf, config, option_table);
 	else if (config)
 		lacks("ini", "read INI files");
 
-	for (const struct arg *arg = args; arg < end; arg++) {
-		if (is(arg, "json")) {
+	for (const struct arg *arg = args; arg->key; arg++) {
+		if (arg->key == OPT_JSON) {
 			json = true;
-		} else if (is(arg, "duration")) {
+		} else if (arg->key == OPT_DURATION) {
 			perf->duration_s = parse_real(arg, PERF_MIN_SECONDS, PERF_MAX_SECONDS);
-		} else if (is(arg, "")) {
+		} else if (arg->key == OPERAND) {
 			current = perf_add_workload(perf);
 			current->session.path = arg->value;
 		} else if (workload_option(current, arg) && current == &perf->defaults) {
@@ -87,7 +120,6 @@ static bool parse(struct perf *perf, int argc, char **argv)
 		fail(EXIT_USAGE, "no model given; try accelq perf --help");
 	for (size_t i = 0; i < perf->count; i++)
 		complete_workload(&perf->workloads[i]);
-	free(args);
 	return json;
 }
 

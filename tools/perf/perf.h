@@ -61,8 +61,8 @@ struct perf {
 bool workload_option(struct workload *workload, const struct arg *arg);
 struct workload *perf_add_workload(struct perf *perf);
 
-/* config.c */
-void perf_read_config(struct perf *perf, const char *path);
+/* config.c. The keys of the file are the names of @options. */
+void perf_read_config(struct perf *perf, const char *path, const struct argp_option *options);
 
 /* worker.c. Writes a byte to the socket when it is ready, and starts when it reads one. */
 void worker_main(struct workload *workload) __attribute__((noreturn));

@@ -26,6 +26,39 @@ static const char *const option_names[SETTINGS] = {
 	[SETTING_CALL_US] = "call-us",
 };
 
+static const struct argp_option option_table[] = {
+	OPTION("priority", OPT_PRIORITY, "[PATTERN=]P",
+	       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt. The "
+	       "default is 128."),
+	OPTION("cores", OPT_CORES, "[PATTERN=]MASK",
+	       "Run only on these cores, where 1 stands for core 0. The default is all."),
+	OPTION("call-us", OPT_CALL_US, "[PATTERN=]N",
+	       "Keep an urgent job waiting for at most N microseconds. The default is 250."),
+	OPTION("log", OPT_LOG, "FILE", "Add a line to FILE for each model that is loaded."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "-- COMMAND...",
+	.doc = "Run a program with a priority, through accelq.\n\n"
+	       "A value applies to every model, or after PATTERN= to the models whose file, "
+	       "graph or DPU subgraph has a matching name. Patterns ignore case and take the "
+	       "shell's wildcards. Repeat an option, or put commas between its values. The last "
+	       "pattern that matches wins.\n\v"
+	       "Environment:\n"
+	       "  ACCELQ_PRIORITY   This holds the values of --priority. The option keeps the\n"
+	       "                    inherited values that it does not override.\n"
+	       "  ACCELQ_CORES      This holds the values of --cores.\n"
+	       "  ACCELQ_CALL_US    This holds the values of --call-us.\n"
+	       "  ACCELQ_LOG        This holds the path that --log gives.\n"
+	       "  ACCELQ_BITSTREAM  Set this to the loaded design's file if the guard on PYNQ\n"
+	       "                    cannot tell which it is.\n\n"
+	       "Example:\n"
+	       "  accelq run --priority 100 --priority 'yolo*=255' -- python3 app.py",
+};
+
 /* Either may be NULL or empty. */
 static char *join(const char *first, const char *separator, const char *second)
 {
@@ -111,20 +144,16 @@ static char **parse(int argc, char **argv)
 {
 	const char *log = getenv(DEFAULTS_LOG);
 	char *lists[SETTINGS] = {};
-	struct arg arg;
+	char **command;
 
-	while (next_arg(argc, argv, run_help, &arg)) {
-		if (is(&arg, "")) {
-			optind--;
-			break;
-		}
-		if (is(&arg, "log"))
-			log = arg.value;
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, &command); arg->key; arg++) {
+		if (arg->key == OPT_LOG)
+			log = arg->value;
 		for (int s = 0; s < SETTINGS; s++) {
 			char *before = lists[s];
 
-			if (is(&arg, option_names[s])) {
-				lists[s] = join(before, ",", arg.value);
+			if (!strcmp(arg->name, option_names[s])) {
+				lists[s] = join(before, ",", arg->value);
 				free(before);
 			}
 		}
@@ -135,11 +164,11 @@ static char **parse(int argc, char **argv)
 			set_list(s, lists[s]);
 		free(lists[s]);
 	}
-	if (optind >= argc)
+	if (!command)
 		fail(EXIT_USAGE, "no command given; try accelq run --help");
 	if (log && *log)
 		set_log(log);
-	return argv + optind;
+	return command;
 }
 
 /* The driver's rule, for what this process will have after exec(). */

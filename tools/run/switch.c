@@ -33,6 +33,21 @@
 #define SITE_DIRS "/usr/{,local/,local/share/pynq-venv/}lib/python3*/{site,dist}-packages"
 #define PTH "/accelq-switch.pth"
 
+static const struct argp_option option_table[] = {
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "[on|off]",
+	.doc = "Give accelq's runner to every VART program, or show whether that is so.\n\n"
+	       "With the switch on, services and notebooks need no \"accelq run\". Only root can "
+	       "turn the switch. The first word of the output is on, off or incomplete.\n\v"
+	       "Example:\n"
+	       "  accelq switch on",
+};
+
 static void must_do(int ret, const char *path)
 {
 	if (ret < 0)
@@ -258,15 +273,14 @@ static void show(void)
 int switch_main(int argc, char **argv)
 {
 	void (*change)(void) = NULL;
-	struct arg arg;
 
-	while (next_arg(argc, argv, switch_help, &arg)) {
-		if (!change && !strcasecmp(arg.value, "on"))
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
+		if (!change && !strcasecmp(arg->value, "on"))
 			change = turn_on;
-		else if (!change && !strcasecmp(arg.value, "off"))
+		else if (!change && !strcasecmp(arg->value, "off"))
 			change = turn_off;
 		else
-			unexpected(argv[0], arg.value);
+			unexpected(argv[0], arg->value);
 	}
 	if (change && geteuid())
 		fail(EXIT_FAILURE, "only root can turn the switch");

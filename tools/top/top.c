@@ -17,6 +17,40 @@
 #define ROW "%7s %s %4s %6s %7s %9s %6s %8s %10s %9s  %s"
 #define NAME_WIDTH 15
 
+static const struct argp_option option_table[] = {
+	OPTION("interval", OPT_INTERVAL, "SECONDS",
+	       "Wait this long between updates. The default is 1."),
+	OPTION("count", OPT_COUNT, "N", "Stop after N updates."),
+	OPTION("batch", OPT_BATCH, NULL,
+	       "Print plain text, which is the default without a terminal."),
+	OPTION("json", OPT_JSON, NULL, "Print a line of JSON for each update."),
+	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.doc = "Show who is using the accelerator.\n\n"
+	       "The command shows the load of each core, and a line for each process that has "
+	       "the device open. Users other than root see only their own processes. Press q to "
+	       "quit, and s, m, w or p to sort by share, memory, worst wait or priority.\n\v"
+	       "Columns:\n"
+	       "  PRIO     This is the highest priority of the process's queues. A + means\n"
+	       "           that it has others too.\n"
+	       "  SHARE    The process had this share of all cores in the last interval.\n"
+	       "  JOBS/s   Its jobs succeeded at this rate in the last interval.\n"
+	       "  MEMORY   Its programs, workspaces and buffers take this much, imported\n"
+	       "           buffers included.\n"
+	       "  DEPTH    It has this many jobs in flight.\n"
+	       "  PREEMPT  Its jobs were preempted this often since it opened the device.\n"
+	       "  WORST    This is the longest that one of its jobs has waited to start, or\n"
+	       "           is still waiting.\n"
+	       "  WAIT     This is the mean wait in the last interval.\n\n"
+	       "Example:\n"
+	       "  accelq top --batch --count 1",
+};
+
 /* The counters and the clock are not read at one instant, so it could pass 100 by a little. */
 static double percent(const struct snapshot *s, const struct usage *u, unsigned int cores)
 {
@@ -220,21 +254,20 @@ int top_main(int argc, char **argv)
 	struct top top = { .interval_ns = 1000000000 };
 	bool json = false, batch = !isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO);
 	const char *path = DEFAULT_DEVICE;
-	struct arg arg;
 
-	while (next_arg(argc, argv, top_help, &arg)) {
-		if (is(&arg, "interval"))
-			top.interval_ns = 1e9 * parse_real(&arg, 0.01, 86400);
-		else if (is(&arg, "count"))
-			top.count = parse_number(&arg, 1, INT32_MAX);
-		else if (is(&arg, "batch"))
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
+		if (arg->key == OPT_INTERVAL)
+			top.interval_ns = 1e9 * parse_real(arg, 0.01, 86400);
+		else if (arg->key == OPT_COUNT)
+			top.count = parse_number(arg, 1, INT32_MAX);
+		else if (arg->key == OPT_BATCH)
 			batch = true;
-		else if (is(&arg, "json"))
+		else if (arg->key == OPT_JSON)
 			json = true;
-		else if (is(&arg, "device"))
-			path = arg.value;
+		else if (arg->key == OPT_DEVICE)
+			path = arg->value;
 		else
-			unexpected(argv[0], arg.value);
+			unexpected(argv[0], arg->value);
 	}
 
 	top.device = device_number(path);

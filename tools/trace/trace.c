@@ -22,29 +22,54 @@ struct options {
 	char **command;
 };
 
+static const struct argp_option option_table[] = {
+	OPTION("output", OPT_OUTPUT, "FILE",
+	       "Write the trace to FILE. The default is accelq.pftrace."),
+	OPTION("svg", OPT_SVG, "FILE",
+	       "Also draw a timeline. By default it shows the longest preemption."),
+	OPTION("svg-from-ms", OPT_SVG_FROM_MS, "MS",
+	       "Start the timeline this long after the first event."),
+	OPTION("svg-span-ms", OPT_SVG_SPAN_MS, "MS", "Make the timeline this long."),
+	OPTION("duration", OPT_DURATION, "SECONDS",
+	       "Record for this long if there is no COMMAND. The default is 5."),
+	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."),
+	OPTION("json", OPT_JSON, NULL, "Print the summary as JSON."),
+	HELP_OPTION,
+	{},
+};
+
+static const struct argp syntax = {
+	.options = option_table,
+	.args_doc = "[-- COMMAND...]",
+	.doc = "Record what ran when, for Perfetto or as a picture.\n\n"
+	       "The command records the driver's trace events for all processes, while COMMAND "
+	       "runs or for a set time. It needs root, and a kernel with CONFIG_FTRACE and "
+	       "CONFIG_ENABLE_DEFAULT_TRACERS.\n\v"
+	       "Example:\n"
+	       "  accelq trace --svg timeline.svg -- accelq perf --config robot.ini",
+};
+
 static void parse(struct options *o, int argc, char **argv)
 {
-	struct arg arg;
-
-	while (next_arg(argc, argv, trace_help, &arg)) {
-		if (is(&arg, "output"))
-			o->output = arg.value;
-		else if (is(&arg, "svg"))
-			o->svg = arg.value;
-		else if (is(&arg, "svg-from-ms"))
-			o->from_ms = parse_real(&arg, 0, 1e9);
-		else if (is(&arg, "svg-span-ms"))
-			o->span_ms = parse_real(&arg, 0.001, 1e9);
-		else if (is(&arg, "duration"))
-			o->duration_s = parse_real(&arg, 0.001, 1e6);
-		else if (is(&arg, "device"))
-			o->device = arg.value;
-		else if (is(&arg, "json"))
+	for (const struct arg *arg = parse_args(&syntax, argc, argv, &o->command); arg->key;
+	     arg++) {
+		if (arg->key == OPT_OUTPUT)
+			o->output = arg->value;
+		else if (arg->key == OPT_SVG)
+			o->svg = arg->value;
+		else if (arg->key == OPT_SVG_FROM_MS)
+			o->from_ms = parse_real(arg, 0, 1e9);
+		else if (arg->key == OPT_SVG_SPAN_MS)
+			o->span_ms = parse_real(arg, 0.001, 1e9);
+		else if (arg->key == OPT_DURATION)
+			o->duration_s = parse_real(arg, 0.001, 1e6);
+		else if (arg->key == OPT_DEVICE)
+			o->device = arg->value;
+		else if (arg->key == OPT_JSON)
 			o->json = true;
-		else
-			fail(EXIT_USAGE, "unexpected '%s'; a command goes after --", arg.value);
 	}
-	o->command = optind < argc ? argv + optind : NULL;
+	if (o->command && strcmp(o->command[-1], "--"))
+		fail(EXIT_USAGE, "unexpected '%s'; a command goes after --", *o->command);
 	if (o->command && o->duration_s >= 0)
 		fail(EXIT_USAGE, "give --duration or a command, not both");
 	if (!o->svg && (o->from_ms >= 0 || o->span_ms >= 0))

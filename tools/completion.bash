@@ -2,21 +2,26 @@
 # shellcheck shell=bash
 # Completion for accelq, from its own --help. Whatever is not listed completes as a file name.
 _accelq() {
-	local word=${COMP_WORDS[COMP_CWORD]} words=
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words=
 
-	if ((COMP_CWORD == 1)); then
-		words="--help $("$1" --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p')"
-	elif [[ ${COMP_WORDS[COMP_CWORD - 1]} == -- ]]; then
+	# Bash splits --fit=letterbox into three words.
+	[[ $word != = ]] || word=
+	[[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
+
+	if ((COMP_CWORD == 1)) || [[ $COMP_CWORD == 2 && ${COMP_WORDS[1]} == help ]]; then
+		words=$("$1" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p')
+		((COMP_CWORD > 1)) || words+=' --help --version'
+	elif [[ $before == -- ]]; then
 		mapfile -t COMPREPLY < <(compgen -c -- "$word")
 		return
 	elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
 		# The rest is another command's.
 		words=
 	elif [[ $word == -* ]]; then
-		words="--help $("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
-			sed -n 's/^  \(--[a-z-]*\) .*/\1/p')"
+		words=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
+			sed -En 's/^  (-.,|   ) (--[a-z-]+).*/\2/p')
 	else
-		case ${COMP_WORDS[COMP_CWORD - 1]} in
+		case $before in
 		--app)
 			# Not through compgen -W, which would expand what is in a folder's name.
 			mapfile -t COMPREPLY < <(cd /lib/firmware/xilinx 2>/dev/null && compgen -d -- "$word")
