@@ -1,11 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-m += accelq.o
 
-accelq-y := $(addprefix driver/, binding.o buffer.o client.o device.o export.o fence.o gate.o \
-	ioctl.o job.o memory.o module.o policy.o program.o queue.o reason.o results.o \
-	sched.o stats.o uring.o user.o watchdog.o workspace.o)
-accelq-y += $(addprefix driver/dpu/, banks.o code.o dpu.o irq.o node.o verify.o vitis.o \
-	vivado.o)
+accelq-y := driver/module.o
+accelq-y += $(addprefix driver/dpu/, banks.o code.o irq.o node.o platform.o reset.o verify.o \
+	vitis.o vivado.o)
+accelq-y += $(addprefix driver/interface/, chardev.o fdinfo.o ioctl.o submit.o sysfs.o uring.o \
+	wait.o)
+accelq-y += $(addprefix driver/sched/, callbacks.o cancel.o complete.o sched.o stats.o \
+	watchdog.o)
+accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o export.o fence.o \
+	program.o queue.o results.o uring_cmd.o workspace.o)
+accelq-y += $(addprefix driver/base/, device.o memory.o reason.o user.o)
+accelq-y += $(addprefix driver/policy/, policy.o)
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o target.o walk.o window.o)
 
 ccflags-y := -I$(src) -I$(obj)
@@ -15,10 +21,10 @@ ccflags-y += -Wno-declaration-after-statement
 
 obj-$(ACCELQ_SELFTESTS) += selftests/mock/modules/
 
-# Compile probes, which driver/probes.c explains. Like objects, they run side by side, and again
+# Compile probes, which driver/base/probes.c explains. Like objects, they run side by side, and again
 # when a header or the command changes. The kernel is named in the command for that reason.
-probes-c := $(src)/driver/probes.c
-probe-results := $(shell sed -n 's|^.ifdef PROBE_\(.*\)|driver/probe-\1.h|p' $(probes-c))
+probes-c := $(src)/driver/base/probes.c
+probe-results := $(shell sed -n 's|^.ifdef PROBE_\(.*\)|driver/base/probe-\1.h|p' $(probes-c))
 probe-forms = $(shell sed -n '/^.ifdef PROBE_$*$$/,/^.endif/s/.*if defined(\(.*\))$$/\1/p' $(probes-c))
 
 quiet_cmd_probe = PROBE   $*
@@ -33,13 +39,13 @@ quiet_cmd_probe = PROBE   $*
 	done;											\
 	printf '\043define %s\n' $$form >$@
 
-$(obj)/driver/probe-%.h: $(probes-c) FORCE
+$(obj)/driver/base/probe-%.h: $(probes-c) FORCE
 	$(call if_changed_dep,probe)
 
-$(obj)/driver/probes.h: $(addprefix $(obj)/, $(probe-results))
+$(obj)/driver/base/probes.h: $(addprefix $(obj)/, $(probe-results))
 	@cat $^ >$@
 
-$(addprefix $(obj)/, $(filter driver/%, $(accelq-y))): | $(obj)/driver/probes.h
+$(addprefix $(obj)/, $(filter driver/%, $(accelq-y))): | $(obj)/driver/base/probes.h
 
 targets += $(probe-results)
-clean-files += driver/probes.h
+clean-files += driver/base/probes.h

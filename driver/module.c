@@ -2,10 +2,8 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
-#include "device.h"
-#include "dpu/dpu.h"
-
-struct workqueue_struct *accelq_wq;
+#include "driver/base/device.h"
+#include "driver/dpu/platform.h"
 
 static int __init accelq_init(void)
 {

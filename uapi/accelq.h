@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The kernel ABI of /dev/accelqN.
+ * This is the kernel ABI of /dev/accelqN.
  *
- * Rules for growth: fields have fixed widths and natural alignment, pointers
- * travel as __u64, padding is explicit and must be zero, and unknown flags are
- * refused. New fields go at the end of a structure, and zero in them means the
- * old behaviour, so the driver accepts shorter and zero-extended structures.
+ * The ABI grows by these rules. Fields have fixed widths and natural alignment,
+ * pointers travel as __u64, padding is explicit and must be zero, and unknown flags
+ * are refused. New fields go at the end of a structure, and zero in them means
+ * the old behaviour, so the driver accepts shorter and zero-extended structures.
  *
  * An ioctl that creates an object returns its handle. Handles are positive,
  * belong to the open file, and end with ACCELQ_IOCTL_DESTROY or with the file.
  * An object lives on while another object or a job needs it.
  *
  * A structure that starts with @reason may point it at ACCELQ_REASON_SIZE
- * bytes, where a failed request leaves one NUL-terminated line on the cause.
+ * bytes, where a failed request leaves one NUL-terminated line that names the cause.
  *
  * Once the device is gone, requests fail and jobs complete with ENODEV; DESTROY,
  * SYNC, CANCEL, WAIT and REAP keep working. Times are CLOCK_MONOTONIC nanoseconds.
@@ -27,16 +27,28 @@
 #define ACCELQ_MAX_REGIONS 8
 #define ACCELQ_REASON_SIZE 200
 
-/* Objects an open file, and so its jobs in flight too. Past it: ENOSPC. */
+/*
+ * One open file may hold fewer objects than this, and each job in flight needs one. Creating
+ * another fails with ENOSPC.
+ */
 #define ACCELQ_MAX_HANDLES 16384
-/* A program's calls, its code with every start on a 4 KiB boundary, and its time: E2BIG. */
+/*
+ * These limit a program's number of calls, the size of its code with every start on a 4 KiB
+ * boundary, and its estimated time. Loading a program that is past one of them fails with E2BIG.
+ */
 #define ACCELQ_MAX_CALLS 65536
 #define ACCELQ_MAX_CODE_SIZE (128 << 20)
 #define ACCELQ_MAX_PROGRAM_MS 10000
 
-/* A user's processes that have queues, counted at each priority: EDQUOT. */
+/*
+ * This many processes per user may have queues, where a process counts once at each priority.
+ * Creating a queue past the limit fails with EDQUOT.
+ */
 #define ACCELQ_MAX_USER_SHARES 256
-/* Fences that a user's jobs in flight wait for, plus those jobs that have a deadline: EDQUOT. */
+/*
+ * This limits, per user, the fences that jobs in flight wait for plus the jobs in flight that have
+ * a deadline. A job past the limit is refused with EDQUOT.
+ */
 #define ACCELQ_MAX_USER_WAITS 1024
 
 /* Priorities below ACCELQ_PRIO_URGENT order waiting jobs and never preempt. */
@@ -51,13 +63,13 @@
 
 /**
  * struct accelq_info_args - what ACCELQ_IOCTL_INFO reports
- * @fingerprint: the hardware's identity, as its compiler knows it
- * @num_cores: cores in the device
- * @online_cores: mask of those that take jobs
- * @clock_mhz: the clock that turns estimated cycles into time
- * @call_limit_us: the most that a call plus its save stub, or a restore stub, may take
- * @flags: ACCELQ_INFO_*
- * @pad: zero
+ * @fingerprint: This identifies the hardware, as its compiler knows it.
+ * @num_cores: The device has this many cores.
+ * @online_cores: This is the mask of the cores that take jobs.
+ * @clock_mhz: The driver turns estimated cycles into time at this clock rate.
+ * @call_limit_us: Neither a call with its save stub, nor a restore stub, may take longer than this.
+ * @flags: This is a combination of ACCELQ_INFO_* flags.
+ * @pad: The driver sets this to zero.
  */
 struct accelq_info_args {
 	__u64 fingerprint;
@@ -71,11 +83,12 @@ struct accelq_info_args {
 
 /**
  * struct accelq_alloc_args - ACCELQ_IOCTL_ALLOC, which returns a dma-buf fd
- * @reason: see above
- * @size: bytes, rounded up to pages
+ * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure.
+ * @size: This is the size in bytes, which the driver rounds up to whole pages.
  *
- * The memory is zeroed, contiguous and mapped cached. The fd is close-on-exec.
- * EDQUOT: past the user's limit. ENOMEM: no contiguous memory of that size.
+ * The memory is zeroed, contiguous and mapped cached. The fd is close-on-exec. The request fails
+ * with EDQUOT if the user would pass the memory limit, and with ENOMEM if there is no contiguous
+ * memory of that size.
  */
 struct accelq_alloc_args {
 	__u64 reason;
@@ -84,9 +97,9 @@ struct accelq_alloc_args {
 
 /**
  * struct accelq_attach_args - ACCELQ_IOCTL_ATTACH, which creates a buffer
- * @reason: see above
- * @fd: a dma-buf from any exporter, contiguous as the device sees it
- * @pad: zero
+ * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure.
+ * @fd: This is a dma-buf from any exporter. It must be contiguous as the device sees it.
+ * @pad: This must be zero.
  *
  * The fd may be closed afterwards; ACCELQ_IOCTL_EXPORT returns a new one.
  */
@@ -101,10 +114,11 @@ struct accelq_attach_args {
 
 /**
  * struct accelq_sync_args - ACCELQ_IOCTL_SYNC, cache maintenance on part of a buffer
- * @buffer: its handle
- * @direction: ACCELQ_SYNC_FOR_DEVICE after the CPU wrote, ACCELQ_SYNC_FOR_CPU before it reads
- * @offset: first byte
- * @size: bytes. Another driver's buffer is synced whole, by its exporter.
+ * @buffer: This is the buffer's handle.
+ * @direction: Use ACCELQ_SYNC_FOR_DEVICE after the CPU has written, and ACCELQ_SYNC_FOR_CPU before
+ *	it reads.
+ * @offset: The range starts at this byte of the buffer.
+ * @size: The range has this many bytes. Another driver's buffer is synced whole, by its exporter.
  */
 struct accelq_sync_args {
 	__u32 buffer;
@@ -115,9 +129,9 @@ struct accelq_sync_args {
 
 /**
  * struct accelq_code_desc - the instructions of one start
- * @data: where they are; the driver takes a copy
- * @size: bytes, or 0 for a stub that has nothing to do
- * @pad: zero
+ * @data: This points at the instructions, which the driver copies.
+ * @size: This is their size in bytes, or 0 for a stub that has nothing to do.
+ * @pad: This must be zero.
  */
 struct accelq_code_desc {
 	__u64 data;
@@ -127,9 +141,9 @@ struct accelq_code_desc {
 
 /**
  * struct accelq_call_desc - one call of a program's cut form
- * @restore: runs before @run if the job has left its core since the call before
- * @run: the call
- * @save: runs after @run if the job is to leave its core
+ * @restore: This stub runs before @run if the job has left its core since the previous call.
+ * @run: This is the code of the call itself.
+ * @save: This stub runs after @run if the job is to leave its core.
  */
 struct accelq_call_desc {
 	struct accelq_code_desc restore;
@@ -138,16 +152,16 @@ struct accelq_call_desc {
 };
 
 #define ACCELQ_REGION_NONE 0
-#define ACCELQ_REGION_CONST 1 /* read-only, copied from @data */
-#define ACCELQ_REGION_SCRATCH 2 /* workspace or spill area, from ACCELQ_IOCTL_RESERVE */
-#define ACCELQ_REGION_INPUT 3 /* read-only, from a binding */
-#define ACCELQ_REGION_OUTPUT 4 /* read and written, from a binding */
+#define ACCELQ_REGION_CONST 1 /* It is read-only, and is copied from @data. */
+#define ACCELQ_REGION_SCRATCH 2 /* It comes from the workspace of ACCELQ_IOCTL_RESERVE. */
+#define ACCELQ_REGION_INPUT 3 /* It is read-only, and comes from a binding. */
+#define ACCELQ_REGION_OUTPUT 4 /* It is read and written, and comes from a binding. */
 
 /**
  * struct accelq_region_desc - what stands behind one base address
- * @data: the contents of a constant region, otherwise zero
- * @size: bytes
- * @kind: ACCELQ_REGION_*
+ * @data: This points at the contents of a constant region. It is zero for any other kind.
+ * @size: This is the region's size in bytes.
+ * @kind: This is one of ACCELQ_REGION_*.
  */
 struct accelq_region_desc {
 	__u64 data;
@@ -157,14 +171,17 @@ struct accelq_region_desc {
 
 /**
  * struct accelq_load_args - ACCELQ_IOCTL_LOAD, which verifies and creates a program
- * @reason: see above; names the start and the instruction that was refused
- * @whole: the uncut stream, run where nothing could preempt it
- * @calls: array of struct accelq_call_desc, run everywhere else
- * @num_calls: its length, or 0 if @whole is short enough to be the only call
- * @pad: zero
- * @regions: by base address number
+ * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure. The text
+ *	names the start and the instruction that were refused.
+ * @whole: This is the uncut stream, which runs where nothing could preempt it.
+ * @calls: This points at an array of struct accelq_call_desc, which runs in place of @whole where
+ *	the job could be preempted.
+ * @num_calls: This is the length of @calls, or 0 if @whole is short enough to be the only call.
+ * @pad: This must be zero.
+ * @regions: Each entry describes the region behind the base address of the same number.
  *
- * ENOEXEC: the verifier refused the code. E2BIG: past a limit of size or time.
+ * The request fails with ENOEXEC if the verifier refuses the code, and with E2BIG if the program is
+ * past a limit of size or time.
  */
 struct accelq_load_args {
 	__u64 reason;
@@ -177,12 +194,13 @@ struct accelq_load_args {
 
 /**
  * struct accelq_queue_args - ACCELQ_IOCTL_QUEUE, which creates a queue
- * @reason: see above
- * @priority: 0 to 255. Above ACCELQ_PRIO_DEFAULT needs CAP_SYS_NICE or an RLIMIT_RTPRIO.
- * @cores: mask of the cores that may run its jobs, or 0 for all
+ * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure.
+ * @priority: This is 0 to 255. A priority above ACCELQ_PRIO_DEFAULT needs CAP_SYS_NICE or a
+ *	non-zero RLIMIT_RTPRIO.
+ * @cores: This is the mask of the cores that may run the queue's jobs, or 0 for all cores.
  *
- * Returns once no uncut job that the queue could have preempted is running.
- * Destroying a queue cancels its jobs.
+ * The request returns once no uncut job that the queue could have preempted is running. Destroying
+ * a queue cancels its jobs.
  */
 struct accelq_queue_args {
 	__u64 reason;
@@ -192,12 +210,13 @@ struct accelq_queue_args {
 
 /**
  * struct accelq_reserve_args - ACCELQ_IOCTL_RESERVE, which creates a workspace
- * @reason: see above
- * @queue: its handle
- * @program: its handle
+ * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure.
+ * @queue: This is the queue's handle.
+ * @program: This is the program's handle.
  *
- * A queue takes a program's jobs only while the pair has a workspace: one set of
- * scratch regions for each of the queue's cores. EEXIST if it has one already.
+ * A queue takes a program's jobs only while the pair has a workspace, which holds one set of
+ * scratch regions for each of the queue's cores. The request fails with EEXIST if the pair already
+ * has one.
  */
 struct accelq_reserve_args {
 	__u64 reason;
@@ -207,10 +226,11 @@ struct accelq_reserve_args {
 
 /**
  * struct accelq_range_desc - the part of a buffer that stands behind a region
- * @buffer: its handle; 0, with all else, for a region that is no input or output
- * @region_offset: the byte of the region at which the range starts
- * @offset: the range's first byte in the buffer
- * @size: bytes; the range must cover all that the program uses of the region
+ * @buffer: This is the buffer's handle. If the region is neither an input nor an output, the whole
+ *	structure must be zero.
+ * @region_offset: The range starts at this byte of the region.
+ * @offset: The range starts at this byte of the buffer.
+ * @size: The range has this many bytes. It must cover all that the program uses of the region.
  */
 struct accelq_range_desc {
 	__u32 buffer;
@@ -221,12 +241,15 @@ struct accelq_range_desc {
 
 /**
  * struct accelq_bind_args - ACCELQ_IOCTL_BIND, which creates a binding
- * @reason: see above
- * @program: its handle
- * @pad: zero
- * @ranges: by region. One that the program writes needs a dma-buf opened for writing.
+ * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure.
+ * @program: This is the program's handle.
+ * @pad: This must be zero.
+ * @ranges: Each entry belongs to the region of the same number. A region that the program writes
+ *	needs a dma-buf that was opened for writing.
  *
- * A binding carries one job at a time. Destroying it cancels that job.
+ * A binding is a program with a buffer behind each input and output. It can be submitted again and
+ * again, and each submission is a job. It carries one job at a time, and destroying it cancels that
+ * job.
  */
 struct accelq_bind_args {
 	__u64 reason;
@@ -243,26 +266,29 @@ struct accelq_bind_args {
 #define ACCELQ_JOB_POLL 0x2
 
 /**
- * struct accelq_job_desc - a job, through either door
- * @queue: its handle
- * @binding: its handle
- * @order: in a queue, smaller keys start first, and equal ones by arrival
- * @tag: copied to the result; a new value for each job tells when that job is done
- * @sync_regions: mask of the regions that the CPU wrote, to sync for the device first
- * @flags: ACCELQ_JOB_*
- * @expiry_ns: when the job ends with -ESTALE unless it has started, or 0 for never
- * @in_fences: array of __s32: sync_files that must signal before it starts
- * @num_in_fences: its length
- * @out_fence: see ACCELQ_JOB_OUT_FENCE
+ * struct accelq_job_desc - a job, as it is submitted through the ioctl or through io_uring
+ * @queue: This is the handle of the queue that takes the job.
+ * @binding: This is the handle of the binding to run.
+ * @order: Within a queue, jobs with smaller keys start first, and equal keys start by arrival.
+ * @tag: The driver copies this to the result, so a new value for each job shows when it is done.
+ * @sync_regions: This is the mask of the regions that the CPU has written. The driver syncs them
+ *	for the device first.
+ * @flags: This is a combination of ACCELQ_JOB_* flags.
+ * @expiry_ns: At this time the job ends with -ESTALE unless it has started. Zero means never.
+ * @in_fences: This points at an array of __s32, which holds the fds of the sync_files that must
+ *	signal before the job starts.
+ * @num_in_fences: This is the length of @in_fences.
+ * @out_fence: With ACCELQ_JOB_OUT_FENCE, the driver stores the fd of a new sync_file here.
  *
- * A job also waits for the implicit fences of its buffers: their writers', and if it
- * writes a buffer, the readers' too. An error in an in-fence, or from a writer
- * still at work on a buffer that the job only reads, ends it with -EPIPE. An out-fence
- * carries the job's status and becomes an implicit fence of its buffers. It signals in
- * bounded time, as its job ends with -ESTALE once it is fence_timeout_ms old (in sysfs).
+ * A job also waits for the implicit fences of its buffers. It waits for their writers, and for the
+ * readers too of each buffer that it writes. It ends with -EPIPE after an error in an in-fence, or
+ * from a writer that was still at work on a buffer that the job only reads.
  *
- * Refused with EBUSY if the binding has a job in flight, and with ENOBUFS if the
- * queue has no workspace for the program. An accepted job completes exactly once.
+ * An out-fence carries the job's status and becomes an implicit fence of its buffers. It signals in
+ * bounded time, because its job ends with -ESTALE once it is fence_timeout_ms old (in sysfs).
+ *
+ * A job is refused with EBUSY if the binding has a job in flight, and with ENOBUFS if the queue has
+ * no workspace for the program. An accepted job completes exactly once.
  */
 struct accelq_job_desc {
 	__u32 queue;
@@ -279,15 +305,16 @@ struct accelq_job_desc {
 
 /**
  * struct accelq_result - how a binding's last job ended
- * @tag: the job's; stored last, so read it first, with acquire semantics
- * @submit_ns: when the driver accepted it
- * @start_ns: when its first call started, or 0 if none did
- * @end_ns: when it ended
- * @run_ns: time that cores spent on it, stubs and clearing included
- * @status: 0, -ECANCELED, -ESTALE, -EPIPE, -ETIMEDOUT if it hung, or -ENODEV if it has no core
- * @core: the core that had it last
- * @preemptions: how often it gave up a core
- * @pad: zero
+ * @tag: This is the job's tag. The driver stores it last, so read it first, with acquire semantics.
+ * @submit_ns: The driver accepted the job at this time.
+ * @start_ns: The job's first call started at this time. It is 0 if no call started.
+ * @end_ns: The job ended at this time.
+ * @run_ns: Cores spent this long on the job, including its stubs and the clearing of banks.
+ * @status: This is 0, -ECANCELED, -ESTALE, -EPIPE, -ETIMEDOUT if the job hung, or -ENODEV if it had
+ *	no core left.
+ * @core: This core had the job last.
+ * @preemptions: The job gave up a core this many times.
+ * @pad: The driver leaves this zero.
  *
  * mmap() of the device, shared and read-only at offset 0, gives an array of
  * ACCELQ_MAX_HANDLES of these, indexed by a binding's handle. An entry is zeroed
@@ -311,17 +338,18 @@ struct accelq_result {
  */
 #define ACCELQ_SUBMIT_WAIT 0x1
 /*
- * For an SQE only: post the CQE at once, with 0 if the job was accepted. The job then goes on as
- * if from the ioctl, and its end does not wake the ring's thread. For all of a batch but the last.
+ * Post the CQE at once, with 0 if the job was accepted. The job then goes on as if it came from the
+ * ioctl, and its end does not wake the ring's thread. Only an SQE may have this flag, which suits
+ * every job of a batch but the last.
  */
 #define ACCELQ_SUBMIT_DETACH 0x2
 
 /**
  * struct accelq_submit_args - ACCELQ_IOCTL_SUBMIT, and the payload of ACCELQ_URING_CMD_SUBMIT
- * @jobs: array of struct accelq_job_desc
- * @job_size: the size of one
- * @count: how many; 1 in an SQE
- * @flags: 0, or one of ACCELQ_SUBMIT_*
+ * @jobs: This points at an array of struct accelq_job_desc.
+ * @job_size: This is the size of one element of @jobs.
+ * @count: This is the length of @jobs. It must be 1 in an SQE.
+ * @flags: This is 0, or one of ACCELQ_SUBMIT_*.
  *
  * The ioctl returns how many jobs were accepted, or the first one's refusal.
  * Once they complete, poll() reports the file readable until REAP or WAIT takes
@@ -341,9 +369,9 @@ struct accelq_submit_args {
 
 /**
  * struct accelq_wait_args - ACCELQ_IOCTL_WAIT, until a binding has no job in flight
- * @binding: its handle; the job may have come through either door
- * @pad: zero
- * @deadline_ns: when to give up with ETIME, or ACCELQ_WAIT_FOREVER
+ * @binding: This is the binding's handle. Its job may have come through the ioctl or io_uring.
+ * @pad: This must be zero.
+ * @deadline_ns: The wait gives up with ETIME at this time, or never for ACCELQ_WAIT_FOREVER.
  */
 struct accelq_wait_args {
 	__u32 binding;
@@ -353,9 +381,10 @@ struct accelq_wait_args {
 
 /**
  * struct accelq_reap_args - ACCELQ_IOCTL_REAP, which never blocks and returns a count
- * @bindings: array of __u32 for the handles of those whose jobs have completed, oldest first
- * @count: its length
- * @pad: zero
+ * @bindings: This points at an array of __u32. It gets the handles of the bindings whose jobs have
+ *	completed, oldest first.
+ * @count: This is the length of @bindings.
+ * @pad: This must be zero.
  */
 struct accelq_reap_args {
 	__u64 bindings;
@@ -365,8 +394,9 @@ struct accelq_reap_args {
 
 /**
  * struct accelq_handle_args - ACCELQ_IOCTL_DESTROY, ACCELQ_IOCTL_CANCEL and ACCELQ_IOCTL_EXPORT
- * @handle: any object to destroy, the binding whose job to cancel, or the buffer to export
- * @pad: zero
+ * @handle: This names the object to destroy, the binding whose job to cancel, or the buffer to
+ *	export.
+ * @pad: This must be zero.
  *
  * A cancelled job that is on a core completes when its current start ends.
  */
@@ -392,7 +422,7 @@ struct accelq_handle_args {
 #define ACCELQ_IOCTL_CANCEL _IOW(ACCELQ_IOCTL_TYPE, 0x4c, struct accelq_handle_args)
 #define ACCELQ_IOCTL_EXPORT _IOW(ACCELQ_IOCTL_TYPE, 0x4d, struct accelq_handle_args)
 
-/* The cmd_op of an IORING_OP_URING_CMD. */
+/* This is the cmd_op of an IORING_OP_URING_CMD that submits a job. */
 #define ACCELQ_URING_CMD_SUBMIT ACCELQ_IOCTL_SUBMIT
 
 #endif /* _UAPI_ACCELQ_H */

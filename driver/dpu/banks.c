@@ -1,38 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The driver's own DPU code. "Fill" loads every line of every bank from one block of
- * memory: from zeroes it clears the banks between users. "Dump" writes out what the
- * banks hold. No document promises that banks survive from one start to the next, so
- * probe checks that the two give in two starts what they give in one.
+ * This file writes the driver's own DPU code. "Fill" loads every line of every bank from one block
+ * of memory, and a fill from zeroes clears the banks between users. "Dump" writes out what the
+ * banks hold. No document promises that banks survive from one start to the next, so probe checks
+ * that the two give in two starts what they give in one.
  */
 #include <linux/iopoll.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "driver/program.h"
-#include "dpu.h"
+#include "driver/dpu/banks.h"
+#include "driver/dpu/code.h"
+#include "driver/dpu/dpu.h"
+#include "driver/dpu/reset.h"
 
 #define BANKS_FILL BIT(0)
 #define BANKS_DUMP BIT(1)
 
 #define BANKS_HALVES (DPU_BANK_LINES / DPU_MAX_PIXELS)
-/* A program's memory: its code and a spare page, then region 0: the block, and what is saved. */
+/* The code and a spare page come first. Region 0 follows, with the block and what is saved. */
 #define BANKS_DATA (2 * ACCELQ_ALIGN)
 #define BANKS_BLOCK (DPU_MAX_PIXELS * DPU_MAX_LINE_BYTES)
 #define BANKS_SAVED (BANKS_DATA + BANKS_BLOCK)
 #define BANKS_PIXELS 64
 #define BANKS_TIMEOUT_US 500000
 
-/* Two halves of each bank in and of each image bank out, and a few instructions more. */
+/*
+ * The longest code loads both halves of each bank, saves both halves of each image bank, and has a
+ * few instructions more.
+ */
 static_assert(((DPU_MAX_BANKS + 3 * DPU_MAX_ROWS) * BANKS_HALVES + 6) * DPU_MAX_INSN_WORDS * 4 <=
 	      ACCELQ_ALIGN);
 
 /**
  * struct dpu_banks_code - code being written, in which nothing overlaps
- * @target: what for
- * @next: where the next instruction goes
- * @last_work: the latest instruction that is no INIT, or NULL
- * @last_engine: its engine's token bit
+ * @target: The code is written for this kind of DPU.
+ * @next: The next instruction goes here.
+ * @last_work: This is the latest instruction that is not an INIT, or NULL.
+ * @last_engine: This is the token bit of the engine that runs @last_work.
  */
 struct dpu_banks_code {
 	const struct dpu_target *target;
@@ -179,7 +184,7 @@ static int dpu_banks_test(struct dpu_device *dpu, unsigned int c, struct accelq_
 	accelq_mem_sync_for_device(both, BANKS_DATA, BANKS_BLOCK);
 
 	dpu->flow->ack(&dpu->adev, c);
-	err = dpu_banks_run(dpu, c, &dpu->adev.clear_mem, both);
+	err = dpu_banks_run(dpu, c, &dpu->clear_mem, both);
 	err = err ?: dpu_banks_run(dpu, c, dump, dump);
 	err = err ?: dpu_banks_run(dpu, c, both, both);
 	if (err)
@@ -194,7 +199,7 @@ static int dpu_banks_test(struct dpu_device *dpu, unsigned int c, struct accelq_
 /**
  * dpu_banks_init() - build the code that clears the banks, and test each core
  * @dpu: a device whose clear_mem the caller frees, also after an error
- * @online: mask of the cores that are ready; loses those that hang
+ * @online: the mask of the cores that are ready, from which this removes those that hang
  *
  * Return: 0, or a negative errno.
  */
@@ -206,13 +211,13 @@ int dpu_banks_init(struct dpu_device *dpu, unsigned long *online)
 	unsigned int c;
 	int err;
 
-	err = dpu_banks_build(dpu, BANKS_FILL, &adev->clear_mem, &adev->clear);
+	err = dpu_banks_build(dpu, BANKS_FILL, &dpu->clear_mem, &adev->clear);
 	err = err ?: dpu_banks_build(dpu, BANKS_DUMP, &dump, &unused);
 	err = err ?: dpu_banks_build(dpu, BANKS_FILL | BANKS_DUMP, &both, &unused);
 	if (err)
 		goto free;
 
-	adev->clear_base = adev->clear_mem.dma + BANKS_DATA;
+	adev->clear_base = dpu->clear_mem.dma + BANKS_DATA;
 	adev->banks_survive = true;
 	for_each_set_bit(c, online, dpu->num_cores) {
 		int survived = dpu_banks_test(dpu, c, &both, &dump);
@@ -224,7 +229,7 @@ int dpu_banks_init(struct dpu_device *dpu, unsigned long *online)
 			dev_err(adev->dev, "core %u did not finish a test: it is offline\n", c);
 			*online &= ~BIT(c);
 			if (dpu_core_reset(&dpu->cores[c])) {
-				adev->clear_mem.pinned = true;
+				dpu->clear_mem.pinned = true;
 				both.pinned = true;
 				dump.pinned = true;
 			}

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The verifier, in the terms of struct accelq_hw_ops. */
+/* This file adapts the verifier to struct accelq_hw_ops. */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "driver/program.h"
-#include "dpu.h"
-#include "verify.h"
+#include "driver/dpu/code.h"
+#include "driver/dpu/dpu.h"
+#include "driver/dpu/verify.h"
 
 static_assert(DPU_REGIONS == ACCELQ_MAX_REGIONS);
 static_assert(DPU_MAX_OVERHANG <= ACCELQ_ALIGN);

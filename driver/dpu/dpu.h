@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* AMD's DPUCZDX8G, behind struct accelq_hw_ops. */
+/* These structures describe AMD's DPUCZDX8G, which implements struct accelq_hw_ops. */
 #ifndef ACCELQ_DPU_H
 #define ACCELQ_DPU_H
 
@@ -8,10 +8,11 @@
 #include <linux/io.h>
 #include <linux/platform_device.h>
 
-#include "driver/device.h"
+#include "driver/base/device.h"
+#include "driver/base/memory.h"
 #include "isa/isa.h"
 
-/* The AXI tuning word that AMD's software always writes. */
+/* AMD's software always writes this AXI tuning word. */
 #define DPU_AXI_TUNING 0x07070f0f
 
 struct dpu_device;
@@ -19,14 +20,14 @@ struct dpu_node;
 
 /**
  * struct dpu_core - one core
- * @dpu: its device
- * @index: its number
- * @irq: its interrupt, or 0
- * @timer: polls it, if it has none
- * @awaited: @timer is to go on until a start ends; guarded by accelq_device.lock
- * @regs: its own registers
- * @reset: its reset line, or NULL
- * @bases: what its base registers hold; guarded by accelq_device.lock
+ * @dpu: The core belongs to this device.
+ * @index: This is the core's number.
+ * @irq: This is the core's interrupt, or 0 if it has none.
+ * @timer: This polls a core that has no interrupt.
+ * @awaited: @timer is to go on until a start ends. accelq_device.lock guards this.
+ * @regs: These are the core's own registers.
+ * @reset: This is the core's reset line, or NULL.
+ * @bases: The core's base registers hold these values. accelq_device.lock guards them.
  */
 struct dpu_core {
 	struct dpu_device *dpu;
@@ -41,11 +42,11 @@ struct dpu_core {
 
 /**
  * struct dpu_flow - one of the two register maps that the same IP is built with
- * @map: map the registers, and set the number of cores, the fingerprint and the clock
- * @start: as in struct accelq_hw_ops
- * @ack: likewise
- * @reset: likewise, with the core's interrupt disabled. At probe it also makes a core ready.
- *	A flow with no means to stop a core fails unless the core is idle.
+ * @map: Map the registers, and set the number of cores, the fingerprint and the clock.
+ * @start: This implements accelq_hw_ops.start.
+ * @ack: This implements accelq_hw_ops.ack.
+ * @reset: Stop a core whose interrupt is disabled, and make it ready. Probe calls this too. A flow
+ *	with no means to stop a core fails unless the core is idle.
  */
 struct dpu_flow {
 	int (*map)(struct dpu_device *dpu, struct platform_device *pdev);
@@ -57,16 +58,17 @@ struct dpu_flow {
 
 /**
  * struct dpu_device - a DPU
- * @adev: the generic part, first
- * @node: holds its memory pool, or is an error pointer
- * @flow: its register map
- * @polled: its cores have no interrupts
- * @target: its geometry
- * @regs: the registers that the cores share, in the Vivado flow
- * @clocks: those that its node names
- * @num_clocks: how many
- * @num_cores: how many of @cores exist
- * @cores: by number
+ * @adev: This is the generic part, which must come first.
+ * @node: This holds the device's memory pool, or is an error pointer.
+ * @flow: This is the device's register map.
+ * @polled: The cores have no interrupts.
+ * @target: This describes the geometry of the cores.
+ * @regs: The cores share these registers in the Vivado flow.
+ * @clocks: The device tree names these clocks.
+ * @num_clocks: This is the length of @clocks.
+ * @num_cores: This many of @cores exist.
+ * @cores: Each core has an entry, indexed by its number.
+ * @clear_mem: This is the memory that accelq_device.clear_mem points at.
  */
 struct dpu_device {
 	struct accelq_device adev;
@@ -74,16 +76,13 @@ struct dpu_device {
 	const struct dpu_flow *flow;
 	bool polled;
 	struct dpu_target target;
+	struct accelq_mem clear_mem;
 	void __iomem *regs;
 	struct clk_bulk_data *clocks;
 	int num_clocks;
 	unsigned int num_cores;
 	struct dpu_core cores[ACCELQ_MAX_CORES];
 };
-
-extern struct platform_driver dpu_driver;
-extern const struct dpu_flow dpu_vitis_flow;
-extern const struct dpu_flow dpu_vivado_flow;
 
 static inline struct dpu_device *to_dpu(struct accelq_device *adev)
 {
@@ -105,21 +104,5 @@ static inline void dpu_write_bases(struct dpu_core *core, void __iomem *regs, co
 		writel_relaxed(upper_32_bits(bases[r]), regs + 8 * r + 4);
 	}
 }
-
-int dpu_core_reset(struct dpu_core *core);
-
-int dpu_irq_init(struct dpu_device *dpu, struct platform_device *pdev);
-void dpu_irq_disable(struct dpu_core *core);
-void dpu_irq_enable(struct dpu_core *core);
-
-struct dpu_node *dpu_node_get(struct device *dev);
-void dpu_node_put(struct dpu_node *node);
-const char *dpu_node_memory_remedy(const struct dpu_node *node);
-
-void *dpu_code_verifier_create(struct accelq_device *adev, const struct accelq_region *regions);
-int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq_region *regions,
-		    u64 *cycles, struct accelq_reason *why);
-
-int dpu_banks_init(struct dpu_device *dpu, unsigned long *online);
 
 #endif /* ACCELQ_DPU_H */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How the end of a start is noticed: by the core's interrupt, or by a timer where it has none. */
+/* The end of a start is noticed by the core's interrupt, or by a timer where it has none. */
 #include <linux/interrupt.h>
 #include <linux/irq.h>
 #include <linux/property.h>
 
-#include "driver/sched.h"
-#include "dpu.h"
+#include "driver/dpu/dpu.h"
+#include "driver/dpu/irq.h"
+#include "driver/sched/sched.h"
 
 /* A start that has outlasted its estimate is polled at this fraction of its age, within bounds. */
 #define DPU_POLL_FRACTION 64
@@ -19,7 +20,7 @@ static irqreturn_t dpu_irq(int irq, void *data)
 	return IRQ_RETVAL(accelq_sched_poll(&core->dpu->adev, core->index));
 }
 
-/* The two operations below set the timer, under the device's lock, so nothing races for it. */
+/* Only the start and ack operations set the timer, under the device's lock, so nothing races. */
 static enum hrtimer_restart dpu_poll(struct hrtimer *timer)
 {
 	struct dpu_core *core = container_of(timer, struct dpu_core, timer);

@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Open files and buffers outlive a binding, and keep its struct device for DMA. This is what the
- * device tree gave that struct device, shared by all the bindings that it has had.
+ * Open files and buffers outlive the driver's removal from a device, and keep its struct device for
+ * DMA. A node holds what the device tree gave that struct device, and every probe of the device
+ * shares the same node.
  */
 #include <linux/of.h>
 #include <linux/of_reserved_mem.h>
+#include <linux/platform_device.h>
 #include <linux/property.h>
 #include <linux/slab.h>
 
-#include "dpu.h"
+#include "driver/base/compat.h"
+#include "driver/dpu/node.h"
 
 /**
  * struct dpu_node - a struct device that is in use
- * @link: in dpu_nodes
- * @users: the bindings that still hold it, present or past
- * @dev: kept by those
- * @has_pool: @dev has a memory pool of its own
- * @removal: told when @dev leaves its bus
+ * @link: This is in dpu_nodes.
+ * @users: This many instances of struct dpu_device, current or removed, still hold the node.
+ * @dev: Each of @users holds a reference to this device.
+ * @has_pool: @dev has a memory pool of its own.
+ * @removal: This is notified when @dev leaves its bus.
  */
 struct dpu_node {
 	struct list_head link;
@@ -26,7 +29,7 @@ struct dpu_node {
 	struct notifier_block removal;
 };
 
-static DEFINE_MUTEX(dpu_nodes_lock); /* guards the list, and each node's users */
+static DEFINE_MUTEX(dpu_nodes_lock); /* It guards the list, and each node's users. */
 static LIST_HEAD(dpu_nodes);
 
 /* An overlay that is being removed wants its nodes back at once, and leaks any that are held. */

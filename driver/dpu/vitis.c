@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Vitis flow: each core is a compute unit with its own window, and has no reset register. */
+/* In the Vitis flow each core is a compute unit with its own window and no reset register. */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
 #include <linux/io-64-nonatomic-lo-hi.h>
 #include <linux/of.h>
 #include <linux/reset.h>
 
-#include "dpu.h"
+#include "driver/dpu/vitis.h"
 
 #define VITIS_CONTROL 0x00
 #define VITIS_CONTROL_START BIT(0)
-#define VITIS_CONTROL_DONE BIT(1) /* cleared by reading */
+#define VITIS_CONTROL_DONE BIT(1) /* Reading clears this bit. */
 #define VITIS_CONTROL_IDLE BIT(2)
 #define VITIS_IRQ_GLOBAL_ENABLE 0x04
 #define VITIS_IRQ_ENABLE 0x08
-#define VITIS_IRQ_STATUS 0x0c /* a write toggles */
+#define VITIS_IRQ_STATUS 0x0c /* A write toggles the bits. */
 #define VITIS_IRQ_DONE BIT(0)
 #define VITIS_FREQUENCY 0x28
 #define VITIS_FREQUENCY_MHZ GENMASK(11, 0)

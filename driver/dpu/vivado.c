@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Vivado flow: one window, in which the cores share the reset and interrupt registers. */
+/* The Vivado flow has one window, in which the cores share the reset and interrupt registers. */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
 #include <linux/io-64-nonatomic-lo-hi.h>
 
-#include "dpu.h"
+#include "driver/dpu/vivado.h"
 
-#define VIVADO_RUN 0x004 /* a core is held in reset while its bit is 0 */
+#define VIVADO_RUN 0x004 /* A core is held in reset while its bit is 0. */
 #define VIVADO_RUN_ALL GENMASK(3, 0)
 #define VIVADO_CONFIG 0x1e0
 #define VIVADO_CONFIG_CORES GENMASK(3, 0)
@@ -15,9 +15,9 @@
 #define VIVADO_FINGERPRINT 0x1f0
 #define VIVADO_CORE(c) (0x200 + 0x100 * (c))
 #define VIVADO_IRQ_RAW 0x608
-#define VIVADO_IRQ_CLEAR 0x60c /* a level, not a pulse */
+#define VIVADO_IRQ_CLEAR 0x60c /* Each bit is a level, and not a pulse. */
 
-/* Within VIVADO_CORE() */
+/* These offsets are relative to VIVADO_CORE(). */
 #define VIVADO_AXI_TUNING 0x00
 #define VIVADO_CODE_PAGE 0x0c
 #define VIVADO_START 0x20

@@ -9,7 +9,7 @@ executable('verify_fuzz', 'verify_fuzz.c', code_fuzz_sources, dependencies: fuzz
            build_by_default: false)
 
 test('policy', executable('policy_test', 'policy_test.c', 'policy_reference.c', 'policy_world.c',
-                          '../../../driver/policy.c',
+                          '../../../driver/policy/policy.c',
                           include_directories: top_inc,
                           c_args: '-fno-strict-aliasing',
                           dependencies: [kselftest_dep, kernel_lib_dep]),

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_UNIT_POLICY_REFERENCE_H
 #define SELFTESTS_UNIT_POLICY_REFERENCE_H
 
-#include "driver/policy.h"
+#include "driver/policy/policy.h"
 
 #define REF_SHARES 4
 #define REF_QUEUES 6
@@ -14,7 +14,7 @@
 struct ref_share {
 	unsigned int priority;
 	u64 used[ACCELQ_MAX_CORES];
-	u64 stamp[ACCELQ_MAX_CORES]; /* it joined the core's line, or was last charged there */
+	u64 stamp[ACCELQ_MAX_CORES]; /* it began to wait for the core, or was last charged there */
 };
 
 struct ref_queue {

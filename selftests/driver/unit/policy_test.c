@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* driver/policy.c against its reference and its invariants, which policy_world.c applies. */
+/* driver/policy/policy.c against its reference and its invariants, which policy_world.c applies. */
 #include <errno.h>
 
 #include "selftests/harness/lib/random.h"

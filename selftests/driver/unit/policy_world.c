@@ -67,7 +67,7 @@ static void watch_banks(struct world *w, struct world_core *core, struct world_j
 static void watch_waiting(struct world *w, unsigned int c)
 {
 	const struct accelq_policy_core *core = &w->policy.cores[c];
-	struct world_job *owner = job_of(core->heir ?: core->job);
+	struct world_job *owner = job_of(core->next ?: core->job);
 	int under_way = 0;
 
 	for (struct world_job *job = w->jobs; job < w->jobs + REF_JOBS; job++) {
@@ -115,7 +115,7 @@ static void watch_idle_cores(struct world *w)
 		const struct accelq_policy_core *core = &w->policy.cores[job->policy.core];
 
 		if (job->live && job->policy.queue->cores & idle)
-			require(w, core->job == &job->policy || core->heir == &job->policy,
+			require(w, core->job == &job->policy || core->next == &job->policy,
 				"no core idles while a job could use it");
 	}
 }
@@ -140,7 +140,7 @@ static void ended(struct world *w, struct world_job *job)
 	w->preemptions += result->preemptions;
 }
 
-/* Events, with the calls that driver/sched.c makes for them */
+/* Events, with the calls that driver/sched/sched.c makes for them */
 
 static void dispatch(struct world *w, unsigned int c)
 {

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A device's state lives until its hardware, its open files and its memory have all gone. */
+#include <linux/device.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "driver/base/device.h"
+
+struct workqueue_struct *accelq_wq;
+
+/**
+ * accelq_device_alloc() - make a device that the hardware's probe then fills in
+ * @dev: the hardware
+ * @size: the size of the caller's structure, which starts with a struct accelq_device
+ *
+ * Return: the zeroed structure, to be released with accelq_device_put(), or NULL.
+ */
+struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
+{
+	struct accelq_device *adev = kzalloc(size, GFP_KERNEL);
+
+	if (!adev)
+		return NULL;
+
+	kref_init(&adev->ref);
+	adev->dev = get_device(dev);
+	adev->call_limit_us = 2000;
+	adev->timeout_ms = 500;
+	adev->fence_timeout_ms = 10000;
+	/* Small blocks come from ordinary memory once CMA is full. */
+	adev->user_memory_mb = (totalram_pages() >> (20 - PAGE_SHIFT)) / 3;
+	adev->spin_us = 200;
+	spin_lock_init(&adev->lock);
+	init_waitqueue_head(&adev->start_ended);
+	mutex_init(&adev->queues_lock);
+	INIT_LIST_HEAD(&adev->queues);
+	hash_init(adev->processes);
+	mutex_init(&adev->users_lock);
+	INIT_LIST_HEAD(&adev->users);
+	return adev;
+}
+
+static void accelq_device_release(struct kref *ref)
+{
+	struct accelq_device *adev = container_of(ref, struct accelq_device, ref);
+
+	if (adev->ops.release)
+		adev->ops.release(adev);
+	put_device(adev->dev);
+	kfree(adev);
+}
+
+void accelq_device_put(struct accelq_device *adev)
+{
+	kref_put(&adev->ref, accelq_device_release);
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every layer above this one shares the state of a device. */
+#ifndef ACCELQ_DEVICE_H
+#define ACCELQ_DEVICE_H
+
+#include <linux/hashtable.h>
+#include <linux/kref.h>
+#include <linux/miscdevice.h>
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "driver/base/compat.h"
+#include "driver/base/counters.h"
+#include "driver/base/hw.h"
+#include "driver/base/reason.h"
+#include "driver/policy/policy.h"
+
+struct accelq_mem;
+
+/**
+ * struct accelq_core - the start that a core is running
+ * @start: This is the code that the core is running.
+ * @start_ns: The core was started at this time.
+ * @starts: The core has made this many starts.
+ * @watched: This was the value of @starts when the watchdog last looked.
+ * @watched_ns: The watchdog first saw the value in @watched at this time.
+ * @holder: The core was last started for this job. It is NULL while the core is idle.
+ * @held_ns: @holder got the core at this time.
+ * @holder_preemptions: @holder had been preempted this many times when it got the core.
+ * @counters: These appear in sysfs. They leave out @holder's time.
+ */
+struct accelq_core {
+	const struct accelq_start *start;
+	u64 start_ns;
+	u64 starts;
+	u64 watched;
+	u64 watched_ns;
+	struct accelq_policy_job *holder;
+	u64 held_ns;
+	u32 holder_preemptions;
+	struct accelq_counters counters;
+};
+
+/**
+ * struct accelq_device - an accelerator with one to four identical cores
+ * @ref: The hardware's driver, open files and DMA memory each hold a reference.
+ * @dev: DMA goes through this device, which is the hardware's.
+ * @ops: The rest of the driver reaches the hardware only through these operations.
+ * @misc: This is /dev/accelqN.
+ * @id: This is the N in /dev/accelqN.
+ * @groups: These are the settings in sysfs, followed by a folder for each core.
+ * @fingerprint: This identifies the hardware, as its compiler knows it.
+ * @clock_mhz: Estimated cycles turn into time at this clock rate.
+ * @memory_remedy: This text tells the user how to get more DMA memory.
+ * @banks_survive: On every core, on-chip memory lasts from one start to the next.
+ * @clear: This code wipes on-chip memory.
+ * @clear_base: This is the bus address of the only region that @clear uses.
+ * @clear_mem: This memory holds @clear and its region.
+ * @call_limit_us: A program is refused if one of its calls may take longer than this.
+ * @timeout_ms: A start has hung once it is this much later than its estimate allows.
+ * @fence_timeout_ms: A job with an out-fence ends at the latest when it is this old.
+ * @user_memory_mb: Each user may hold this much DMA memory.
+ * @spin_us: A submitter spins for at most this long before it sleeps.
+ * @lock: This guards the fields from here to @watching, jobs in flight, and the hardware's
+ *	registers. The interrupt handler takes it. It nests inside every other lock, including those
+ *	of fences.
+ * @policy: This is the state of the scheduling policy.
+ * @cores: Each core has an entry, indexed by its number.
+ * @online: This is the mask of the cores that take jobs.
+ * @idle: This is the mask of the online cores that have nothing to do.
+ * @stalled: This is the mask of the online cores whose start the watchdog has given up on.
+ * @gone: The hardware has been removed. Requests also read this without the lock, to fail early.
+ * @watching: @watchdog is queued or running.
+ * @watchdog: This runs periodically while any core is busy.
+ * @start_ended: This is woken when a start ends.
+ * @queues_lock: This guards @queues and @processes.
+ * @queues: This lists every open queue.
+ * @processes: This holds the shares of the processes that have queues, hashed by pid.
+ * @users_lock: This guards @users.
+ * @users: This lists how much each user holds.
+ *
+ * The hardware's probe sets @ops and the fields from @fingerprint to @clear_mem. The fields from
+ * @call_limit_us to @spin_us are settings in sysfs.
+ */
+struct accelq_device {
+	struct kref ref;
+	struct device *dev;
+	struct accelq_hw_ops ops;
+	struct miscdevice misc;
+	int id;
+	const struct attribute_group *groups[ACCELQ_MAX_CORES + 2];
+
+	u64 fingerprint;
+	u32 clock_mhz;
+	const char *memory_remedy;
+	bool banks_survive;
+	struct accelq_start clear;
+	u64 clear_base;
+	struct accelq_mem *clear_mem;
+
+	u32 call_limit_us;
+	u32 timeout_ms;
+	u32 fence_timeout_ms;
+	u32 user_memory_mb;
+	u32 spin_us;
+
+	spinlock_t lock; /* It guards what the description of @lock lists. */
+	struct accelq_policy policy;
+	struct accelq_core cores[ACCELQ_MAX_CORES];
+	unsigned long online;
+	unsigned long idle;
+	unsigned long stalled;
+	bool gone;
+	bool watching;
+	struct delayed_work watchdog;
+	wait_queue_head_t start_ended;
+
+	struct mutex queues_lock; /* It guards @queues and @processes. */
+	struct list_head queues;
+	DECLARE_HASHTABLE(processes, 6);
+
+	struct mutex users_lock; /* It guards @users. */
+	struct list_head users;
+};
+
+/*
+ * This runs last puts from atomic context, and completes the jobs that a fence's error or a
+ * deadline has ended. It is drained when the module is unloaded.
+ */
+extern struct workqueue_struct *accelq_wq;
+
+struct accelq_device *accelq_device_alloc(struct device *dev, size_t size);
+void accelq_device_put(struct accelq_device *adev);
+
+static inline struct accelq_device *accelq_device_get(struct accelq_device *adev)
+{
+	kref_get(&adev->ref);
+	return adev;
+}
+
+#endif /* ACCELQ_DEVICE_H */

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* This is all that the rest of the driver asks of the hardware. */
+#ifndef ACCELQ_HW_H
+#define ACCELQ_HW_H
+
+#include <linux/sizes.h>
+#include <linux/types.h>
+
+struct accelq_device;
+struct accelq_reason;
+
+/*
+ * Code and the driver's own regions start on this boundary. As much again lies around
+ * them, for the hardware to read ahead into, and for the bytes that a transfer discards.
+ */
+#define ACCELQ_ALIGN SZ_4K
+
+/**
+ * struct accelq_region - what a program does behind one base address
+ * @kind: This is one of ACCELQ_REGION_*.
+ * @size: The client declared this size, and the code uses nothing beyond it.
+ * @offset: This places a constant region in the program's memory, or a scratch region in a set.
+ * @lo: This is the first byte that any start uses.
+ * @hi: This is just past the last byte that any start uses, or 0 if the region is unused.
+ * @reach_lo: This is the first byte that is accessed, counting those read only to be discarded.
+ * @reach_hi: This is just past the last byte that is accessed, counting discarded bytes too.
+ * @written: Some start writes the region.
+ */
+struct accelq_region {
+	u32 kind;
+	u32 size;
+	u64 offset;
+	u64 lo;
+	u64 hi;
+	s64 reach_lo;
+	s64 reach_hi;
+	bool written;
+};
+
+/**
+ * struct accelq_hw_ops - the operations of an accelerator
+ * @start: Run the code at a bus address on an idle core, with the bases of the regions in the mask.
+ *	The caller holds accelq_device.lock.
+ * @ack: Acknowledge a core's interrupt, and tell whether a start has ended since the last call. The
+ *	caller holds accelq_device.lock, and may call this at any time.
+ * @reset: Stop a core and make it ready again. This may sleep. After an error the core may still
+ *	reach memory.
+ * @verifier_create: Return the state for checking the starts of a program with these regions, or
+ *	NULL. The caller frees it with kvfree().
+ * @verify: Check one start, widen the regions' used ranges by it, and estimate its cycles.
+ * @release: This optional operation runs when the last user of the device, and all of its memory,
+ *	has gone. It may sleep.
+ */
+struct accelq_hw_ops {
+	void (*start)(struct accelq_device *adev, unsigned int core, u64 code, const u64 *bases,
+		      unsigned long regions);
+	bool (*ack)(struct accelq_device *adev, unsigned int core);
+	int (*reset)(struct accelq_device *adev, unsigned int core);
+	void *(*verifier_create)(struct accelq_device *adev, const struct accelq_region *regions);
+	int (*verify)(void *verifier, const void *code, size_t size, struct accelq_region *regions,
+		      u64 *cycles, struct accelq_reason *why);
+	void (*release)(struct accelq_device *adev);
+};
+
+#endif /* ACCELQ_HW_H */

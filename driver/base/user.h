@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ACCELQ_USER_H
+#define ACCELQ_USER_H
+
+#include <linux/atomic.h>
+#include <linux/list.h>
+#include <linux/uidgid.h>
+
+struct accelq_device;
+
+/**
+ * struct accelq_user - what one user holds of a device, across all processes and files
+ * @link: This is in accelq_device.users.
+ * @refs: This counts references. accelq_device.users_lock guards it and @link.
+ * @uid: This identifies the user.
+ * @bytes: The user holds this much DMA memory, which no cgroup sees.
+ * @waits: This counts the fences and deadlines of the user's jobs in flight, each of which costs
+ *	time in an interrupt.
+ * @shares: This counts the user's processes that have a queue, once for each priority.
+ */
+struct accelq_user {
+	struct list_head link;
+	unsigned int refs;
+	kuid_t uid;
+	atomic64_t bytes;
+	atomic64_t waits;
+	atomic64_t shares;
+};
+
+struct accelq_user *accelq_user_get(struct accelq_device *adev);
+void accelq_user_put(struct accelq_device *adev, struct accelq_user *user);
+bool accelq_user_charge(atomic64_t *held, u64 amount, u64 limit);
+
+#endif /* ACCELQ_USER_H */

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The platform driver probes a DPU that the device tree describes, and registers it. */
+#include <linux/clk.h>
+#include <linux/dma-mapping.h>
+#include <linux/mod_devicetable.h>
+#include <linux/module.h>
+#include <linux/property.h>
+
+#include "driver/dpu/banks.h"
+#include "driver/dpu/code.h"
+#include "driver/dpu/dpu.h"
+#include "driver/dpu/irq.h"
+#include "driver/dpu/node.h"
+#include "driver/dpu/platform.h"
+#include "driver/dpu/reset.h"
+#include "driver/dpu/vitis.h"
+#include "driver/dpu/vivado.h"
+#include "driver/interface/chardev.h"
+
+static int dpu_reset(struct accelq_device *adev, unsigned int c)
+{
+	return dpu_core_reset(&to_dpu(adev)->cores[c]);
+}
+
+static void dpu_release(struct accelq_device *adev)
+{
+	dpu_node_put(to_dpu(adev)->node);
+}
+
+static void dpu_put(void *data)
+{
+	struct accelq_device *adev = data;
+
+	accelq_mem_free(&to_dpu(adev)->clear_mem);
+	accelq_device_put(adev);
+}
+
+static void dpu_unregister(void *adev)
+{
+	accelq_device_unregister(adev);
+}
+
+static struct dpu_device *dpu_create(struct device *dev)
+{
+	struct accelq_device *adev = accelq_device_alloc(dev, sizeof(struct dpu_device));
+	struct dpu_device *dpu;
+	unsigned int c;
+
+	if (!adev || devm_add_action_or_reset(dev, dpu_put, adev))
+		return NULL;
+
+	dpu = to_dpu(adev);
+	dpu->flow = device_get_match_data(dev);
+	adev->clear_mem = &dpu->clear_mem;
+	adev->ops = (struct accelq_hw_ops){
+		.reset = dpu_reset,
+		.verifier_create = dpu_code_verifier_create,
+		.verify = dpu_code_verify,
+		.release = dpu_release,
+	};
+	for (c = 0; c < ACCELQ_MAX_CORES; c++) {
+		dpu->cores[c].dpu = dpu;
+		dpu->cores[c].index = c;
+	}
+	return dpu;
+}
+
+static void dpu_disable_clocks(void *data)
+{
+	struct dpu_device *dpu = data;
+
+	clk_bulk_disable_unprepare(dpu->num_clocks, dpu->clocks);
+}
+
+/* A register access with its clock blocked hangs the bus. */
+static int dpu_enable_clocks(struct dpu_device *dpu)
+{
+	struct device *dev = dpu->adev.dev;
+	int err;
+
+	dpu->num_clocks = devm_clk_bulk_get_all(dev, &dpu->clocks);
+	if (dpu->num_clocks < 0)
+		return dev_err_probe(dev, dpu->num_clocks, "cannot get the clocks\n");
+
+	err = clk_bulk_prepare_enable(dpu->num_clocks, dpu->clocks);
+	if (err)
+		return dev_err_probe(dev, err, "cannot enable the clocks\n");
+	return devm_add_action_or_reset(dev, dpu_disable_clocks, dpu);
+}
+
+static int dpu_identify(struct dpu_device *dpu)
+{
+	struct accelq_device *adev = &dpu->adev;
+	const char *refusal = dpu_target_init(&dpu->target, adev->fingerprint);
+
+	if (refusal)
+		return dev_err_probe(adev->dev, -ENODEV, "fingerprint %#018llx: %s\n",
+				     adev->fingerprint, refusal);
+	if (!dpu->num_cores || dpu->num_cores > ACCELQ_MAX_CORES || !adev->clock_mhz)
+		return dev_err_probe(adev->dev, -ENODEV, "implausible: %u cores at %u MHz\n",
+				     dpu->num_cores, adev->clock_mhz);
+	return 0;
+}
+
+static int dpu_probe(struct platform_device *pdev)
+{
+	struct device *dev = &pdev->dev;
+	struct dpu_device *dpu = dpu_create(dev);
+	unsigned long online = 0;
+	unsigned int c;
+	int err;
+
+	if (!dpu)
+		return -ENOMEM;
+
+	dpu->node = dpu_node_get(dev);
+	if (IS_ERR(dpu->node))
+		return PTR_ERR(dpu->node);
+	dpu->adev.memory_remedy = dpu_node_memory_remedy(dpu->node);
+
+	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_enable_clocks(dpu);
+	if (err)
+		return err;
+	dma_set_max_seg_size(dev, UINT_MAX);
+
+	err = dpu->flow->map(dpu, pdev) ?: dpu_identify(dpu) ?: dpu_irq_init(dpu, pdev);
+	if (err)
+		return err;
+
+	for (c = 0; c < dpu->num_cores; c++) {
+		if (dpu_core_reset(&dpu->cores[c]))
+			dev_err(dev, "core %u is busy and cannot be reset: it is offline\n", c);
+		else
+			online |= BIT(c);
+	}
+
+	err = dpu_banks_init(dpu, &online);
+	if (err)
+		return err;
+	if (!online)
+		return dev_err_probe(dev, -EIO, "no core works; load the bitstream again\n");
+
+	for (c = 0; c < dpu->num_cores; c++)
+		dpu_irq_enable(&dpu->cores[c]);
+
+	err = accelq_device_register(&dpu->adev, dpu->num_cores, online) ?:
+		      devm_add_action_or_reset(dev, dpu_unregister, &dpu->adev);
+	if (err)
+		return err;
+
+	dev_info(dev, "/dev/%s: %u x %s at %u MHz, fingerprint %#018llx%s\n", dpu->adev.misc.name,
+		 dpu->num_cores, dpu->target.name, dpu->adev.clock_mhz, dpu->adev.fingerprint,
+		 dpu->polled ? ", polled" : "");
+	return 0;
+}
+
+static const struct of_device_id dpu_of_match[] = {
+	{ .compatible = "accelq,dpuczdx8g-vitis", .data = &dpu_vitis_flow },
+	{ .compatible = "xlnx,dpuczdx8g-3.4", .data = &dpu_vivado_flow },
+	{ .compatible = "xlnx,dpuczdx8g-4.0", .data = &dpu_vivado_flow },
+	{ .compatible = "xlnx,dpuczdx8g-4.1", .data = &dpu_vivado_flow },
+	{}
+};
+MODULE_DEVICE_TABLE(of, dpu_of_match);
+
+struct platform_driver dpu_driver = {
+	.probe = dpu_probe,
+	.driver = {
+		.name = "accelq",
+		.of_match_table = dpu_of_match,
+	},
+};

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ioctl and io_uring both submit their jobs through this file. */
+#include <linux/uaccess.h>
+
+#include "driver/interface/submit.h"
+#include "driver/objects/binding.h"
+#include "driver/objects/deps.h"
+#include "driver/objects/fence.h"
+#include "driver/objects/uring_cmd.h"
+#include "driver/objects/workspace.h"
+#include "driver/sched/callbacks.h"
+#include "driver/sched/sched.h"
+
+static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user *from, size_t size)
+{
+	int err;
+
+	if (size < offsetofend(struct accelq_job_desc, out_fence) || size > PAGE_SIZE)
+		return -EINVAL;
+
+	err = copy_struct_from_user(desc, sizeof(*desc), from, size);
+	if (err)
+		return err;
+	return desc->flags & ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL) ? -EINVAL : 0;
+}
+
+static int accelq_job_claim(struct accelq_client *client, struct accelq_job *job)
+{
+	bool busy;
+
+	spin_lock_irq(&client->lock);
+	busy = job->busy;
+	job->busy = true;
+	list_del_init(&job->done_link);
+	spin_unlock_irq(&client->lock);
+	return busy ? -EBUSY : 0;
+}
+
+static void accelq_job_unclaim(struct accelq_client *client, struct accelq_job *job)
+{
+	if (job->deps)
+		accelq_deps_destroy(job);
+
+	spin_lock_irq(&client->lock);
+	job->busy = false;
+	spin_unlock_irq(&client->lock);
+	wake_up_interruptible(&job->wait);
+}
+
+/* The dependencies are collected first, so that the job does not wait for its own out-fence. */
+static int accelq_job_add_fences(struct accelq_binding *binding, const struct accelq_job_desc *desc,
+				 s32 __user *fd_out)
+{
+	struct dma_fence *fence = NULL;
+	int err;
+
+	err = accelq_deps_collect(binding, desc);
+	if (err)
+		return err;
+	if (binding->job.deps)
+		accelq_deps_listen(binding->job.deps);
+
+	if (desc->flags & ACCELQ_JOB_OUT_FENCE)
+		fence = accelq_fence_create(binding, fd_out);
+	if (IS_ERR(fence))
+		return PTR_ERR(fence);
+
+	binding->job.fence = fence;
+	return 0;
+}
+
+/**
+ * accelq_job_submit() - accept a job, or refuse it
+ * @client: the open file that submits the job
+ * @args: the request, which points at an array of job descriptions
+ * @index: the job's place in that array
+ * @cmd: the io_uring request to complete with it, or NULL
+ *
+ * An accepted job reaches accelq_job_complete() exactly once, maybe before this returns.
+ *
+ * Return: its binding, with a reference for the caller, or an error pointer.
+ */
+struct accelq_binding *accelq_job_submit(struct accelq_client *client,
+					 const struct accelq_submit_args *args, unsigned int index,
+					 struct io_uring_cmd *cmd)
+{
+	struct accelq_job_desc __user *from =
+		u64_to_user_ptr(args->jobs) + (size_t)index * args->job_size;
+	struct accelq_binding *binding;
+	struct accelq_workspace *ws;
+	struct accelq_job_desc desc;
+	struct accelq_job *job;
+	int err;
+
+	err = accelq_job_read_desc(&desc, from, args->job_size);
+	if (err)
+		return ERR_PTR(err);
+
+	binding = accelq_object_get(client, desc.binding, &accelq_binding_type, NULL);
+	if (!binding)
+		return ERR_PTR(-ENOENT);
+
+	ws = accelq_workspace_get(client, desc.queue, binding->prog);
+	if (IS_ERR(ws)) {
+		err = PTR_ERR(ws);
+		goto put_binding;
+	}
+
+	job = &binding->job;
+	err = accelq_binding_sync(binding, desc.sync_regions) ?: accelq_job_claim(client, job);
+	if (err)
+		goto put_workspace;
+
+	err = accelq_job_add_fences(binding, &desc, &from->out_fence);
+	if (err)
+		goto unclaim;
+
+	refcount_inc(&binding->obj.ref);
+	job->ws = ws;
+	job->cmd = cmd;
+	job->tag = desc.tag;
+	job->polled = !cmd || (desc.flags & ACCELQ_JOB_POLL);
+	if (cmd)
+		accelq_uring_accept(cmd, binding);
+	accelq_sched_submit(client->adev, job, desc.order);
+	return binding;
+
+unclaim:
+	accelq_job_unclaim(client, job);
+put_workspace:
+	accelq_object_put(&ws->obj);
+put_binding:
+	accelq_object_put(&binding->obj);
+	return ERR_PTR(err);
+}

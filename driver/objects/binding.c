@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A binding pairs a program with buffers, and checks that its transfers stay inside them. */
+#include <linux/device.h>
+
+#include "driver/objects/binding.h"
+#include "driver/objects/buffer.h"
+#include "driver/objects/results.h"
+
+static int accelq_job_init(struct accelq_binding *binding)
+{
+	struct accelq_job *job = &binding->job;
+
+	INIT_LIST_HEAD(&job->done_link);
+	INIT_LIST_HEAD(&job->queue_link);
+	init_waitqueue_head(&job->wait);
+	job->result = accelq_results_claim(&binding->obj.client->result_pages, binding->obj.handle);
+	return job->result ? 0 : -ENOMEM;
+}
+
+static void accelq_job_fini(struct accelq_binding *binding)
+{
+	struct accelq_client *client = binding->obj.client;
+
+	spin_lock_irq(&client->lock);
+	list_del(&binding->job.done_link);
+	spin_unlock_irq(&client->lock);
+}
+
+static void accelq_binding_free(struct accelq_object *obj)
+{
+	struct accelq_binding *binding = container_of(obj, struct accelq_binding, obj);
+	unsigned int r;
+
+	accelq_job_fini(binding);
+	for (r = 0; r < ACCELQ_MAX_REGIONS; r++)
+		if (binding->buffers[r])
+			accelq_object_put(&binding->buffers[r]->obj);
+	if (binding->prog)
+		accelq_object_put(&binding->prog->obj);
+}
+
+const struct accelq_object_type accelq_binding_type = {
+	.name = "binding",
+	.free = accelq_binding_free,
+};
+
+static int accelq_binding_check_range(struct device *dev, const struct accelq_region *region,
+				      const struct accelq_buffer *buf,
+				      const struct accelq_range_desc *range,
+				      struct accelq_reason *why)
+{
+	/* The region's byte 0 falls at this offset in the buffer. */
+	s64 origin = range->offset - range->region_offset;
+
+	if (!accelq_buffer_holds(buf, range->offset, range->size))
+		return accelq_refuse(why, -EINVAL, "%llu bytes at %llu lie outside a buffer of %zu",
+				     range->size, range->offset, buf->dmabuf->size);
+	if (!region->hi)
+		return 0;
+
+	if (region->lo < range->region_offset || region->hi > range->region_offset + range->size)
+		return accelq_refuse(
+			why, -EINVAL,
+			"the program uses its bytes %llu to %llu, but the buffer covers only %u to %llu",
+			region->lo, region->hi, range->region_offset,
+			range->region_offset + range->size);
+	if (region->written && !buf->writable)
+		return accelq_refuse(why, -EACCES,
+				     "the program writes it, but the dma-buf is read-only");
+
+	/* Discarded bytes may lie outside the buffer, unless reading them would fault. */
+	if (device_iommu_mapped(dev) &&
+	    (origin + region->reach_lo < 0 || origin + region->reach_hi > (s64)buf->dmabuf->size))
+		return accelq_refuse(
+			why, -EINVAL,
+			"behind an IOMMU the buffer needs %lld spare bytes before the data and %lld after",
+			region->lo - region->reach_lo, region->reach_hi - region->hi);
+	if ((s64)buf->dma + origin + min_t(s64, region->reach_lo, 0) < 0)
+		return accelq_refuse(why, -EINVAL, "its base would lie below bus address 0");
+	return 0;
+}
+
+static int accelq_binding_set_region(struct accelq_binding *binding, unsigned int r,
+				     const struct accelq_range_desc *range,
+				     struct accelq_reason *why)
+{
+	const struct accelq_region *region = &binding->prog->regions[r];
+	struct accelq_client *client = binding->obj.client;
+	struct accelq_buffer *buf;
+
+	if (region->kind != ACCELQ_REGION_INPUT && region->kind != ACCELQ_REGION_OUTPUT) {
+		if (memchr_inv(range, 0, sizeof(*range)))
+			return accelq_refuse(why, -EINVAL, "it is no input or output");
+		if (region->kind == ACCELQ_REGION_CONST)
+			binding->bases[r] = binding->prog->mem.dma + region->offset;
+		return 0;
+	}
+
+	buf = accelq_object_get(client, range->buffer, &accelq_buffer_type, why);
+	if (!buf)
+		return -ENOENT;
+
+	binding->buffers[r] = buf;
+	binding->bases[r] = buf->dma + range->offset - range->region_offset;
+	return accelq_binding_check_range(client->adev->dev, region, buf, range, why);
+}
+
+static int accelq_binding_init(struct accelq_binding *binding, const struct accelq_bind_args *args,
+			       struct accelq_reason *why)
+{
+	unsigned int r;
+	int err;
+
+	err = accelq_job_init(binding);
+	if (err)
+		return err;
+
+	binding->prog =
+		accelq_object_get(binding->obj.client, args->program, &accelq_program_type, why);
+	if (!binding->prog)
+		return -ENOENT;
+
+	for (r = 0; r < ACCELQ_MAX_REGIONS; r++) {
+		err = accelq_binding_set_region(binding, r, &args->ranges[r], why);
+		if (err)
+			return accelq_refuse(why, err, "region %u: %s", r, why->text);
+	}
+	return 0;
+}
+
+int accelq_binding_create(struct accelq_client *client, const struct accelq_bind_args *args,
+			  struct accelq_reason *why)
+{
+	struct accelq_binding *binding;
+
+	binding = accelq_object_create(client, &accelq_binding_type, sizeof(*binding), why);
+	if (IS_ERR(binding))
+		return PTR_ERR(binding);
+	return accelq_object_finish(&binding->obj, accelq_binding_init(binding, args, why));
+}
+
+/* Syncs for the device just those bytes of @regions that the program uses. */
+int accelq_binding_sync(struct accelq_binding *binding, unsigned long regions)
+{
+	for (; regions; regions &= regions - 1) {
+		unsigned int r = __ffs(regions);
+		const struct accelq_region *region;
+		struct accelq_buffer *buf;
+		int err;
+
+		if (r >= ACCELQ_MAX_REGIONS || !binding->buffers[r])
+			return -EINVAL;
+
+		region = &binding->prog->regions[r];
+		buf = binding->buffers[r];
+		if (!region->hi)
+			continue;
+
+		err = accelq_buffer_sync(buf, ACCELQ_SYNC_FOR_DEVICE,
+					 binding->bases[r] + region->lo - buf->dma,
+					 region->hi - region->lo);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* Keeps the program's and the buffers' memory from ever being reused. */
+void accelq_binding_pin(struct accelq_binding *binding)
+{
+	unsigned int r;
+
+	binding->prog->mem.pinned = true;
+	for (r = 0; r < ACCELQ_MAX_REGIONS; r++)
+		if (binding->buffers[r])
+			accelq_buffer_pin(binding->buffers[r]);
+}

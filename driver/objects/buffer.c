@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A buffer is a dma-buf, from this driver or another, that a client has attached. */
+#include <linux/dma-mapping.h>
+
+#include "driver/base/memory.h"
+#include "driver/objects/buffer.h"
+#include "driver/objects/export.h"
+
+static enum dma_data_direction accelq_buffer_dir(const struct accelq_buffer *buf)
+{
+	return buf->writable ? DMA_BIDIRECTIONAL : DMA_TO_DEVICE;
+}
+
+static void accelq_buffer_free(struct accelq_object *obj)
+{
+	struct accelq_buffer *buf = container_of(obj, struct accelq_buffer, obj);
+
+	if (buf->pinned) {
+		/* The attachment that stays behind points at the device. */
+		get_device(buf->attach->dev);
+		return;
+	}
+
+	if (buf->sgt)
+		dma_buf_unmap_attachment_unlocked(buf->attach, buf->sgt, accelq_buffer_dir(buf));
+	if (buf->attach)
+		dma_buf_detach(buf->dmabuf, buf->attach);
+	if (buf->dmabuf)
+		dma_buf_put(buf->dmabuf);
+}
+
+const struct accelq_object_type accelq_buffer_type = {
+	.name = "buffer",
+	.free = accelq_buffer_free,
+};
+
+static int accelq_buffer_import(struct accelq_buffer *buf, struct device *dev,
+				struct accelq_reason *why)
+{
+	struct dma_buf_attachment *attach;
+	struct scatterlist *sg;
+	struct sg_table *sgt;
+	u64 contiguous = 0;
+	unsigned int i;
+
+	attach = dma_buf_attach(buf->dmabuf, dev);
+	if (IS_ERR(attach))
+		return accelq_refuse(why, PTR_ERR(attach), "%s would not share its buffer: %pe",
+				     buf->dmabuf->exp_name, attach);
+	buf->attach = attach;
+
+	sgt = dma_buf_map_attachment_unlocked(attach, accelq_buffer_dir(buf));
+	if (IS_ERR(sgt))
+		return accelq_refuse(why, PTR_ERR(sgt), "%s would not map its buffer: %pe",
+				     buf->dmabuf->exp_name, sgt);
+	buf->sgt = sgt;
+
+	buf->dma = sg_dma_address(sgt->sgl);
+	for_each_sgtable_dma_sg(sgt, sg, i) {
+		if (sg_dma_address(sg) != buf->dma + contiguous)
+			break;
+		contiguous += sg_dma_len(sg);
+	}
+	if (contiguous < buf->dmabuf->size)
+		return accelq_refuse(
+			why, -EINVAL,
+			"the buffer is not contiguous for the device: it breaks after %llu of %zu bytes",
+			contiguous, buf->dmabuf->size);
+	return 0;
+}
+
+static int accelq_buffer_init(struct accelq_buffer *buf, int fd, struct accelq_reason *why)
+{
+	struct accelq_device *adev = buf->obj.client->adev;
+	struct dma_buf *dmabuf = dma_buf_get(fd);
+
+	if (IS_ERR(dmabuf))
+		return accelq_refuse(why, PTR_ERR(dmabuf), "fd %d is no dma-buf", fd);
+
+	buf->dmabuf = dmabuf;
+	buf->writable = !!(dmabuf->file->f_mode & FMODE_WRITE);
+	buf->mem = accelq_export_mem(adev, dmabuf);
+	if (!buf->mem)
+		return accelq_buffer_import(buf, adev->dev, why);
+
+	buf->dma = buf->mem->dma;
+	return 0;
+}
+
+int accelq_buffer_attach(struct accelq_client *client, int fd, struct accelq_reason *why)
+{
+	struct accelq_buffer *buf;
+
+	buf = accelq_object_create(client, &accelq_buffer_type, sizeof(*buf), why);
+	if (IS_ERR(buf))
+		return PTR_ERR(buf);
+	return accelq_object_finish(&buf->obj, accelq_buffer_init(buf, fd, why));
+}
+
+int accelq_buffer_export(struct accelq_buffer *buf)
+{
+	get_dma_buf(buf->dmabuf);
+	return accelq_export_fd(buf->dmabuf);
+}
+
+/* Only an exporter knows whether its memory is cached, or is memory at all. */
+int accelq_buffer_sync(struct accelq_buffer *buf, u32 direction, u64 offset, u64 size)
+{
+	if (!accelq_buffer_holds(buf, offset, size))
+		return -EINVAL;
+
+	switch (direction) {
+	case ACCELQ_SYNC_FOR_DEVICE:
+		if (!buf->mem)
+			return dma_buf_end_cpu_access(buf->dmabuf, accelq_buffer_dir(buf));
+		accelq_mem_sync_for_device(buf->mem, offset, size);
+		return 0;
+	case ACCELQ_SYNC_FOR_CPU:
+		/*
+		 * Only DMA_FROM_DEVICE does not wait for the buffer's readers too. But exporters
+		 * sync our mapping in the direction given, and a read-only one has just its own.
+		 */
+		if (!buf->mem)
+			return dma_buf_begin_cpu_access(
+				buf->dmabuf, buf->writable ? DMA_FROM_DEVICE : DMA_TO_DEVICE);
+		accelq_mem_sync_for_cpu(buf->mem, offset, size);
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+void accelq_buffer_pin(struct accelq_buffer *buf)
+{
+	if (buf->mem)
+		buf->mem->pinned = true;
+	else
+		buf->pinned = true;
+}

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A program is copied out of the client's reach, and the copy is then verified. */
+#include <linux/cred.h>
+#include <linux/math64.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "driver/objects/program.h"
+
+/**
+ * struct accelq_loader - a load in progress
+ * @prog: The load fills in this program.
+ * @adev: The program is loaded for this device.
+ * @args: This is the client's request.
+ * @calls: This is the kernel's copy of the request's array of calls.
+ * @verifier: This is the state of the hardware's verifier.
+ * @next: The next start goes at this offset in the program's memory.
+ * @why: This gets the cause of a failure.
+ */
+struct accelq_loader {
+	struct accelq_program *prog;
+	struct accelq_device *adev;
+	const struct accelq_load_args *args;
+	struct accelq_call_desc *calls;
+	void *verifier;
+	u64 next;
+	struct accelq_reason *why;
+};
+
+static void accelq_program_free(struct accelq_object *obj)
+{
+	struct accelq_program *prog = container_of(obj, struct accelq_program, obj);
+
+	accelq_mem_free(&prog->mem);
+	kvfree(prog->calls);
+}
+
+const struct accelq_object_type accelq_program_type = {
+	.name = "program",
+	.free = accelq_program_free,
+};
+
+/* This copies in steps and gives up the CPU, because weights run to hundreds of megabytes. */
+static int accelq_copy_in(void *to, u64 from, size_t size)
+{
+	size_t done, chunk;
+
+	for (done = 0; done < size; done += chunk) {
+		chunk = min_t(size_t, size - done, SZ_256K);
+		if (copy_from_user(to + done, u64_to_user_ptr(from) + done, chunk))
+			return -EFAULT;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+static int accelq_load_call_descs(struct accelq_loader *ld)
+{
+	u32 n = ld->args->num_calls;
+
+	if (n > ACCELQ_MAX_CALLS)
+		return accelq_refuse(ld->why, -E2BIG, "%u calls are past the limit of %u", n,
+				     ACCELQ_MAX_CALLS);
+
+	ld->prog->num_calls = n ?: 1;
+	ld->prog->calls = kvcalloc(n ?: 1, sizeof(*ld->prog->calls), GFP_KERNEL_ACCOUNT);
+	ld->calls = kvmalloc_array(n, sizeof(*ld->calls), GFP_KERNEL_ACCOUNT);
+	if (!ld->prog->calls || !ld->calls)
+		return -ENOMEM;
+	return accelq_copy_in(ld->calls, ld->args->calls, n * sizeof(*ld->calls));
+}
+
+static u64 accelq_code_span(const struct accelq_code_desc *desc)
+{
+	return ALIGN((u64)desc->size, ACCELQ_ALIGN);
+}
+
+/* Places the code and the constants, and allocates their memory. */
+static int accelq_load_layout(struct accelq_loader *ld)
+{
+	u64 size = accelq_code_span(&ld->args->whole);
+	unsigned int i;
+
+	for (i = 0; i < ld->args->num_calls; i++)
+		size += accelq_code_span(&ld->calls[i].restore) +
+			accelq_code_span(&ld->calls[i].run) + accelq_code_span(&ld->calls[i].save);
+	if (size > ACCELQ_MAX_CODE_SIZE)
+		return accelq_refuse(ld->why, -E2BIG,
+				     "%llu bytes of code are past the limit of %u MiB", size,
+				     ACCELQ_MAX_CODE_SIZE / SZ_1M);
+	size += ACCELQ_ALIGN;
+
+	for (i = 0; i < ACCELQ_MAX_REGIONS; i++) {
+		const struct accelq_region_desc *desc = &ld->args->regions[i];
+		struct accelq_region *region = &ld->prog->regions[i];
+
+		if (desc->kind > ACCELQ_REGION_OUTPUT ||
+		    (desc->kind == ACCELQ_REGION_NONE && desc->size) ||
+		    (desc->kind != ACCELQ_REGION_CONST && desc->data))
+			return accelq_refuse(ld->why, -EINVAL,
+					     "region %u: its kind, size and data do not agree", i);
+
+		region->kind = desc->kind;
+		region->size = desc->size;
+		if (desc->kind == ACCELQ_REGION_CONST) {
+			region->offset = size;
+			size += ALIGN((u64)desc->size, ACCELQ_ALIGN);
+		}
+	}
+	return accelq_mem_alloc(ld->adev, &ld->prog->mem, size + ACCELQ_ALIGN, ld->why);
+}
+
+static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_desc *desc,
+			     struct accelq_start *start)
+{
+	void *code = accelq_mem_cpu(&ld->prog->mem) + ld->next;
+	u64 cycles;
+	int err;
+
+	if (desc->pad)
+		return accelq_refuse(ld->why, -EINVAL, "padding is not zero");
+	if (!desc->size)
+		return 0;
+
+	err = accelq_copy_in(code, desc->data, desc->size);
+	if (err)
+		return accelq_refuse(ld->why, err, "cannot read the code");
+
+	err = ld->adev->ops.verify(ld->verifier, code, desc->size, ld->prog->regions, &cycles,
+				   ld->why);
+	if (err)
+		return err;
+
+	start->code = ld->prog->mem.dma + ld->next;
+	start->size = desc->size;
+	start->estimate_us = min_t(u64, DIV_ROUND_UP_ULL(cycles, ld->adev->clock_mhz), U32_MAX);
+	ld->next += accelq_code_span(desc);
+	return 0;
+}
+
+/* The limit bounds the time that an urgent job may have to wait for a call. */
+static int accelq_check_call(struct accelq_loader *ld, unsigned int i)
+{
+	const struct accelq_call *call = &ld->prog->calls[i];
+	u64 us = max_t(u64, (u64)call->run.estimate_us + call->save.estimate_us,
+		       call->restore.estimate_us);
+	u32 limit_us = READ_ONCE(ld->adev->call_limit_us);
+
+	if (!call->run.size)
+		return accelq_refuse(ld->why, -EINVAL, "call %u has no code", i);
+	if ((i == 0 && call->restore.size) || (i == ld->prog->num_calls - 1 && call->save.size))
+		return accelq_refuse(ld->why, -EINVAL, "call %u has a stub where there is no cut",
+				     i);
+	if ((call->restore.size || call->save.size) && !ld->adev->banks_survive)
+		return accelq_refuse(
+			ld->why, -EOPNOTSUPP,
+			"call %u has a stub, but this device loses its banks between starts", i);
+	if (us > limit_us)
+		return accelq_refuse(
+			ld->why, -E2BIG,
+			"call %u %s may take %llu us, past the limit of %u us (call_limit_us in sysfs)",
+			i,
+			us == call->restore.estimate_us ? "to be restored" : "with its save stub",
+			us, limit_us);
+	return 0;
+}
+
+static int accelq_load_call(struct accelq_loader *ld, unsigned int i)
+{
+	const struct accelq_call_desc *desc = &ld->calls[i];
+	struct accelq_call *call = &ld->prog->calls[i];
+	int err;
+
+	err = accelq_load_start(ld, &desc->restore, &call->restore);
+	if (err)
+		return accelq_refuse(ld->why, err, "call %u's restore stub: %s", i, ld->why->text);
+	err = accelq_load_start(ld, &desc->run, &call->run);
+	if (err)
+		return accelq_refuse(ld->why, err, "call %u: %s", i, ld->why->text);
+	err = accelq_load_start(ld, &desc->save, &call->save);
+	if (err)
+		return accelq_refuse(ld->why, err, "call %u's save stub: %s", i, ld->why->text);
+	return accelq_check_call(ld, i);
+}
+
+static int accelq_check_total(struct accelq_loader *ld, u64 us)
+{
+	if (us <= ACCELQ_MAX_PROGRAM_MS * USEC_PER_MSEC)
+		return 0;
+	return accelq_refuse(ld->why, -E2BIG,
+			     "the program may take %llu ms or more, past the limit of %u ms",
+			     div_u64(us, USEC_PER_MSEC), ACCELQ_MAX_PROGRAM_MS);
+}
+
+static int accelq_load_code(struct accelq_loader *ld)
+{
+	struct accelq_program *prog = ld->prog;
+	u64 total_us = 0;
+	unsigned int i;
+	int err;
+
+	if (!ld->args->whole.size)
+		return accelq_refuse(ld->why, -EINVAL, "the uncut stream has no code");
+
+	err = accelq_load_start(ld, &ld->args->whole, &prog->whole);
+	if (err)
+		return accelq_refuse(ld->why, err, "the uncut stream: %s", ld->why->text);
+	err = accelq_check_total(ld, prog->whole.estimate_us);
+	if (err)
+		return err;
+
+	if (!ld->args->num_calls) {
+		prog->calls[0].run = prog->whole;
+		return accelq_check_call(ld, 0);
+	}
+
+	for (i = 0; i < prog->num_calls && !err; i++) {
+		err = accelq_load_call(ld, i);
+		total_us += prog->calls[i].run.estimate_us;
+		err = err ?: accelq_check_total(ld, total_us);
+	}
+	return err;
+}
+
+/* A scratch region is as large as the code uses it, not as it was declared. */
+static int accelq_load_regions(struct accelq_loader *ld)
+{
+	struct accelq_program *prog = ld->prog;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ACCELQ_MAX_REGIONS; i++) {
+		struct accelq_region *region = &prog->regions[i];
+
+		if (!region->hi)
+			continue;
+
+		prog->used |= BIT(i);
+		if (region->kind == ACCELQ_REGION_SCRATCH) {
+			prog->scratch |= BIT(i);
+			region->offset = prog->set_size;
+			prog->set_size += ALIGN(region->hi, ACCELQ_ALIGN);
+		} else if (region->kind == ACCELQ_REGION_CONST) {
+			err = accelq_copy_in(accelq_mem_cpu(&prog->mem) + region->offset,
+					     ld->args->regions[i].data, region->size);
+			if (err)
+				return accelq_refuse(ld->why, err, "region %u: cannot read it", i);
+		} else {
+			prog->bound |= BIT(i);
+		}
+	}
+	return 0;
+}
+
+static int accelq_load(struct accelq_loader *ld)
+{
+	int err;
+
+	err = accelq_load_call_descs(ld) ?: accelq_load_layout(ld);
+	if (err)
+		return err;
+
+	ld->verifier = ld->adev->ops.verifier_create(ld->adev, ld->prog->regions);
+	if (!ld->verifier)
+		return -ENOMEM;
+
+	err = accelq_load_code(ld) ?: accelq_load_regions(ld);
+	if (err)
+		return err;
+
+	accelq_mem_sync_for_device(&ld->prog->mem, 0, ld->prog->mem.size);
+	return 0;
+}
+
+int accelq_program_load(struct accelq_client *client, const struct accelq_load_args *args,
+			struct accelq_reason *why)
+{
+	struct accelq_loader ld = { .adev = client->adev, .args = args, .why = why };
+	int err;
+
+	ld.prog = accelq_object_create(client, &accelq_program_type, sizeof(*ld.prog), why);
+	if (IS_ERR(ld.prog))
+		return PTR_ERR(ld.prog);
+
+	ld.prog->user = from_kuid(&init_user_ns, current_euid());
+	err = accelq_load(&ld);
+	kvfree(ld.verifier);
+	kvfree(ld.calls);
+	return accelq_object_finish(&ld.prog->obj, err);
+}

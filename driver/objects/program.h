@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ACCELQ_PROGRAM_H
+#define ACCELQ_PROGRAM_H
+
+#include "driver/base/memory.h"
+#include "driver/objects/client.h"
+
+/**
+ * struct accelq_program - verified code and its constants, which never change once they are loaded
+ * @obj: This holds the handle and the reference count.
+ * @mem: This holds every start, and then the constant regions. Userspace cannot map it.
+ * @user: This user loaded the program, and so owns the data that its jobs leave on chip.
+ * @whole: This is the uncut stream.
+ * @calls: This is the cut form.
+ * @num_calls: This is the length of @calls, which is at least 1.
+ * @regions: Each entry describes the region behind the base address of the same number.
+ * @used: This is the mask of the regions that any start uses.
+ * @scratch: This is the mask of the used regions that are scratch regions.
+ * @bound: This is the mask of the used regions that are inputs or outputs.
+ * @set_size: One set of scratch regions takes this many bytes.
+ */
+struct accelq_program {
+	struct accelq_object obj;
+	struct accelq_mem mem;
+	u32 user;
+	struct accelq_start whole;
+	struct accelq_call *calls;
+	u32 num_calls;
+	struct accelq_region regions[ACCELQ_MAX_REGIONS];
+	unsigned long used;
+	unsigned long scratch;
+	unsigned long bound;
+	u64 set_size;
+};
+
+extern const struct accelq_object_type accelq_program_type;
+
+int accelq_program_load(struct accelq_client *client, const struct accelq_load_args *args,
+			struct accelq_reason *why);
+
+#endif /* ACCELQ_PROGRAM_H */

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The end of a job reaches its client through its fence, its result and a wake-up. */
+#include <linux/poll.h>
+
+#include "driver/objects/binding.h"
+#include "driver/objects/deps.h"
+#include "driver/objects/fence.h"
+#include "driver/objects/uring_cmd.h"
+#include "driver/objects/workspace.h"
+#include "driver/sched/complete.h"
+#include "driver/sched/trace.h"
+
+/* Tells the client of a job that the scheduler has let go of. Runs with no lock held. */
+void accelq_job_complete(struct accelq_job *job)
+{
+	struct accelq_binding *binding = accelq_job_binding(job);
+	struct accelq_client *client = binding->obj.client;
+	struct accelq_result *result = job->result;
+	struct accelq_workspace *ws = job->ws;
+	struct io_uring_cmd *cmd = job->cmd;
+	int status = job->policy.status;
+	bool polled = job->polled;
+	unsigned long flags;
+
+	trace_accelq_complete(&job->policy);
+	if (job->deps)
+		accelq_deps_destroy(job);
+	if (job->fence)
+		accelq_fence_finish(job->fence, status);
+
+	result->submit_ns = job->submit_ns;
+	result->start_ns = job->start_ns;
+	result->end_ns = job->end_ns;
+	result->run_ns = job->policy.run_ns;
+	result->status = status;
+	result->core = job->policy.core;
+	result->preemptions = job->policy.preemptions;
+
+	/* From here on the job may be in flight again. */
+	spin_lock_irqsave(&client->lock, flags);
+	/* Pairs with the client's acquiring load, so that the tag vouches for the rest. */
+	smp_store_release(&result->tag, job->tag);
+	job->busy = false;
+	if (polled)
+		list_add_tail(&job->done_link, &client->done);
+	spin_unlock_irqrestore(&client->lock, flags);
+
+	if (cmd)
+		accelq_uring_complete(cmd, status);
+	if (polled && wq_has_sleeper(&client->wait))
+		wake_up_interruptible_poll(&client->wait, EPOLLIN | EPOLLRDNORM);
+	if (wq_has_sleeper(&job->wait))
+		wake_up_interruptible(&job->wait);
+
+	accelq_object_put_atomic(&ws->obj);
+	accelq_object_put_atomic(&binding->obj);
+}

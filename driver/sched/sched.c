@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * This file carries out the policy's decisions. Every entry point takes the device's lock, tells
+ * the policy what happened, and starts what it picks. It completes the job that ended only after
+ * unlocking, so that no core waits for that.
+ */
+#include <linux/ktime.h>
+#include <linux/sched.h>
+
+#include "driver/objects/binding.h"
+#include "driver/objects/deps.h"
+#include "driver/objects/workspace.h"
+#include "driver/sched/complete.h"
+#include "driver/sched/sched.h"
+#include "driver/sched/stats.h"
+
+#define ACCELQ_WATCHDOG_PERIOD_MS 20
+
+static struct accelq_job *to_accelq_job(struct accelq_policy_job *job)
+{
+	return container_of(job, struct accelq_job, policy);
+}
+
+static const struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accelq_step step)
+{
+	const struct accelq_call *call = &job->policy.calls[job->policy.call];
+
+	switch (step) {
+	case ACCELQ_STEP_CALL:
+		return &call->run;
+	case ACCELQ_STEP_SAVE:
+		return &call[-1].save;
+	case ACCELQ_STEP_RESTORE:
+		return &call->restore;
+	default:
+		return &accelq_job_binding(job)->prog->whole;
+	}
+}
+
+/* Gives a core that is not running its next start, if it has one. */
+static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u64 now)
+{
+	enum accelq_step step = accelq_policy_next(&adev->policy, c);
+	struct accelq_core *core = &adev->cores[c];
+
+	lockdep_assert_held(&adev->lock);
+
+	if (step == ACCELQ_STEP_IDLE) {
+		adev->idle |= BIT(c);
+		accelq_stats_dispatched(adev, c, now);
+		return;
+	}
+
+	if (step == ACCELQ_STEP_CLEAR) {
+		core->start = &adev->clear;
+		adev->ops.start(adev, c, core->start->code, &adev->clear_base, BIT(0));
+	} else {
+		struct accelq_job *job = to_accelq_job(adev->policy.cores[c].job);
+		struct accelq_binding *binding = accelq_job_binding(job);
+
+		if (!job->start_ns) {
+			job->start_ns = now;
+			job->set = accelq_workspace_take_set(job->ws, binding->bases);
+		}
+		core->start = accelq_sched_code(job, step);
+		adev->ops.start(adev, c, core->start->code, binding->bases, binding->prog->used);
+	}
+	core->start_ns = now;
+	core->starts++;
+	adev->idle &= ~BIT(c);
+	accelq_stats_dispatched(adev, c, now);
+}
+
+/* An idle core gives no job up, so one pass leaves none of them with work to find. */
+static void accelq_sched_offer(struct accelq_device *adev, unsigned long cores, u64 now)
+{
+	for (cores &= adev->idle; cores; cores &= cores - 1)
+		accelq_sched_dispatch(adev, __ffs(cores), now);
+}
+
+/* Takes back what a job that has ended held under the lock. */
+static void accelq_sched_retire(struct accelq_job *job, u64 now)
+{
+	if (job->start_ns)
+		job->ws->free_sets |= BIT(job->set);
+	list_del_init(&job->queue_link);
+	job->end_ns = now;
+}
+
+static void accelq_sched_notify(struct accelq_device *adev, struct accelq_job *ended)
+{
+	if (ended)
+		accelq_job_complete(ended);
+	/*
+	 * No barrier is needed, as waiters test their conditions under the lock that we just held.
+	 */
+	if (waitqueue_active(&adev->start_ended))
+		wake_up(&adev->start_ended);
+}
+
+void accelq_sched_arm_watchdog(struct accelq_device *adev)
+{
+	lockdep_assert_held(&adev->lock);
+
+	if (adev->watching)
+		return;
+
+	adev->watching = true;
+	queue_delayed_work(system_highpri_wq, &adev->watchdog,
+			   msecs_to_jiffies(ACCELQ_WATCHDOG_PERIOD_MS));
+}
+
+/* Hands a job that waits for nothing more to the policy. */
+void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now)
+{
+	lockdep_assert_held(&adev->lock);
+
+	job->blocked = false;
+	accelq_policy_add(&adev->policy, &job->policy);
+	accelq_sched_offer(adev, job->policy.queue->cores, now);
+	accelq_sched_arm_watchdog(adev);
+}
+
+void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order)
+{
+	const struct accelq_program *prog = job->ws->prog;
+	struct accelq_queue *queue = job->ws->queue;
+	struct accelq_policy_job *pj = &job->policy;
+	int status = 0;
+	u64 now;
+
+	spin_lock_irq(&adev->lock);
+	now = ktime_get_ns();
+	job->submit_ns = now;
+	job->start_ns = 0;
+	accelq_policy_job_init(pj, &queue->policy, prog->calls, prog->num_calls, prog->user, order);
+	trace_accelq_submit(pj);
+
+	if (accelq_queue_stranded(adev, queue))
+		status = -ENODEV;
+	else if (!queue->open)
+		status = -ECANCELED;
+	else if (job->deps)
+		status = accelq_deps_arm(job, now);
+
+	if (status) {
+		pj->status = status;
+		job->end_ns = now;
+	} else {
+		if (!job->blocked)
+			accelq_sched_admit(adev, job, now);
+		list_add_tail(&job->queue_link, &queue->jobs);
+	}
+	spin_unlock_irq(&adev->lock);
+
+	if (status)
+		accelq_job_complete(job);
+}
+
+/**
+ * accelq_sched_poll() - if a core's start has ended, make its next
+ * @adev: the device
+ * @c: the core
+ *
+ * This is the interrupt handler, and the watchdog's way to make up for a lost interrupt.
+ *
+ * Return: whether the hardware reported an end.
+ */
+bool accelq_sched_poll(struct accelq_device *adev, unsigned int c)
+{
+	struct accelq_policy_job *ended;
+	unsigned long flags;
+	bool acked;
+	u64 now;
+
+	spin_lock_irqsave(&adev->lock, flags);
+	acked = adev->ops.ack(adev, c);
+	if (!acked || !(adev->online & ~adev->idle & ~adev->stalled & BIT(c))) {
+		spin_unlock_irqrestore(&adev->lock, flags);
+		return acked;
+	}
+
+	now = ktime_get_ns();
+	ended = accelq_policy_finish(&adev->policy, c, now - adev->cores[c].start_ns);
+	if (ended)
+		accelq_sched_retire(to_accelq_job(ended), now);
+	accelq_sched_dispatch(adev, c, now);
+	accelq_sched_offer(adev, ~BIT(c), now);
+	spin_unlock_irqrestore(&adev->lock, flags);
+
+	accelq_sched_notify(adev, ended ? to_accelq_job(ended) : NULL);
+	return true;
+}
+
+/**
+ * accelq_sched_end() - end a job early
+ * @adev: the device, whose lock the caller holds
+ * @job: a job that the scheduler may or may not have
+ * @status: the status that the job ends with
+ *
+ * Return: true if the caller must complete it once the lock is dropped.
+ */
+bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status)
+{
+	lockdep_assert_held(&adev->lock);
+
+	if (job->blocked)
+		job->policy.status = status;
+	else if (!accelq_policy_cancel(&adev->policy, &job->policy, status))
+		return false;
+
+	job->blocked = false;
+	accelq_sched_retire(job, ktime_get_ns());
+	return true;
+}
+
+/**
+ * accelq_sched_abort() - fail the job of a stalled core
+ * @adev: the device
+ * @c: the core
+ * @stopped: whether the core has been reset. If not, it goes offline and keeps all the memory that
+ *	it could reach.
+ */
+void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped)
+{
+	struct accelq_job *job;
+	u64 now;
+
+	spin_lock_irq(&adev->lock);
+	now = ktime_get_ns();
+	job = to_accelq_job(
+		accelq_policy_abort(&adev->policy, c, now - adev->cores[c].start_ns, -ETIMEDOUT));
+	accelq_sched_retire(job, now);
+	adev->stalled &= ~BIT(c);
+	accelq_stats_reset(adev, c, stopped, now);
+
+	if (stopped) {
+		/* The start may have ended just before the reset. */
+		adev->ops.ack(adev, c);
+		adev->idle |= BIT(c);
+	} else {
+		WRITE_ONCE(adev->online, adev->online & ~BIT(c));
+		if (adev->cores[c].start == &adev->clear) {
+			adev->clear_mem->pinned = true;
+		} else {
+			accelq_binding_pin(accelq_job_binding(job));
+			job->ws->mem.pinned = true;
+			job->ws->free_sets &= ~BIT(job->set);
+		}
+	}
+	accelq_sched_offer(adev, adev->online, now);
+	spin_unlock_irq(&adev->lock);
+
+	accelq_sched_notify(adev, job);
+}
+
+bool accelq_sched_quiet(struct accelq_device *adev)
+{
+	bool quiet;
+
+	spin_lock_irq(&adev->lock);
+	quiet = adev->idle == adev->online;
+	spin_unlock_irq(&adev->lock);
+	return quiet;
+}

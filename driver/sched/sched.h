@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ACCELQ_SCHED_H
+#define ACCELQ_SCHED_H
+
+#include <linux/types.h>
+
+struct accelq_device;
+struct accelq_job;
+
+void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order);
+void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now);
+bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status);
+bool accelq_sched_poll(struct accelq_device *adev, unsigned int c);
+void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped);
+void accelq_sched_arm_watchdog(struct accelq_device *adev);
+bool accelq_sched_quiet(struct accelq_device *adev);
+
+#endif /* ACCELQ_SCHED_H */
