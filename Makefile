@@ -34,7 +34,7 @@ MODELS ?= $(shell selftests/vm/models --where)
 WITH_MODELS = $(if $(MODELS),ACCELQ_MODELS='$(models_path)',env -u ACCELQ_MODELS)
 models_path = $(or $(shell realpath -qe -- '$(MODELS)'/),$(error MODELS=$(MODELS) is not a folder))
 
-.PHONY: help host demo test test-kernels bench fuzz stress lint models man clean
+.PHONY: help host demo test test-all test-kernels bench fuzz stress lint models man clean
 
 help:
 	@echo 'make [CROSS_COMPILE=...]                  build the library and the command'
@@ -43,7 +43,8 @@ help:
 	@echo 'make deb                                  build Debian packages in build/deb'
 	@echo
 	@echo 'make demo [MODELS=DIR]                    show preemption on the emulated board'
-	@echo 'make test [MODELS=DIR] [ONLY=REGEX]       run the host and guest tests'
+	@echo 'make test [MODELS=DIR] [ONLY=REGEX]       test every feature, in a few minutes'
+	@echo 'make test-all [MODELS=DIR] [ONLY=REGEX]   run the rest: kernels, packages, fuzzers'
 	@echo 'make test-kernels [MODELS=DIR]            build and test the module on each supported kernel'
 	@echo 'make fuzz [SECONDS=600] [ONLY=...]        run each fuzzer for that long'
 	@echo 'make stress [SEED=N]                      100,000 jobs among kills, hangs and unbinds'
@@ -63,8 +64,8 @@ host:
 demo:
 	@$(WITH_MODELS) selftests/tools/demo/run
 
-test: host
-	@$(WITH_MODELS) selftests/harness/run-tests '$(value ONLY)'
+test test-all: host
+	@$(WITH_MODELS) selftests/harness/run-tests $@ '$(value ONLY)'
 
 test-kernels: host
 	@$(WITH_MODELS) selftests/driver/kernels/run

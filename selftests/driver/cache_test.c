@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Behind the cache of selftests/mock/modules/cache.c, where data crosses between the CPU and the DPU
- * only if it is synced. Each test then loses the sync that it is about, and must see the damage.
+ * Behind the cache of selftests/mock/modules/cache.c, where data crosses between the CPU and the
+ * DPU only if it is synced. Each test then loses the sync that it is about, and must see the
+ * damage.
  */
 #include <linux/dma-buf.h>
 #include <sys/ioctl.h>

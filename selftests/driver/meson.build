@@ -12,7 +12,7 @@ foreach name : ['cache', 'exit', 'hang', 'hog', 'limits', 'nomem', 'secrets', 't
              install: true, install_dir: tests_dir)
 endforeach
 
-install_data('kernels/each', 'kernels/real_board_test', install_dir: tests_dir)
+install_data('kernels/real_board_test', install_dir: tests_dir)
 
 if not meson.is_cross_build()
   subdir('unit')

@@ -8,4 +8,4 @@ if not meson.is_cross_build()
   test('layers', find_program('layers/layers_test'), protocol: 'tap')
 endif
 
-install_data('tap.sh', install_dir: tests_dir)
+install_data('each', 'tap.sh', install_dir: tests_dir)

@@ -5,6 +5,7 @@
 generated_models() {
 	local dir=$TOP/build/generated netgen=$TOP/build/host/selftests/harness/netgen/accelq-netgen
 
+	flock 8
 	if [[ ! $dir -nt $netgen ]]; then
 		say "generating networks"
 		rm -rf "$dir" "$dir.new"
@@ -12,4 +13,4 @@ generated_models() {
 		mv "$dir.new" "$dir"
 	fi
 	echo "$dir"
-}
+} 8>"$TOP/build/generated.lock"

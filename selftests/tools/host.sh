@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # For tests that run commands in a guest, and judge what they printed with the host's tools.
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-PATH=$TOP/build/host/tools:$TOP/build/host/selftests/harness/netgen:$TOP/build/host/selftests/tools:$PATH
+PATH=$TOP/build/host/selftests/harness/netgen:$TOP/build/host/selftests/tools:$PATH
+PATH=$TOP/build/host/tools:$PATH
 # shellcheck source=selftests/harness/tap.sh
 . "$TOP/selftests/harness/tap.sh"
 trap 'rm -rf "$PWD"' EXIT

@@ -59,10 +59,26 @@ fresh_dir() {
 	echo "$2" >"$1/key"
 }
 
+# is_current DIR: whether nothing in the checkout has changed since DIR's last build began. Asking
+# the build tools instead would cost seconds at each boot. If it has, build and call mark_current.
+is_current() {
+	[[ -e $1/built && -z $(find "$TOP" \( -name .git -o -path "$BUILD" \) -prune -o \
+		-newer "$1/built" -print -quit) ]] && return
+	rm -f "$1/built"
+	touch "$1/begun"
+	return 1
+}
+
+mark_current() {
+	mv "$1/begun" "$1/built"
+}
+
 # build_board QEMU: makes $BUILD/board/board.so.
 build_board() {
 	fresh_dir "$BUILD/board" "$1"
+	! is_current "$BUILD/board" || return 0
 	make -s -C "$BUILD/board" -f "$TOP/selftests/mock/qemu/Makefile" -j"$(nproc)" TOP="$TOP" QEMU="$1"
+	mark_current "$BUILD/board"
 }
 
 # link_sources DIR: the module's. Not what a build in the checkout has left among them.
@@ -92,8 +108,9 @@ build_module() {
 	local release
 
 	release=$(<"$1/release")
+	fresh_dir "$2" "$1"
+	! is_current "$2" || return 0
 	kbuild "$1" "$2"
-	[[ ! -e $2/root || $(find "$2/src" -name '*.ko' -newer "$2/root") ]] || return 0
 	rm -rf "$2/root" "$2/new"
 	mkdir -p "$2/new/usr"
 	cp -r "$1/lib" "$2/new/usr"
@@ -101,6 +118,7 @@ build_module() {
 	find "$2/src" -name '*.ko' -exec cp -t "$2/new/usr/lib/modules/$release/updates" {} +
 	depmod -b "$2/new/usr" "$release"
 	mv "$2/new" "$2/root"
+	mark_current "$2"
 }
 
 # build_userspace SYSROOT: makes $BUILD/guest/root.
@@ -108,18 +126,17 @@ build_userspace() {
 	local dir=$BUILD/guest
 
 	fresh_dir "$dir" "$1"
+	! is_current "$dir" || return 0
 	if [[ ! -e $dir/build.ninja ]]; then
 		sed "s|@SYSROOT@|$1|" "$VM/cross.ini" >"$dir/cross.ini"
 		meson setup "$dir" "$TOP" --cross-file "$dir/cross.ini" --prefix /usr \
 			--libdir lib/$MULTIARCH -Dtests=true -Dwerror=true
 	fi
 	ninja -C "$dir"
-	[[ -e $dir/root && -z $(find "$dir" "$TOP" \( -path "$dir/root" -o -name .git -o \
-		-path "$BUILD" \) -prune -o -type f -newer "$dir/installed" -print -quit) ]] && return
 	rm -rf "$dir/root"
 	meson install -C "$dir" --no-rebuild --quiet --destdir "$dir/root"
 	mkdir -p "$dir/root/usr"
-	touch "$dir/installed"
+	mark_current "$dir"
 }
 
 # build WHAT COMMAND...: one of the builds above. The caller holds lock_build.

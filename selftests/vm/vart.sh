@@ -62,17 +62,18 @@ build_adapter() {
 	local dir=$BUILD/vart folder=usr/lib/$MULTIARCH/accelq
 
 	fresh_dir "$dir" "$1"
+	! is_current "$dir" || return 0
 	if [[ ! -e $dir/build.ninja ]]; then
 		sed "s|@SYSROOT@|$1|" "$VM/cross.ini" >"$dir/cross.ini"
 		meson setup "$dir" "$TOP" --cross-file "$dir/cross.ini" --prefix /usr \
 			--libdir "lib/$MULTIARCH" -Dauto_features=disabled -Dvart=enabled -Dwerror=true
 	fi
 	ninja -C "$dir"
-	[[ -e $dir/root && -z $(find "$dir/vart" -type f -newer "$dir/root" -print -quit) ]] && return
 	rm -rf "$dir/root" "$dir/all"
 	meson install -C "$dir" --no-rebuild --quiet --destdir "$dir/all"
 	mkdir -p "$dir/root/$folder"
 	mv "$dir/all/$folder/vart" "$dir/root/$folder"
+	mark_current "$dir"
 }
 
 # add_vart ROOT: put the bindings and the adapter in a run's root. The caller holds lock_build.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef SELFTESTS_UNIT_REFUSED_H
-#define SELFTESTS_UNIT_REFUSED_H
+#ifndef SELFTESTS_REFUSED_H
+#define SELFTESTS_REFUSED_H
 
 #include "kselftest_harness.h"
 #include "libsched/error.h"

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
-foreach name : ['cut_models', 'cut_streams']
+foreach name, suite : {'cut_models': 'test-all', 'cut_streams': []}
   test(name, executable(name + '_test', name + '_test.c', 'sim.c', verifier_sources,
                         dependencies: [kselftest_dep, host_dep, netgen_dep, stream_dep]),
-       protocol: 'tap', timeout: 1800)
+       protocol: 'tap', suite: suite, timeout: 1800)
 endforeach
 
 executable('cut_fuzz', 'cut_fuzz.c', 'sim.c', code_fuzz_sources, dependencies: fuzz_dep,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The harness, with fixtures that open an app through each door. Its network takes a few calls. */
-#ifndef SELFTESTS_LIBRARY_FIXTURE_H
-#define SELFTESTS_LIBRARY_FIXTURE_H
+#ifndef SELFTESTS_JOBS_FIXTURE_H
+#define SELFTESTS_JOBS_FIXTURE_H
 
 #include "kselftest_harness.h"
 #include "selftests/libsched/jobs/app.h"
