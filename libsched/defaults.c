@@ -9,9 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/printable.h"
+#include "libsched/base/error.h"
 #include "libsched/defaults.h"
-#include "libsched/error.h"
-#include "libsched/xmodel.h"
+#include "libsched/model/file.h"
 
 #define SEPARATORS ",;\n"
 /* Some files of variables, such as Docker's, pass their quotes on. */
@@ -180,21 +181,21 @@ static void add_given_names(FILE *list, const char *lines)
 	}
 }
 
-static void add_own_names(FILE *list, const char *path, const struct xmodel *file,
+static void add_own_names(FILE *list, const char *path, const struct model_file *file,
 			  const struct accelq_model_options *options)
 {
 	if (path)
 		add_file(list, path, strlen(path));
-	add_name(list, file->pb->name, strlen(file->pb->name));
+	add_name(list, file->name, strlen(file->name));
 	for (size_t i = 0; i < file->n_dpus; i++) {
-		const char *name = file->dpus[i].subgraph->pb->name;
+		const char *name = file->dpus[i].subgraph->name;
 
 		if ((options->flags & ACCELQ_MODEL_GRAPH) || i == options->subgraph)
 			add_name(list, name, strlen(name));
 	}
 }
 
-static int list_names(const char *path, const struct xmodel *file,
+static int list_names(const char *path, const struct model_file *file,
 		      const struct accelq_model_options *options, struct names *names)
 {
 	FILE *list = open_memstream(&names->text, &names->size);
@@ -244,17 +245,10 @@ int defaults_open_log(const char *path)
 	return fd < 0 ? error_set(-errno, DEFAULTS_LOG ": %s: %m", path) : fd;
 }
 
-/* By way of the error's message, which makes a file's names harmless to a terminal. */
-static const char *harmless(const char *untrusted)
-{
-	error_set(0, "%s", untrusted);
-	return error_get();
-}
-
 static void describe(FILE *log, const struct names *names, struct rules *const *rules,
 		     const unsigned int *values)
 {
-	fprintf(log, "%s[%d]: priority %u, ", harmless(program_invocation_short_name), getpid(),
+	fprintf(log, "%s[%d]: priority %u, ", program_invocation_short_name, getpid(),
 		values[SETTING_PRIORITY]);
 	if (values[SETTING_CORES])
 		fprintf(log, "cores %#x", values[SETTING_CORES]);
@@ -262,40 +256,40 @@ static void describe(FILE *log, const struct names *names, struct rules *const *
 		fputs("all cores", log);
 	fprintf(log, ", calls of %u us for", values[SETTING_CALL_US]);
 	for (const char *name = NULL; (name = next_name(names, name));)
-		fprintf(log, " '%s'", harmless(name));
+		fprintf(log, " '%s'", name);
 
 	for (int s = 0; s < SETTINGS; s++)
 		for (const struct rule *r = rules[s]->rule; r < rules[s]->rule + rules[s]->count;
 		     r++)
 			if (r->pattern && !matches(r->pattern, names))
 				fprintf(log, "; no match for %s's '%s'", settings[s].variable,
-					harmless(r->pattern));
-	fputc('\n', log);
+					r->pattern);
 }
 
 static int write_log(const struct names *names, struct rules *const *rules,
 		     const unsigned int *values)
 {
 	const char *path = secure_getenv(DEFAULTS_LOG);
-	FILE *log;
-	int fd;
+	char *line = NULL;
+	size_t size;
+	FILE *text;
+	int fd, err = 0;
 
 	if (!path || !*path)
 		return 0;
-	fd = defaults_open_log(path);
-	if (fd < 0)
-		return fd;
-	log = fdopen(fd, "a");
-	if (!log) {
-		close(fd);
+	text = open_memstream(&line, &size);
+	if (!text)
 		return out_of_memory();
-	}
 
-	describe(log, names, rules, values);
-	return ferror(log) | fclose(log) ? error_set(-EIO, DEFAULTS_LOG ": %s: %m", path) : 0;
+	describe(text, names, rules, values);
+	fd = (ferror(text) | fclose(text)) || !line ? out_of_memory() : defaults_open_log(path);
+	if (fd >= 0 && (dprintf(fd, "%s\n", make_printable(line)) < 0) | close(fd))
+		err = error_set(-EIO, DEFAULTS_LOG ": %s: %m", path);
+	free(line);
+	return fd < 0 ? fd : err;
 }
 
-int defaults_choose(const char *path, const struct xmodel *file,
+int defaults_choose(const char *path, const struct model_file *file,
 		    const struct accelq_model_options *options, unsigned int values[SETTINGS])
 {
 	struct rules *rules[SETTINGS] = {};

@@ -12,7 +12,7 @@
 
 #define DEFAULTS_LOG "ACCELQ_LOG"
 
-struct xmodel;
+struct model_file;
 
 enum setting {
 	SETTING_PRIORITY,
@@ -40,7 +40,7 @@ int rules_parse(enum setting setting, const char *source, const char *text, stru
 int defaults_open_log(const char *path);
 
 /* Gives the values of the model that @options ask of @file. @path is NULL for one in memory. */
-int defaults_choose(const char *path, const struct xmodel *file,
+int defaults_choose(const char *path, const struct model_file *file,
 		    const struct accelq_model_options *options, unsigned int values[SETTINGS]);
 
 #endif

@@ -1,83 +1,127 @@
 // SPDX-License-Identifier: MIT
-/* Making and releasing jobs. */
+/*
+ * The public job, which is either one run on the DPU or a graph. Every way to submit takes the same
+ * three steps: prepare each job, give its first run to the driver, and leave the rest to whoever
+ * will see it out. That is the caller's own wait, the event fd, or a thread of the library's.
+ */
 #include <stdlib.h>
+#include <string.h>
 
-#include "libsched/graph.h"
-#include "libsched/private.h"
+#include "libsched/base/clock.h"
+#include "libsched/base/error.h"
+#include "libsched/core/queue.h"
+#include "libsched/model.h"
+#include "libsched/notify/events.h"
+#include "libsched/notify/worker.h"
 
-int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
-		      struct accelq_job **job)
+/**
+ * struct accelq_job - a model with tensors of its own, and how it last ran
+ * @model: what it runs
+ * @run: its only run, or NULL if the model is a graph
+ * @graph: the graph's stages and memory, or NULL
+ * @watch: reports its end through the event fd
+ * @worker: sees it out on another thread, once that has been needed
+ * @data: the user's pointer
+ * @callback: the user's function, or NULL
+ * @order: the key for its next submission
+ * @expiry_ns: the expiry for its next submission, or 0
+ * @submitted: it has been submitted at least once
+ * @in_flight: it was submitted, and has not yet been seen to end
+ * @status: the outcome of its last submission
+ * @failure: a graph's message for @status, which may come from another thread; or NULL
+ */
+struct accelq_job {
+	struct accelq_model *model;
+	struct run *run;
+	struct graph_run *graph;
+	struct watch *watch;
+	struct worker *worker;
+	void *data;
+	void (*callback)(struct accelq_job *job, int status);
+	uint64_t order;
+	uint64_t expiry_ns;
+	bool submitted;
+	atomic_bool in_flight;
+	int status;
+	char *failure;
+};
+
+static void release(struct accelq_job *job)
 {
-	unsigned int num_tensors = model_num_tensors(model);
-	struct accelq_job *made;
-	int err;
-
-	if (queue && queue->device != model->device)
-		return error_set(-EXDEV,
-				 "the model and the queue come from two accelq_open() calls");
-
-	made = calloc(1, sizeof(*made) + num_tensors * sizeof(made->tensors[0]));
-	if (!made)
-		return error_errno(-ENOMEM, "making a job");
-
-	model->refs++;
-	made->model = model;
-	made->queue = queue;
-	for (unsigned int i = 0; i < num_tensors; i++)
-		made->tensors[i] =
-			(struct accelq_tensor){ .job = made, .layout = &model->tensors[i] };
-
-	err = queue_join(model, &made->queue);
-	if (!err)
-		err = model->graph ? graph_run_create(made) : buffers_create(made);
-	if (err) {
-		job_release(made);
-		return err;
-	}
-	made->desc.queue = made->queue->handle;
-	*job = made;
-	return 0;
-}
-
-/* Once the job has no thread. */
-void job_release(struct accelq_job *job)
-{
-	/* The caller may reuse an imported buffer as soon as this returns. */
-	if (job->in_flight && !job->run && !job_result(job) && !accelq_job_cancel(job))
-		while (job_wait_for_driver(job, ACCELQ_WAIT_FOREVER) == -EINTR)
-			;
-
-	events_forget(job);
-	graph_run_free(job);
-	buffers_free(job);
-	if (job->queue)
-		queue_leave(job->model, job->queue);
+	watch_free(job->watch);
+	run_free(job->run);
+	graph_run_free(job->graph);
 	accelq_model_free(job->model);
 	free(job->failure);
 	free(job);
 }
 
-void accelq_job_free(struct accelq_job *job)
+static int create_on(struct accelq_model *model, struct accelq_queue *queue,
+		     struct accelq_job **out)
 {
-	if (job && worker_stop(job))
-		job_release(job);
+	struct accelq_job *job = calloc(1, sizeof(*job));
+	int err;
+
+	if (!job)
+		return error_errno(-ENOMEM, "making a job");
+
+	job->model = model_get(model);
+	if (model_graph(model))
+		err = graph_run_create(model_graph(model), queue, &job->in_flight, &job->graph);
+	else
+		err = run_create(model_program(model), queue, &job->in_flight, &job->run);
+	if (!err) {
+		job->watch = watch_create(model_device(model), job, job->run);
+		err = job->watch ? 0 : error_errno(-ENOMEM, "making a job");
+	}
+	if (err)
+		release(job);
+	else
+		*out = job;
+	return err;
 }
 
-static struct accelq_tensor *job_tensor(struct accelq_job *job, unsigned int index)
+int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
+		      struct accelq_job **job)
 {
-	return job->run ? graph_run_port(job, index) : &job->tensors[index];
+	int err;
+
+	if (queue && queue_device(queue) != model_device(model))
+		return error_set(-EXDEV,
+				 "the model and the queue come from two accelq_open() calls");
+	if (queue)
+		return create_on(model, queue, job);
+
+	err = model_default_queue(model, &queue);
+	if (err)
+		return err;
+
+	err = create_on(model, queue, job);
+	accelq_queue_free(queue);
+	return err;
+}
+
+void accelq_job_free(struct accelq_job *job)
+{
+	if (job && (!job->worker || worker_free(job->worker)))
+		release(job);
+}
+
+static struct accelq_tensor *tensor_at(struct accelq_job *job, unsigned int index)
+{
+	return job->run ? run_tensor(job->run, index) : graph_run_tensor(job->graph, index);
 }
 
 struct accelq_tensor *accelq_job_input(struct accelq_job *job, unsigned int index)
 {
-	return index < job->model->info.num_inputs ? job_tensor(job, index) : NULL;
+	return index < accelq_model_info(job->model)->num_inputs ? tensor_at(job, index) : NULL;
 }
 
 struct accelq_tensor *accelq_job_output(struct accelq_job *job, unsigned int index)
 {
-	const struct accelq_model_info *info = &job->model->info;
+	const struct accelq_model_info *info = accelq_model_info(job->model);
 
-	return index < info->num_outputs ? job_tensor(job, info->num_inputs + index) : NULL;
+	return index < info->num_outputs ? tensor_at(job, info->num_inputs + index) : NULL;
 }
 
 void accelq_job_set_order(struct accelq_job *job, uint64_t order)
@@ -100,33 +144,321 @@ void *accelq_job_data(const struct accelq_job *job)
 	return job->data;
 }
 
+const struct accelq_job_stats *accelq_job_stats(const struct accelq_job *job)
+{
+	return job->run ? run_stats(job->run) : graph_run_stats(job->graph);
+}
+
+int accelq_job_cancel(struct accelq_job *job)
+{
+	return job->run ? run_cancel(job->run) : graph_run_cancel(job->graph);
+}
+
+/* Returns the job's status, with its message set for the calling thread. */
+static int explain(const struct accelq_job *job)
+{
+	return job->failure ? error_set(job->status, "%s", job->failure) : run_explain(job->status);
+}
+
+static int check_idle(const struct accelq_job *job)
+{
+	return job->in_flight ? run_explain(-EBUSY) : 0;
+}
+
+static void end(struct accelq_job *job, int status)
+{
+	job->status = status;
+	atomic_store_explicit(&job->in_flight, false, memory_order_release);
+}
+
+/* Does all that is left of a submitted job on the calling thread, whatever signals arrive. */
+static void finish(struct accelq_job *job)
+{
+	int status;
+
+	if (job->run) {
+		end(job, run_finish(job->run));
+		return;
+	}
+
+	while (graph_run_advance(job->graph, &status))
+		;
+	if (status)
+		job->failure = strdup(error_get());
+	end(job, status);
+}
+
+static void call_back(struct accelq_job *job)
+{
+	if (job->callback)
+		job->callback(job, job->status);
+}
+
+static void post(struct accelq_job *job)
+{
+	watch_post(job->watch);
+}
+
+static int need_worker(struct accelq_job *job)
+{
+	static const struct worker_ops ops = { .finish = finish,
+					       .call = call_back,
+					       .idle = post,
+					       .cancel = accelq_job_cancel,
+					       .release = release };
+
+	return job->worker ? 0 : worker_create(&ops, job, &job->worker);
+}
+
 int accelq_job_set_callback(struct accelq_job *job,
 			    void (*callback)(struct accelq_job *job, int status))
 {
-	int err;
+	int err = check_idle(job) ?: callback ? need_worker(job) : 0;
 
-	if (job->in_flight)
-		return error_set(-EBUSY, "the job is in flight");
-
-	err = callback ? worker_start(job) : 0;
 	if (!err)
 		job->callback = callback;
 	return err;
 }
 
-int accelq_job_cancel(struct accelq_job *job)
+/* Returns the run that goes to the driver first, or NULL for a graph that begins on the CPU. */
+static struct run *first_run(struct accelq_job *job)
 {
-	struct accelq_handle_args args = { .handle = job->desc.binding };
-	int err;
-
-	if (job->run)
-		return graph_run_cancel(job);
-
-	err = device_ioctl(job->model->device, ACCELQ_IOCTL_CANCEL, &args);
-	return err ? error_errno(err, "cancelling a job") : 0;
+	return job->run ?: graph_run_first(job->graph);
 }
 
-const struct accelq_job_stats *accelq_job_stats(const struct accelq_job *job)
+/* With @detached, the job must come to its end even if the caller never waits for it. */
+static int prepare(struct accelq_job *job, struct run_options *options, bool detached)
 {
-	return &job->stats;
+	options->order = job->order;
+	options->expiry_ns = job->expiry_ns;
+	job->expiry_ns = 0;
+	job->submitted = true;
+	if (job->failure) {
+		free(job->failure);
+		job->failure = NULL;
+	}
+	if (detached && !job->callback)
+		options->poll = watch_arm(job->watch) && job->run;
+	else
+		watch_disarm(job->watch);
+
+	if (job->run)
+		job->status = run_prepare(job->run, options);
+	else
+		job->status =
+			(detached ? need_worker(job) : 0) ?: graph_run_prepare(job->graph, options);
+	return job->status;
+}
+
+/* This is the submitter's last use of the job, which another thread may then release. */
+static int leave(struct accelq_job *job, bool detached)
+{
+	bool threaded = detached && (job->graph || job->callback);
+	struct run *first = first_run(job);
+
+	if (first && !job->status)
+		job->status = run_status(first);
+	atomic_store_explicit(&job->in_flight, !job->status, memory_order_release);
+	if (job->status)
+		return explain(job);
+
+	if (detached)
+		watch_submitted(job->watch);
+	if (threaded)
+		worker_hand_over(job->worker);
+	return 0;
+}
+
+static int submit(struct accelq_job *job, bool detached)
+{
+	int err = check_idle(job) ?: prepare(job, &(struct run_options){}, detached);
+	struct run *first = first_run(job);
+
+	if (err)
+		return err;
+
+	if (first)
+		runs_submit(&first, 1, !detached);
+	return leave(job, detached);
+}
+
+int accelq_job_submit(struct accelq_job *job)
+{
+	return submit(job, true);
+}
+
+int accelq_job_run(struct accelq_job *job)
+{
+	int err;
+
+	if (job->callback)
+		return submit(job, true) ?: accelq_job_wait(job, ACCELQ_FOREVER);
+
+	err = submit(job, false);
+	if (err)
+		return err;
+
+	finish(job);
+	return job->status;
+}
+
+static int submit_batch(struct accelq_job *const *jobs, unsigned int count)
+{
+	unsigned int num_runs = 0, num_taken = 0;
+	struct accelq_job *taken[MAX_BATCH];
+	struct run *runs[MAX_BATCH];
+	int first = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct accelq_job *job = jobs[i];
+
+		if (job->in_flight) {
+			first = first ?: -EBUSY;
+			continue;
+		}
+
+		taken[num_taken++] = job;
+		if (prepare(job, &(struct run_options){}, true))
+			continue;
+
+		/* This is set already, so that a job which is listed twice is refused once. */
+		atomic_store_explicit(&job->in_flight, true, memory_order_relaxed);
+		runs[num_runs] = first_run(job);
+		num_runs += !!runs[num_runs];
+	}
+
+	if (num_runs)
+		runs_submit(runs, num_runs, false);
+	for (unsigned int i = 0; i < num_taken; i++) {
+		int err = leave(taken[i], true);
+
+		first = first ?: err;
+	}
+	return run_explain(first);
+}
+
+int accelq_job_submit_many(struct accelq_job *const *jobs, unsigned int count)
+{
+	int first = 0;
+
+	for (unsigned int i = 1; i < count; i++)
+		if (jobs[i]->model != jobs[0]->model &&
+		    model_device(jobs[i]->model) != model_device(jobs[0]->model))
+			return error_set(-EXDEV, "the jobs come from two accelq_open() calls");
+
+	for (unsigned int i = 0; i < count; i += MAX_BATCH) {
+		int err = submit_batch(jobs + i, count - i < MAX_BATCH ? count - i : MAX_BATCH);
+
+		first = first ?: err;
+	}
+	return first;
+}
+
+/* With fences or with the caller's io_uring, the driver alone sees a job through. */
+static int check_single_run(const struct accelq_job *job)
+{
+	if (job->graph)
+		return error_set(-EOPNOTSUPP,
+				 "the driver cannot run a graph's CPU part: load a DPU subgraph");
+	return check_idle(job);
+}
+
+int accelq_job_submit_fenced(struct accelq_job *job, const int *in_fences,
+			     unsigned int num_in_fences, int *out_fence)
+{
+	struct run_options options = { .in_fences = in_fences,
+				       .num_in_fences = num_in_fences,
+				       .out_fence = out_fence };
+	int err;
+
+	if (num_in_fences > ACCELQ_MAX_IN_FENCES)
+		return error_set(-E2BIG, "%u in-fences are past the limit of %u", num_in_fences,
+				 ACCELQ_MAX_IN_FENCES);
+	err = check_single_run(job) ?: prepare(job, &options, true);
+	if (err)
+		return err;
+
+	runs_submit(&job->run, 1, false);
+	if (out_fence && !run_status(job->run))
+		*out_fence = run_out_fence(job->run);
+	return leave(job, true);
+}
+
+int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe)
+{
+	int err = device_check_uring_cmd(model_device(job->model));
+
+	if (!err && job->callback)
+		err = error_set(-EINVAL, "the job has a callback");
+	if (!err)
+		err = check_single_run(job) ?: prepare(job, &(struct run_options){}, false);
+	if (err)
+		return err;
+
+	run_prep_sqe(job->run, sqe);
+	job->in_flight = true;
+	return 0;
+}
+
+int accelq_job_complete(struct accelq_job *job, int res)
+{
+	if (!job->in_flight || job->graph || job->callback || run_complete(job->run, res))
+		return error_set(-EINVAL, "that CQE does not belong to this job's run");
+
+	end(job, run_status(job->run));
+	return explain(job);
+}
+
+/* Returns 0 for a wait that only looks. */
+static int64_t deadline_of(int64_t timeout_ns)
+{
+	if (timeout_ns < 0 || timeout_ns > INT64_MAX / 2)
+		return ACCELQ_WAIT_FOREVER;
+	return timeout_ns ? clock_ns() + timeout_ns : 0;
+}
+
+/* Returns 0 once the job has ended, however that went. */
+static int await_end(struct accelq_job *job, int64_t deadline_ns)
+{
+	int err = 0;
+
+	if (job->worker && !worker_is_caller(job->worker))
+		err = worker_wait(job->worker, deadline_ns);
+	else if (job->worker && job->in_flight)
+		return error_set(-EDEADLK, "a callback cannot wait for its own job");
+	if (err)
+		return run_explain(err);
+	if (!job->submitted)
+		return error_set(-EINVAL, "the job was never submitted");
+
+	if (job->graph) {
+		watch_disarm(job->watch);
+	} else if (job->in_flight) {
+		err = run_wait(job->run, deadline_ns);
+		if (!err)
+			end(job, run_status(job->run));
+	}
+	return run_explain(err);
+}
+
+int accelq_job_wait(struct accelq_job *job, int64_t timeout_ns)
+{
+	return await_end(job, deadline_of(timeout_ns)) ?: explain(job);
+}
+
+int accelq_job_wait_all(struct accelq_job *const *jobs, unsigned int count, int64_t timeout_ns)
+{
+	int64_t deadline_ns = deadline_of(timeout_ns);
+
+	/* The last job usually ends last, so that waiting for it first needs only one wake-up. */
+	for (unsigned int i = count; i--;) {
+		int err = await_end(jobs[i], deadline_ns);
+
+		if (err)
+			return err;
+	}
+	for (unsigned int i = 0; i < count; i++)
+		if (jobs[i]->status)
+			return explain(jobs[i]);
+	return 0;
 }

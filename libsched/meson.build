@@ -4,29 +4,25 @@ protobuf_dep = dependency('libprotobuf-c')
 uring_dep = dependency('liburing')
 has_uring_cmd = cc.has_member('struct io_uring_sqe', 'cmd_op', dependencies: uring_dep,
                               prefix: '#define _GNU_SOURCE\n#include <liburing.h>')
-summary('io_uring door', has_uring_cmd, bool_yn: true)
+summary('io_uring', has_uring_cmd, bool_yn: true)
 
-xir_pb = custom_target('xir.pb-c',
-                       input: 'xir.proto',
-                       output: ['xir.pb-c.c', 'xir.pb-c.h'],
-                       command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@',
-                                 '--c_out=@OUTDIR@', '@INPUT@'])
+subdir('model/xmodel')
 
-# All that needs no device: the model reader, the cutter and the environment's defaults.
+# The parts that need no device are static libraries, so that the host's tests can link them.
 model_lib = static_library('model',
-                           'arena.c',
-                           'cut/cut.c',
-                           'cut/emit.c',
-                           'cut/liveness.c',
-                           'cut/plan.c',
-                           'cut/stream.c',
-                           'cut/stubs.c',
+                           'base/arena.c',
+                           'base/error.c',
                            'defaults.c',
-                           'error.c',
-                           'xmodel.c',
-                           'xmodel_dpu.c',
-                           'xmodel_graph.c',
-                           xir_pb,
+                           'dpu/cut/cut.c',
+                           'dpu/cut/emit.c',
+                           'dpu/cut/liveness.c',
+                           'dpu/cut/plan.c',
+                           'dpu/cut/stream.c',
+                           'dpu/cut/stubs.c',
+                           'model/file.c',
+                           'model/parts.c',
+                           'model/reader.c',
+                           xmodel_sources,
                            include_directories: top_inc,
                            dependencies: [isa_dep, protobuf_dep],
                            gnu_symbol_visibility: 'hidden',
@@ -36,15 +32,15 @@ model_dep = declare_dependency(link_with: model_lib,
                                include_directories: top_inc,
                                dependencies: [isa_dep, protobuf_dep])
 
-# The built-in CPU operators. Linked whole, as accelq_op_attr() is public.
+# The built-in CPU operators are linked whole, as accelq_op_attr() is public.
 ops_lib = static_library('ops',
-                         'ops/fixed.c',
-                         'ops/layout.c',
-                         'ops/math.c',
-                         'ops/ops.c',
-                         'ops/priorbox.c',
-                         'ops/quantize.c',
-                         'ops/transpose.c',
+                         'convert/fixed.c',
+                         'graph/ops/layout.c',
+                         'graph/ops/math.c',
+                         'graph/ops/ops.c',
+                         'graph/ops/priorbox.c',
+                         'graph/ops/quantize.c',
+                         'graph/ops/transpose.c',
                          c_args: '-Wno-unused-parameter',
                          include_directories: top_inc,
                          dependencies: m_dep,
@@ -52,30 +48,32 @@ ops_lib = static_library('ops',
                          pic: true)
 ops_dep = declare_dependency(link_whole: ops_lib, include_directories: top_inc, dependencies: m_dep)
 
-convert_sources = files('addon.c', 'convert/convert.c', 'convert/quantizer.c')
+convert_sources = files('base/addon.c', 'convert/convert.c', 'convert/quantizer.c')
 
 version_map = meson.current_source_dir() / 'libaccelq.map'
 accelq_lib = shared_library('accelq',
-                            'buffer.c',
-                            'device.c',
-                            'events.c',
-                            'graph.c',
-                            'graph_describe.c',
-                            'graph_run.c',
+                            'command.c',
+                            'core/buffer.c',
+                            'core/device.c',
+                            'core/program.c',
+                            'core/queue.c',
+                            has_uring_cmd ? 'core/ring.c' : 'core/ring_none.c',
+                            'core/run.c',
+                            'core/submit.c',
+                            'core/tensor.c',
+                            'dpu/program.c',
+                            'graph/describe.c',
+                            'graph/plan.c',
+                            'graph/run.c',
                             'job.c',
                             'model.c',
-                            'program.c',
-                            'queue.c',
-                            has_uring_cmd ? 'ring.c' : 'ring_none.c',
-                            'subgraph.c',
-                            'submit.c',
-                            'tensor.c',
-                            'wait.c',
-                            'worker.c',
+                            'notify/events.c',
+                            'notify/worker.c',
                             convert_sources,
                             dependencies: [model_dep, ops_dep, uring_dep, dependency('threads'), m_dep],
                             gnu_symbol_visibility: 'hidden',
-                            link_args: '-Wl,--version-script=' + version_map,
+                            link_args: ['-Wl,--version-script=' + version_map,
+                                        '-Wl,--no-undefined-version', '-Wl,-Bsymbolic-functions'],
                             link_depends: 'libaccelq.map',
                             version: meson.project_version(),
                             install: true)

@@ -1,87 +1,33 @@
 // SPDX-License-Identifier: MIT
-/* Models: one DPU subgraph of a file, or its whole graph. The file is not kept. */
-#include <math.h>
+/* The public model, which is one DPU subgraph of a file or its whole graph. The file is not kept. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "libsched/base/error.h"
+#include "libsched/core/queue.h"
 #include "libsched/defaults.h"
-#include "libsched/graph.h"
-#include "libsched/private.h"
-#include "libsched/xmodel.h"
+#include "libsched/dpu/program.h"
+#include "libsched/include/accelq_subgraph.h"
+#include "libsched/model.h"
 
-struct accelq_model *model_create(struct accelq_device *device, const struct xmodel *file,
-				  size_t num_inputs, size_t num_outputs)
-{
-	struct accelq_model *model =
-		calloc(1, sizeof(*model) + (num_inputs + num_outputs) * sizeof(model->tensors[0]));
+/**
+ * struct accelq_model - a loaded model
+ * @refs: the user's reference, and one for each job
+ * @device: its device
+ * @program: what it runs, unless it is a graph
+ * @graph: its plan, or NULL
+ * @kept_queue: its default queue, if that preempts and has had a job
+ * @info: its description for the user
+ */
+struct accelq_model {
+	atomic_uint refs;
+	struct accelq_device *device;
+	struct program *program;
+	struct graph *graph;
+	struct accelq_queue *_Atomic kept_queue;
+	struct accelq_model_info info;
+};
 
-	if (!model)
-		return NULL;
-
-	model->refs = 1;
-	model->device = device;
-	device->refs++;
-	model->info.fingerprint = file->dpus[0].fingerprint;
-	model->info.num_subgraphs = file->n_dpus;
-	model->info.num_inputs = num_inputs;
-	model->info.num_outputs = num_outputs;
-	return model;
-}
-
-static int describe_tensor(struct model_tensor *to, const struct xmodel_tensor *from)
-{
-	*to = (struct model_tensor){
-		.info = {
-			.name = strdup(from->name),
-			.size = from->bytes,
-			.elements = from->elements,
-			.type = ACCELQ_INT8,
-			.element_size = 1,
-			.num_dims = from->n_dims,
-			.fix_point = from->fix_point,
-			.scale = ldexpf(1, -from->fix_point),
-		},
-		.region = from->region,
-		.offset = from->offset,
-	};
-	memcpy(to->info.shape, from->shape, sizeof(to->info.shape));
-	memcpy(to->info.strides, from->strides, sizeof(to->info.strides));
-	return to->info.name ? 0 : error_errno(-ENOMEM, "describing the tensors");
-}
-
-static int describe_tensors(struct accelq_model *model, const struct xmodel_dpu *dpu)
-{
-	int err = 0;
-
-	for (size_t i = 0; i < dpu->n_inputs && !err; i++)
-		err = describe_tensor(&model->tensors[i], &dpu->inputs[i]);
-	for (size_t i = 0; i < dpu->n_outputs && !err; i++)
-		err = describe_tensor(&model->tensors[dpu->n_inputs + i], &dpu->outputs[i]);
-	return err;
-}
-
-int model_load_subgraph(struct accelq_device *device, const struct xmodel *file,
-			const struct xmodel_dpu *dpu, const struct accelq_model_options *options,
-			struct accelq_model **out)
-{
-	struct accelq_model *model = model_create(device, file, dpu->n_inputs, dpu->n_outputs);
-	int err;
-
-	if (!model)
-		return error_errno(-ENOMEM, "describing the model");
-
-	model->info.fingerprint = dpu->fingerprint;
-	err = describe_tensors(model, dpu);
-	if (!err)
-		err = program_load(model, dpu, options);
-	if (err)
-		accelq_model_free(model);
-	else
-		*out = model;
-	return err; /* NOLINT(clang-analyzer-unix.Malloc): it cannot count references */
-}
-
-static int check_options(const struct accelq_model_options *options)
+static int check_options(const struct accelq_model_options *options, const struct model_file *file)
 {
 	if (options->flags & ~(ACCELQ_MODEL_GRAPH | ACCELQ_MODEL_LAYERS))
 		return error_set(-EINVAL, "unknown flags in %#x", options->flags);
@@ -90,55 +36,79 @@ static int check_options(const struct accelq_model_options *options)
 	for (unsigned int i = 0; i < options->num_operators; i++)
 		if (!options->operators[i].type || !options->operators[i].run)
 			return error_set(-EINVAL, "operator %u has no type or no run function", i);
-	return check_reserved(options->reserved, sizeof(options->reserved));
+	if (options->subgraph >= file->n_dpus)
+		return error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
+				 options->subgraph, file->n_dpus);
+	return error_if_reserved(options->reserved, sizeof(options->reserved));
 }
 
-static int load_file(struct accelq_device *device, const char *path, const struct xmodel *file,
-		     struct accelq_model_options options, struct accelq_model **model)
+static int load_code(struct accelq_model *model, const struct model_file *file,
+		     const struct accelq_model_options *options)
 {
-	unsigned int values[SETTINGS];
-	int err = check_options(&options);
+	const struct model_dpu *dpu = &file->dpus[options->subgraph];
+	int err = 0;
 
-	if (err)
-		return err;
-	if (options.subgraph >= file->n_dpus)
-		return error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
-				 options.subgraph, file->n_dpus);
-	err = defaults_choose(path, file, &options, values);
-	if (err)
+	model->info.fingerprint = dpu->fingerprint;
+	model->info.num_subgraphs = file->n_dpus;
+	if (options->flags & ACCELQ_MODEL_GRAPH)
+		err = graph_load(model->device, file, options, &model->info, &model->graph);
+	if (err || model->graph)
 		return err;
 
-	options.max_call_us = values[SETTING_CALL_US];
-	if (options.flags & ACCELQ_MODEL_GRAPH)
-		err = graph_load(device, file, &options, model);
-	else
-		err = model_load_subgraph(device, file, &file->dpus[options.subgraph], &options,
-					  model);
+	err = dpu_program_load(model->device, dpu, options, &model->program);
 	if (err)
 		return err;
 
-	(*model)->info.max_call_us = values[SETTING_CALL_US];
-	(*model)->info.priority = values[SETTING_PRIORITY];
-	(*model)->info.cores = values[SETTING_CORES];
+	model->info.num_inputs = dpu->n_inputs;
+	model->info.num_outputs = dpu->n_outputs;
+	model->info.num_calls = program_num_calls(model->program);
 	return 0;
 }
 
-/* Frees @file. */
-static int load(struct accelq_device *device, const char *path, struct xmodel *file,
+static int create(struct accelq_device *device, const char *path, const struct model_file *file,
+		  struct accelq_model_options options, struct accelq_model **out)
+{
+	unsigned int values[SETTINGS];
+	struct accelq_model *model;
+	int err = check_options(&options, file) ?: defaults_choose(path, file, &options, values);
+
+	if (err)
+		return err;
+
+	model = calloc(1, sizeof(*model));
+	if (!model)
+		return error_errno(-ENOMEM, "describing the model");
+
+	model->refs = 1;
+	model->device = device_get(device);
+	model->info.max_call_us = values[SETTING_CALL_US];
+	model->info.priority = values[SETTING_PRIORITY];
+	model->info.cores = values[SETTING_CORES];
+	options.max_call_us = values[SETTING_CALL_US];
+	err = load_code(model, file, &options);
+	if (err)
+		accelq_model_free(model);
+	else
+		*out = model;
+	return err; /* NOLINT(clang-analyzer-unix.Malloc): it cannot count references. */
+}
+
+/* This frees @file. */
+static int load(struct accelq_device *device, const char *path, struct model_file *file,
 		const struct accelq_model_options *options, struct accelq_model **model)
 {
 	static const struct accelq_model_options defaults;
-	int err = load_file(device, path, file, options ? *options : defaults, model);
+	int err = create(device, path, file, options ? *options : defaults, model);
 
-	xmodel_free(file);
+	model_file_free(file);
 	return err;
 }
 
 int accelq_model_load(struct accelq_device *device, const char *path,
 		      const struct accelq_model_options *options, struct accelq_model **model)
 {
-	struct xmodel *file;
-	int err = xmodel_open(path, &file);
+	struct model_file *file;
+	int err = model_file_open(path, &file);
 
 	if (err)
 		return err;
@@ -151,10 +121,30 @@ int accelq_model_load_memory(struct accelq_device *device, const void *data, siz
 			     const struct accelq_model_options *options,
 			     struct accelq_model **model)
 {
-	struct xmodel *file;
-	int err = xmodel_parse(data, size, &file);
+	struct model_file *file;
+	int err = model_file_parse(data, size, &file);
 
 	return err ?: load(device, NULL, file, options, model);
+}
+
+int accelq_model_load_subgraph(struct accelq_device *device, const struct accelq_subgraph *subgraph,
+			       const struct accelq_model_options *options,
+			       struct accelq_model **model)
+{
+	struct model_file *file;
+	int err;
+
+	if (options && (options->flags || options->subgraph || options->num_operators))
+		return error_set(-EINVAL, "a subgraph's only options are max_call_us and name");
+
+	err = model_file_from_parts(subgraph, &file);
+	return err ?: load(device, NULL, file, options, model);
+}
+
+struct accelq_model *model_get(struct accelq_model *model)
+{
+	model->refs++;
+	return model;
 }
 
 void accelq_model_free(struct accelq_model *model)
@@ -162,11 +152,9 @@ void accelq_model_free(struct accelq_model *model)
 	if (!model || --model->refs)
 		return;
 
-	for (unsigned int i = 0; i < model_num_tensors(model); i++)
-		free((void *)model->tensors[i].info.name);
 	graph_free(model->graph);
 	accelq_queue_free(model->kept_queue);
-	device_destroy(model->device, model->program);
+	program_free(model->program);
 	accelq_close(model->device);
 	free(model);
 }
@@ -176,10 +164,17 @@ const struct accelq_model_info *accelq_model_info(const struct accelq_model *mod
 	return &model->info;
 }
 
+static const struct accelq_tensor_info *describe(const struct accelq_model *model,
+						 unsigned int index)
+{
+	return model->graph ? graph_tensor(model->graph, index) :
+			      program_tensor(model->program, index);
+}
+
 const struct accelq_tensor_info *accelq_model_input(const struct accelq_model *model,
 						    unsigned int index)
 {
-	return index < model->info.num_inputs ? &model->tensors[index].info : NULL;
+	return index < model->info.num_inputs ? describe(model, index) : NULL;
 }
 
 const struct accelq_tensor_info *accelq_model_output(const struct accelq_model *model,
@@ -187,5 +182,41 @@ const struct accelq_tensor_info *accelq_model_output(const struct accelq_model *
 {
 	if (index >= model->info.num_outputs)
 		return NULL;
-	return &model->tensors[model->info.num_inputs + index].info;
+	return describe(model, model->info.num_inputs + index);
+}
+
+struct accelq_device *model_device(const struct accelq_model *model)
+{
+	return model->device;
+}
+
+const struct program *model_program(const struct accelq_model *model)
+{
+	return model->program;
+}
+
+const struct graph *model_graph(const struct accelq_model *model)
+{
+	return model->graph;
+}
+
+/* The program did not ask for this queue, so a refusal names the variable, and a signal is no error. */
+int model_default_queue(struct accelq_model *model, struct accelq_queue **queue)
+{
+	int err;
+
+	do {
+		err = queue_get_shared(model->device, model->info.priority, model->info.cores,
+				       queue);
+	} while (err == -EINTR);
+
+	if (err == -EPERM || err == -EINVAL)
+		return error_set(err, "%s: %s",
+				 setting_variable(err == -EPERM ? SETTING_PRIORITY : SETTING_CORES),
+				 error_get());
+
+	/* While it is closed other jobs run uncut, and opening it again would wait for them. */
+	if (!err && model->info.priority >= ACCELQ_PRIORITY_URGENT)
+		accelq_queue_free(atomic_exchange(&model->kept_queue, queue_get(*queue)));
+	return err;
 }

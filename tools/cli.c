@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "libsched/error.h"
+#include "common/printable.h"
 #include "tools/cli.h"
 
 #define TEXT_SIZE 8192
@@ -46,26 +46,9 @@ const char *text(const char *fmt, ...)
 	return FORMATTED(fmt);
 }
 
-/* Surrogates and what lies past Unicode, which JSON refuses; what XML does; bidi overrides. */
-static bool unwelcome(const unsigned char *s)
-{
-	return (s[0] == 0xed && s[1] >= 0xa0) || (s[0] == 0xf4 && s[1] >= 0x90) ||
-	       (s[0] == 0xef && s[1] == 0xbf && s[2] >= 0xbe) ||
-	       (s[0] == 0xe2 && s[1] == 0x80 && s[2] >= 0xa8 && s[2] <= 0xae) ||
-	       (s[0] == 0xe2 && s[1] == 0x81 && s[2] >= 0xa6 && s[2] <= 0xa9);
-}
-
-/* The library's way of making text harmless does most of it. */
 const char *clean(const char *untrusted)
 {
-	unsigned char *result;
-
-	error_set(0, "%s", untrusted);
-	result = (unsigned char *)text("%s", error_get());
-	for (unsigned char *s = result; *s; s++)
-		if (unwelcome(s))
-			memset(s, '?', *s >= 0xf0 ? 4 : 3);
-	return (const char *)result;
+	return make_printable((char *)text("%s", untrusted));
 }
 
 void progress_end(void)

@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 #include "isa/isa.h"
-#include "libsched/error.h"
 #include "tools/cli.h"
 #include "tools/plan.h"
 
@@ -153,11 +152,11 @@ static json_t *show_devices(const struct info *info)
 }
 
 static json_t *show_tensors(const struct info *info, const char *kind,
-			    const struct xmodel_tensor *tensors, size_t count)
+			    const struct model_tensor *tensors, size_t count)
 {
 	json_t *list = json_array();
 
-	for (const struct xmodel_tensor *t = tensors; t < tensors + count; t++) {
+	for (const struct model_tensor *t = tensors; t < tensors + count; t++) {
 		show(info, "  %-12s %s int8, fix point %d, %s", kind,
 		     shape_text(t->shape, t->n_dims), t->fix_point, t->name);
 		json_array_append_new(list, json_pack("{s:o,s:o,s:i,s:i,s:i,s:i}", "name",
@@ -175,7 +174,7 @@ static size_t pages_of(size_t words)
 }
 
 /* As the driver allocates it, to within a few pages. */
-static json_t *show_memory(const struct info *info, const struct xmodel_dpu *dpu,
+static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 			   const struct cut *cut)
 {
 	json_int_t code = pages_of(dpu->code.n_words), weights = 0, tensors = 0;
@@ -185,10 +184,10 @@ static json_t *show_memory(const struct info *info, const struct xmodel_dpu *dpu
 	     c++)
 		code += pages_of(c->restore.n_words) + pages_of(c->work.n_words) +
 			pages_of(c->save.n_words);
-	for (const struct xmodel_region *r = dpu->regions; r < dpu->regions + XMODEL_REGIONS; r++) {
-		if (r->roles == XMODEL_CONST)
+	for (const struct model_region *r = dpu->regions; r < dpu->regions + MODEL_REGIONS; r++) {
+		if (r->roles == MODEL_CONST)
 			weights += r->size;
-		else if (r->roles == XMODEL_WORKSPACE)
+		else if (r->roles == MODEL_WORKSPACE)
 			workspace += r->size;
 		else if (r->roles)
 			tensors += r->size;
@@ -208,7 +207,7 @@ static json_t *show_cut(const struct info *info, const struct plan *plan)
 	json_t *calls = json_array();
 
 	show(info, "  time         %s, estimated at %u MHz and %u us a start",
-	     time_text(plan->uncut_ns), s->clock_mhz, s->start_us);
+	     time_text(plan->uncut_ns), s->device.clock_mhz, s->start_us);
 	show(info, "  cut          %zu call%s for a budget of %u us: worst wait %s, time %+.1f%%",
 	     plan->cut->n_calls, plan->cut->n_calls > 1 ? "s" : "", s->max_call_us,
 	     time_text(plan->worst_wait_ns), cost);
@@ -225,14 +224,14 @@ static json_t *show_cut(const struct info *info, const struct plan *plan)
 			 "cost_percent", cost, "calls", calls);
 }
 
-static json_t *show_dpu(const struct info *info, const struct xmodel_dpu *dpu, size_t number)
+static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
 	json_t *json = json_pack("{s:s,s:I}", "device", "DPU", "subgraph", (json_int_t)number);
 	struct plan plan;
 
 	progress("cutting DPU subgraph %zu", number);
 	if (plan_make(dpu, &info->settings, &plan))
-		fail(EXIT_FAILURE, "%s: DPU subgraph %zu: %s", info->path, number, error_get());
+		fail(EXIT_FAILURE, "%s: DPU subgraph %zu: %s", info->path, number, accelq_error());
 
 	show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
 	json_object_set_new(json, "target", show_target(info, dpu->fingerprint));
@@ -243,31 +242,31 @@ static json_t *show_dpu(const struct info *info, const struct xmodel_dpu *dpu, s
 	json_object_set_new(json, "memory", show_memory(info, dpu, plan.cut));
 	json_object_set_new(json, "time_us", json_real(plan.uncut_ns / 1e3));
 	json_object_set_new(json, "cut", show_cut(info, &plan));
-	cut_free(plan.cut);
+	accelq_private_cut_free(plan.cut);
 	return json;
 }
 
 /* The graph's inputs, or operators that run on the CPU. */
-static json_t *show_other(const struct info *info, const struct xmodel_subgraph *subgraph)
+static json_t *show_other(const struct info *info, const struct model_subgraph *subgraph)
 {
-	bool cpu = subgraph->device == XMODEL_CPU;
+	bool cpu = subgraph->device == MODEL_CPU;
 	json_t *ops = json_array();
 
 	for (size_t i = 0; i < subgraph->n_ops; i++) {
-		const Xir__Op *op = subgraph->ops[i]->pb;
-		unsigned int dims = MIN(op->output->n_dims, ACCELQ_MAX_DIMS);
-		const uint32_t *shape = op->output->dims;
+		const struct model_op *op = subgraph->ops[i];
+		unsigned int dims = MIN(op->output.n_dims, ACCELQ_MAX_DIMS);
+		const uint32_t *shape = op->output.shape;
 
 		show(info, "%s: %s, %s", cpu ? text("CPU %s", op->type) : "Graph input",
-		     shape_text(shape, dims), op->output->name);
+		     shape_text(shape, dims), op->output.name);
 		json_array_append_new(ops, json_pack("{s:o,s:o,s:o}", "type", json_text(op->type),
-						     "name", json_text(op->output->name), "shape",
+						     "name", json_text(op->output.name), "shape",
 						     json_shape(shape, dims)));
 	}
 	return json_pack("{s:s,s:o}", "device", cpu ? "CPU" : "USER", "operators", ops);
 }
 
-static void disassemble(const struct info *info, const struct xmodel_dpu *dpu, size_t number)
+static void disassemble(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
 	struct dpu_target target = target_of(dpu->fingerprint);
 	unsigned int words;
@@ -296,14 +295,14 @@ static void disassemble(const struct info *info, const struct xmodel_dpu *dpu, s
 
 static json_t *show_model(const struct info *info)
 {
-	struct xmodel *model = must_read_model(info->path);
+	struct model_file *model = must_read_model(info->path);
 	json_t *subgraphs = json_array();
 
 	if (info->subgraph >= (long)model->n_dpus)
 		fail(EXIT_FAILURE, "%s: there is no DPU subgraph %ld: it has %zu, counted from 0",
 		     info->path, info->subgraph, model->n_dpus);
 	for (size_t i = 0; i < model->n_subgraphs; i++) {
-		const struct xmodel_dpu *dpu = model->subgraphs[i]->dpu;
+		const struct model_dpu *dpu = model->subgraphs[i]->dpu;
 		long number = dpu ? dpu - model->dpus : -1;
 
 		if (info->subgraph >= 0 && number != info->subgraph)
@@ -315,7 +314,7 @@ static json_t *show_model(const struct info *info)
 		else if (dpu)
 			disassemble(info, dpu, number);
 	}
-	xmodel_free(model);
+	accelq_private_file_free(model);
 	return json_pack("{s:o,s:o}", "path", json_text(info->path), "subgraphs", subgraphs);
 }
 
@@ -324,9 +323,10 @@ int info_main(int argc, char **argv)
 	struct info info = {
 		.subgraph = -1,
 		.settings = { .max_call_us = ACCELQ_DEFAULT_CALL_US,
-			      .clock_mhz = 300,
 			      .start_us = ASSUMED_START_US,
-			      .call_limit_us = DEFAULT_CALL_LIMIT_US },
+			      .device = { .clock_mhz = 300,
+					  .call_limit_us = DEFAULT_CALL_LIMIT_US,
+					  .flags = ACCELQ_INFO_STUBS } },
 	};
 	const char *needs_model = NULL;
 	json_t *json;
@@ -338,7 +338,7 @@ int info_main(int argc, char **argv)
 		if (arg->key == OPT_MAX_CALL_US)
 			info.settings.max_call_us = parse_number(arg, 1, 10000000);
 		else if (arg->key == OPT_CLOCK_MHZ)
-			info.settings.clock_mhz = parse_number(arg, 1, 4095);
+			info.settings.device.clock_mhz = parse_number(arg, 1, 4095);
 		else if (arg->key == OPT_START_US)
 			info.settings.start_us = parse_number(arg, 0, 10000);
 		else if (arg->key == OPT_SUBGRAPH)

@@ -10,7 +10,7 @@ command_sources = files('accelq.c', 'cli.c', 'options.c', 'plan.c', 'session.c',
                         'infer/infer.c', 'infer/input.c', 'infer/npy.c', 'infer/output.c',
                         'perf/perf.c', 'perf/worker.c',
                         'top/top.c', 'top/usage.c')
-command_deps = [accelq_dep, model_dep, m_dep, dependency('threads')]
+command_deps = [accelq_dep, isa_dep, protobuf_dep, m_dep, dependency('threads')]
 command_args = ['-DVERSION="@0@"'.format(meson.project_version())]
 have = {}
 

@@ -1,62 +1,38 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
-#include <stdlib.h>
 
-#include "libsched/error.h"
 #include "tools/cli.h"
 #include "tools/plan.h"
 
-/* Longer than any stream, with room for the cutter's sums. */
-#define NO_BOUND (1ULL << 60)
-
-struct xmodel *must_read_model(const char *path)
+struct model_file *must_read_model(const char *path)
 {
-	struct xmodel *model;
+	struct model_file *model;
 
-	if (xmodel_open(path, &model))
-		fail(EXIT_FAILURE, "%s", error_get());
+	must(accelq_private_file_open(path, &model));
 	return model;
+}
+
+static double start_ns(const struct plan_settings *settings, uint64_t cycles)
+{
+	return 1e3 * ((double)cycles / settings->device.clock_mhz + settings->start_us);
 }
 
 double plan_piece_ns(const struct plan_settings *settings, const struct cut_piece *piece)
 {
-	if (!piece->n_words)
-		return 0;
-	return 1e3 * ((double)piece->cycles / settings->clock_mhz + settings->start_us);
+	return piece->n_words ? start_ns(settings, piece->cycles) : 0;
 }
 
-int plan_make(const struct xmodel_dpu *dpu, const struct plan_settings *settings, struct plan *plan)
+int plan_make(const struct model_dpu *dpu, const struct plan_settings *settings, struct plan *plan)
 {
-	struct cut_request request = {
-		.fingerprint = dpu->fingerprint,
-		.words = dpu->code.words,
-		.n_words = dpu->code.n_words,
-		.spill_region = XMODEL_REGIONS,
-		.budget = NO_BOUND,
-		.limit = NO_BOUND,
-		.fused = settings->fused,
-	};
-	struct cut *whole;
-	int err;
+	struct cut *cut;
+	int err = accelq_private_cut(dpu, &settings->device, settings->max_call_us, &cut);
 
-	for (unsigned int r = 0; r < XMODEL_REGIONS; r++) {
-		if (!dpu->regions[r].roles)
-			request.spill_region = r;
-		if (dpu->regions[r].roles & XMODEL_CONST)
-			request.const_regions |= 1U << r;
-	}
-	err = cut_stream(&request, &whole);
 	if (err)
 		return err;
-	*plan = (struct plan){ .spill_region = request.spill_region,
-			       .uncut_ns = plan_piece_ns(settings, &whole->calls->work) };
-	cut_free(whole);
 
-	request.budget = (uint64_t)settings->max_call_us * settings->clock_mhz;
-	request.limit = (uint64_t)(settings->call_limit_us - 1) * settings->clock_mhz;
-	err = cut_stream(&request, &plan->cut);
-	for (size_t i = 0; !err && i < plan->cut->n_calls; i++) {
-		const struct cut_call *call = &plan->cut->calls[i];
+	*plan = (struct plan){ .cut = cut, .uncut_ns = start_ns(settings, cut->uncut_cycles) };
+	for (size_t i = 0; i < cut->n_calls; i++) {
+		const struct cut_call *call = &cut->calls[i];
 		double work = plan_piece_ns(settings, &call->work);
 
 		plan->cut_ns += work;
@@ -64,5 +40,5 @@ int plan_make(const struct xmodel_dpu *dpu, const struct plan_settings *settings
 			fmax(plan->worst_wait_ns, fmax(work + plan_piece_ns(settings, &call->save),
 						       plan_piece_ns(settings, &call->restore)));
 	}
-	return err;
+	return 0;
 }

@@ -3,29 +3,27 @@
 #ifndef TOOLS_PLAN_H
 #define TOOLS_PLAN_H
 
-#include "libsched/cut.h"
-#include "libsched/xmodel.h"
+#include "libsched/command.h"
 
-/* What the cutter takes a start to cost. */
+/* The cutter takes a start to cost this much. */
 #define ASSUMED_START_US 10
 
+/* Of @device, only the clock, the limit on a call and ACCELQ_INFO_STUBS matter. */
 struct plan_settings {
-	unsigned int max_call_us, clock_mhz, start_us, call_limit_us;
-	bool fused;
+	struct accelq_info_args device;
+	unsigned int max_call_us, start_us;
 };
 
 /* Times include the cost of each start. */
 struct plan {
 	struct cut *cut;
-	unsigned int spill_region;
 	double uncut_ns, cut_ns, worst_wait_ns;
 };
 
-struct xmodel *must_read_model(const char *path);
+struct model_file *must_read_model(const char *path);
 
-/* Returns 0, or a negative errno with the cause in error_get(). The caller frees plan->cut. */
-int plan_make(const struct xmodel_dpu *dpu, const struct plan_settings *settings,
-	      struct plan *plan);
+/* Returns 0, or a negative errno with the cause in accelq_error(). The caller frees plan->cut. */
+int plan_make(const struct model_dpu *dpu, const struct plan_settings *settings, struct plan *plan);
 
 double plan_piece_ns(const struct plan_settings *settings, const struct cut_piece *piece);
 

@@ -4,10 +4,11 @@
 #ifndef VART_ERROR_HPP
 #define VART_ERROR_HPP
 
-#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
+
+#include "common/printable.h"
 
 namespace accelq
 {
@@ -17,9 +18,7 @@ inline std::string warn(const std::string &text)
 {
 	std::string line = "accelq: " + text;
 
-	std::replace_if(
-		line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
-	fprintf(stderr, "%s\n", line.c_str());
+	fprintf(stderr, "%s\n", make_printable(&line[0]));
 	return line;
 }
 

@@ -23,6 +23,7 @@ vart_dir = get_option('prefix') / get_option('libdir') / 'accelq' / 'vart'
 vart_options = ['cpp_std=gnu++17', 'optimization=3']
 
 shared_module('accelq-vart', 'buffer.cpp', 'runner.cpp', 'shown.cpp', 'subgraph.cpp',
+              include_directories: top_inc,
               dependencies: [accelq_dep, vart_deps, dependency('threads')],
               link_args: '-Wl,--no-undefined',
               override_options: vart_options,

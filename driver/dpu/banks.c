@@ -13,6 +13,7 @@
 #include "driver/dpu/code.h"
 #include "driver/dpu/dpu.h"
 #include "driver/dpu/reset.h"
+#include "isa/chain.h"
 
 #define BANKS_FILL BIT(0)
 #define BANKS_DUMP BIT(1)
@@ -35,34 +36,24 @@ static_assert(((DPU_MAX_BANKS + 3 * DPU_MAX_ROWS) * BANKS_HALVES + 6) * DPU_MAX_
 /**
  * struct dpu_banks_code - code being written, in which nothing overlaps
  * @target: The code is written for this kind of DPU.
- * @next: The next instruction goes here.
- * @last_work: This is the latest instruction that is not an INIT, or NULL.
- * @last_engine: This is the token bit of the engine that runs @last_work.
+ * @words: The code starts here.
+ * @count: This many words are written.
+ * @chain: This orders each instruction after the one before it.
  */
 struct dpu_banks_code {
 	const struct dpu_target *target;
-	u32 *next;
-	u32 *last_work;
-	u8 last_engine;
+	u32 *words;
+	size_t count;
+	struct dpu_chain chain;
 };
 
-static void dpu_banks_emit(struct dpu_banks_code *code, struct dpu_insn *insn, bool work)
+static void dpu_banks_emit(struct dpu_banks_code *code, const struct dpu_insn *insn)
 {
-	u8 own = BIT(dpu_format(code->target, insn->opcode)->engine);
 	unsigned int words = 0;
 
-	insn->dpdon = own;
-	insn->dpdby = own;
-	if (work) {
-		if (code->last_work) {
-			*code->last_work |= dpu_with_tokens(0, 0, own);
-			insn->dpdon |= code->last_engine;
-		}
-		code->last_work = code->next;
-		code->last_engine = own;
-	}
-	WARN_ON(dpu_encode(code->target, insn, code->next, &words));
-	code->next += words;
+	WARN_ON(dpu_encode(code->target, insn, code->words + code->count, &words));
+	dpu_chain_add(code->target, &code->chain, code->words, code->count);
+	code->count += words;
 }
 
 /* Moves @lines of the @n'th half of a bank. */
@@ -81,7 +72,7 @@ static void dpu_banks_transfer(struct dpu_banks_code *code, bool load, unsigned 
 		.jump_write = load ? 1 : bytes,
 	};
 
-	dpu_banks_emit(code, &insn, true);
+	dpu_banks_emit(code, &insn);
 }
 
 /* SAVE reads only image banks, so weights and biases show in products, at @line of one. */
@@ -96,9 +87,9 @@ static void dpu_banks_multiply(struct dpu_banks_code *code, u8 init, u8 opcode, 
 		.shift_bias = 8,
 	};
 
-	dpu_banks_emit(code, &insn, false);
+	dpu_banks_emit(code, &insn);
 	insn.opcode = opcode;
-	dpu_banks_emit(code, &insn, true);
+	dpu_banks_emit(code, &insn);
 }
 
 static void dpu_banks_write(struct dpu_banks_code *code, unsigned int parts)
@@ -144,11 +135,11 @@ static int dpu_banks_build(struct dpu_device *dpu, unsigned int parts, struct ac
 		return dev_err_probe(adev->dev, err, "no memory for the banks' code: %s\n",
 				     why.text);
 
-	code.next = accelq_mem_cpu(mem);
+	code.words = accelq_mem_cpu(mem);
 	dpu_banks_write(&code, parts);
-	*code.next++ = DPU_END_WORD;
+	code.words[code.count++] = DPU_END_WORD;
 	start->code = mem->dma;
-	start->size = (void *)code.next - accelq_mem_cpu(mem);
+	start->size = code.count * sizeof(*code.words);
 	accelq_mem_sync_for_device(mem, 0, start->size);
 
 	verifier = dpu_code_verifier_create(adev, regions);

@@ -2,10 +2,10 @@
 /* Whole tensors from and to real numbers. */
 #include <errno.h>
 
-#include "libsched/addon.h"
+#include "libsched/base/addon.h"
 #include "libsched/convert/quantizer.h"
-#include "libsched/convert/runs.h"
-#include "libsched/error.h"
+#include "libsched/base/extents.h"
+#include "libsched/base/error.h"
 
 static int begin(struct accelq_tensor *tensor, size_t count, bool write, char **data)
 {
@@ -46,12 +46,12 @@ int accelq_tensor_quantize_u8(struct accelq_tensor *tensor, const uint8_t *value
 int accelq_tensor_dequantize(struct accelq_tensor *tensor, float *values, size_t count)
 {
 	const struct accelq_tensor_info *info = accelq_tensor_info(tensor);
-	struct runs runs = runs_of(info);
+	struct extents extents = extents_of(info);
 	char *data;
 	int err = begin(tensor, count, false, &data);
 
-	for (size_t n = 0; n < runs.count && !err; n++)
-		fixed_to_float(info->type, info->scale, values + n * runs.length,
-			       data + runs_offset(info, runs, n), runs.length);
+	for (size_t n = 0; n < extents.count && !err; n++)
+		fixed_to_float(info->type, info->scale, values + n * extents.length,
+			       data + extent_offset(info, extents, n), extents.length);
 	return err;
 }

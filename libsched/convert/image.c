@@ -11,9 +11,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "libsched/addon.h"
+#include "libsched/base/addon.h"
 #include "libsched/convert/quantizer.h"
-#include "libsched/convert/runs.h"
+#include "libsched/base/extents.h"
 #include "libsched/include/accelq_image.h"
 
 #define invalid(...) accelq_private_error(-EINVAL, __VA_ARGS__)
@@ -76,7 +76,7 @@ static int open_canvas(struct canvas *canvas, struct accelq_tensor *tensor,
 				   .width = shape[2],
 				   .channels = shape[3],
 				   .stride = info->strides[1],
-				   .dense = runs_of(info).count == 1 && info->size <= INT_MAX,
+				   .dense = extents_of(info).count == 1 && info->size <= INT_MAX,
 				   .pixels = shape[3] == 3 ? options->order : ACCELQ_PIXELS_GREY,
 				   .row = *info };
 	canvas->row.shape[1] = 1;

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <math.h>
 
-#include "libsched/addon.h"
+#include "libsched/base/addon.h"
 #include "libsched/convert/quantizer.h"
-#include "libsched/convert/runs.h"
+#include "libsched/base/extents.h"
 
 static int check_norm(const struct accelq_tensor_info *info, const struct accelq_norm *norm)
 {
@@ -53,15 +53,15 @@ int quantizer_init(struct quantizer *quantizer, const struct accelq_tensor_info 
 void quantizer_store(const struct quantizer *quantizer, const struct accelq_tensor_info *part,
 		     char *to, const void *from, bool bytes)
 {
-	struct runs runs = runs_of(part);
+	struct extents extents = extents_of(part);
 
-	for (size_t n = 0, i = 0; n < runs.count; n++, i += runs.length) {
+	for (size_t n = 0, i = 0; n < extents.count; n++, i += extents.length) {
 		const struct fixed_format *format = &quantizer->formats[i % quantizer->channels];
-		char *run = to + runs_offset(part, runs, n);
+		char *run = to + extent_offset(part, extents, n);
 
 		if (bytes)
-			fixed_from_bytes(format, run, (const uint8_t *)from + i, runs.length);
+			fixed_from_bytes(format, run, (const uint8_t *)from + i, extents.length);
 		else
-			fixed_from_float(format, run, (const float *)from + i, runs.length);
+			fixed_from_float(format, run, (const float *)from + i, extents.length);
 	}
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "libsched/include/accelq_convert.h"
-#include "libsched/ops/fixed.h"
+#include "libsched/convert/fixed.h"
 
 struct quantizer {
 	unsigned int channels;

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "libsched/addon.h"
+#include "libsched/base/addon.h"
 #include "libsched/include/accelq_xrt.h"
 
 int accelq_tensor_import_xrt(struct accelq_tensor *tensor, xrtBufferHandle bo, size_t offset)

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "bench.h"
-#include "libsched/error.h"
-#include "libsched/xmodel.h"
+#include "libsched/base/error.h"
+#include "libsched/model/file.h"
 
 #define JOBS 1000
 
@@ -49,12 +49,12 @@ static double free_kib(void)
 /* This also brings the file into the page cache. */
 static void describe(const void *path)
 {
-	struct xmodel *file;
+	struct model_file *file;
 
-	if (xmodel_open(path, &file))
+	if (model_file_open(path, &file))
 		errx(1, "%s", error_get());
 	report("code_kib", (double)file->dpus[0].code.n_words * sizeof(uint32_t) / 1024, NULL);
-	xmodel_free(file);
+	model_file_free(file);
 }
 
 void bench_load(const struct setup *setup)

@@ -6,9 +6,9 @@
 #include <sys/ioctl.h>
 
 #include "bench.h"
-#include "libsched/cut.h"
-#include "libsched/error.h"
-#include "libsched/xmodel.h"
+#include "libsched/dpu/cut.h"
+#include "libsched/base/error.h"
+#include "libsched/model/file.h"
 #include "peers/abi.h"
 
 #define CLOCK_MHZ 300
@@ -55,29 +55,29 @@ static uint64_t upload(const uint32_t *words, size_t n_words)
 }
 
 /* Allocates the regions that each job has for itself, or else those that jobs share. */
-static void allocate_regions(const struct xmodel_dpu *dpu, bool own, struct peer_bases *bases)
+static void allocate_regions(const struct model_dpu *dpu, bool own, struct peer_bases *bases)
 {
 	for (unsigned int r = 0; r < PEER_REGIONS; r++) {
-		const struct xmodel_region *region = &dpu->regions[r];
+		const struct model_region *region = &dpu->regions[r];
 
-		if (region->roles && own == !!(region->roles & (XMODEL_INPUTS | XMODEL_OUTPUTS))) {
+		if (region->roles && own == !!(region->roles & (MODEL_INPUTS | MODEL_OUTPUTS))) {
 			bases->address[r] = allocate(region->size, region->data);
 			bases->used |= 1U << r;
 		}
 	}
 }
 
-static const struct xmodel_dpu *read_network(const struct network *network, struct xmodel **file)
+static const struct model_dpu *read_network(const struct network *network, struct model_file **file)
 {
-	if (xmodel_open(network->path, file))
+	if (model_file_open(network->path, file))
 		errx(1, "%s", error_get());
 	return &(*file)->dpus[network->subgraph];
 }
 
 static void stock_load(const struct network *network, unsigned int call_us, unsigned int count)
 {
-	struct xmodel *file;
-	const struct xmodel_dpu *dpu = read_network(network, &file);
+	struct model_file *file;
+	const struct model_dpu *dpu = read_network(network, &file);
 	struct peer_run run = { .code = upload(dpu->code.words, dpu->code.n_words) };
 
 	(void)call_us;
@@ -89,7 +89,7 @@ static void stock_load(const struct network *network, unsigned int call_us, unsi
 		allocate_regions(dpu, true, &run.bases);
 		runs[num_runs++] = run;
 	}
-	xmodel_free(file);
+	model_file_free(file);
 }
 
 static void stock_run(unsigned int job)
@@ -110,7 +110,7 @@ static void stock_wait(unsigned int first, unsigned int count)
 		stock_run(first++);
 }
 
-static struct cut *cut_network(const struct xmodel_dpu *dpu, unsigned int call_us)
+static struct cut *cut_network(const struct model_dpu *dpu, unsigned int call_us)
 {
 	struct cut_request request = { .fingerprint = dpu->fingerprint,
 				       .words = dpu->code.words,
@@ -121,7 +121,7 @@ static struct cut *cut_network(const struct xmodel_dpu *dpu, unsigned int call_u
 	struct cut *cut;
 
 	for (unsigned int r = 0; r < PEER_REGIONS; r++)
-		if (dpu->regions[r].roles & XMODEL_CONST)
+		if (dpu->regions[r].roles & MODEL_CONST)
 			request.const_regions |= 1U << r;
 	if (cut_stream(&request, &cut))
 		errx(1, "%s", error_get());
@@ -129,7 +129,7 @@ static struct cut *cut_network(const struct xmodel_dpu *dpu, unsigned int call_u
 }
 
 /* As in accelq, a job that nothing can preempt runs uncut. */
-static struct peer_call *upload_calls(const struct xmodel_dpu *dpu, unsigned int call_us,
+static struct peer_call *upload_calls(const struct model_dpu *dpu, unsigned int call_us,
 				      struct peer_job *job)
 {
 	struct cut *cut = urgent ? NULL : cut_network(dpu, call_us);
@@ -157,8 +157,8 @@ static struct peer_call *upload_calls(const struct xmodel_dpu *dpu, unsigned int
 
 static void sched_load(const struct network *network, unsigned int call_us, unsigned int count)
 {
-	struct xmodel *file;
-	const struct xmodel_dpu *dpu = read_network(network, &file);
+	struct model_file *file;
+	const struct model_dpu *dpu = read_network(network, &file);
 	struct peer_job job = {};
 	struct peer_call *calls = upload_calls(dpu, call_us, &job);
 
@@ -169,7 +169,7 @@ static void sched_load(const struct network *network, unsigned int call_us, unsi
 		request(PEER_JOB, (uintptr_t)&job);
 	}
 	free(calls);
-	xmodel_free(file);
+	model_file_free(file);
 }
 
 static void sched_submit(unsigned int first, unsigned int count)

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "bench.h"
-#include "libsched/error.h"
-#include "libsched/xmodel.h"
+#include "libsched/base/error.h"
+#include "libsched/model/file.h"
 
 void *must_alloc(size_t count, size_t size)
 {
@@ -25,13 +25,13 @@ void *must_alloc(size_t count, size_t size)
 
 unsigned int count_subgraphs(const char *path)
 {
-	struct xmodel *file;
+	struct model_file *file;
 	unsigned int count;
 
-	if (xmodel_open(path, &file))
+	if (model_file_open(path, &file))
 		errx(1, "%s", error_get());
 	count = file->n_dpus;
-	xmodel_free(file);
+	model_file_free(file);
 	return count;
 }
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "kselftest_harness.h"
-#include "libsched/error.h"
+#include "libsched/base/error.h"
 
 TEST(a_caller_can_prefix_the_message)
 {
@@ -17,6 +17,13 @@ TEST(controls_are_replaced_and_text_is_kept)
 {
 	error_set(-EIO, "%s", "a\n\033[2J\177 \302\233 \233 \340\200\212 caf\303\251 \346\250\241");
 	EXPECT_STREQ("a??[2J? ?? ? ??? caf\303\251 \346\250\241", error_get());
+}
+
+TEST(what_json_refuses_or_reorders_a_line_is_replaced)
+{
+	error_set(-EIO, "%s",
+		  "\355\240\200 \364\220\200\200 \357\277\277 \342\200\256 \360\237\220\261");
+	EXPECT_STREQ("??? ???? ??? ??? \360\237\220\261", error_get());
 }
 
 TEST(a_long_message_is_cut_short)

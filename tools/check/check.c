@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libsched/error.h"
 #include "tools/check/check.h"
 
 static const char *const verdict_names[] = { "ok", "warn", "FAIL" };
@@ -71,9 +70,9 @@ void report(const struct rig *rig, const char *test, enum verdict verdict, json_
 }
 
 /* Before any test has run, so that a wrong file is not found minutes later. */
-static struct xmodel *read_model(const struct rig *rig, const char *path)
+static struct model_file *read_model(const struct rig *rig, const char *path)
 {
-	struct xmodel *model = must_read_model(path);
+	struct model_file *model = must_read_model(path);
 	char why[DPU_WHY_SIZE];
 
 	for (size_t i = 0; i < model->n_dpus; i++)
@@ -85,23 +84,22 @@ static struct xmodel *read_model(const struct rig *rig, const char *path)
 static void check_model(struct rig *rig, unsigned int cores, const char *path,
 			const struct plan_settings *settings)
 {
-	struct xmodel *model = read_model(rig, path);
+	struct model_file *model = read_model(rig, path);
 	struct plan plan;
 
 	fail_context = path;
 	summary.model = path;
 	for (summary.subgraph = 0; summary.subgraph < model->n_dpus; summary.subgraph++) {
-		const struct xmodel_dpu *dpu = &model->dpus[summary.subgraph];
+		const struct model_dpu *dpu = &model->dpus[summary.subgraph];
 
 		if (!summary.results)
 			say("%s, DPU subgraph %zu", path, summary.subgraph);
-		if (plan_make(dpu, settings, &plan))
-			fail(EXIT_FAILURE, "%s", error_get());
+		must(plan_make(dpu, settings, &plan));
 		check_subgraph(rig, cores, dpu, &plan);
-		cut_free(plan.cut);
+		accelq_private_cut_free(plan.cut);
 	}
 	fail_context = NULL;
-	xmodel_free(model);
+	accelq_private_file_free(model);
 }
 
 /* Returns the cores that can be tested. */
@@ -143,12 +141,10 @@ int check_main(int argc, char **argv)
 		fail(EXIT_USAGE, "--cores %#x names a core that %s lacks: it has %u", cores, device,
 		     rig.device.num_cores);
 	cores = cores ?: (1U << rig.device.num_cores) - 1;
-	settings.clock_mhz = rig.device.clock_mhz;
-	settings.call_limit_us = rig.device.call_limit_us;
-	settings.fused = !(rig.device.flags & ACCELQ_INFO_STUBS);
+	settings.device = rig.device;
 	for (size_t i = 0; i < num_paths; i++)
-		xmodel_free(read_model(&rig, paths[i]));
-	/* Likewise the right to these priorities. */
+		accelq_private_file_free(read_model(&rig, paths[i]));
+	/* The right to these priorities is also checked before any test runs. */
 	rig_use_core(&rig, __builtin_ctz(cores));
 
 	if (!summary.results)

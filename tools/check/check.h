@@ -2,7 +2,7 @@
 #ifndef TOOLS_CHECK_H
 #define TOOLS_CHECK_H
 
-#include "isa/isa.h"
+#include "isa/chain.h"
 #include "tools/cli.h"
 #include "tools/plan.h"
 #include "uapi/accelq.h"
@@ -38,7 +38,8 @@ struct rig {
 /* One start, while it is being written. */
 struct code {
 	uint32_t *words;
-	size_t n_words, last_work; /* the latter counts from 1 */
+	size_t n_words;
+	struct dpu_chain chain;
 };
 
 enum verdict {
@@ -82,7 +83,7 @@ void check_zocl(struct rig *rig, unsigned int cores, const char *device);
 
 /* hardware.c and models.c */
 void check_hardware(struct rig *rig, unsigned int cores);
-void check_subgraph(struct rig *rig, unsigned int cores, const struct xmodel_dpu *dpu,
+void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
 		    const struct plan *plan);
 
 #endif

@@ -12,32 +12,16 @@ static const struct dpu_format *format_of(const struct rig *rig, uint32_t word)
 	return dpu_format(&rig->target, word >> 28);
 }
 
-static bool is_init(unsigned int opcode)
-{
-	return opcode == DPU_CONVINIT || opcode == DPU_ALUINIT || opcode == DPU_POOLINIT ||
-	       opcode == DPU_DWINIT || opcode == DPU_ELEWINIT;
-}
-
 static void add_words(const struct rig *rig, struct code *code, const uint32_t *words)
 {
 	const struct dpu_format *format = format_of(rig, *words);
-	unsigned int own = 1U << format->engine, waits_for = own;
 	size_t at = code->n_words;
 
 	for (unsigned int i = 0; i < format->words; i++) {
 		code->words = grow(code->words, code->n_words, sizeof(*words));
 		code->words[code->n_words++] = words[i];
 	}
-	if (!is_init(*words >> 28)) {
-		if (code->last_work) {
-			uint32_t *before = &code->words[code->last_work - 1];
-
-			*before |= dpu_with_tokens(0, 0, own);
-			waits_for |= 1U << format_of(rig, *before)->engine;
-		}
-		code->last_work = at + 1;
-	}
-	code->words[at] = dpu_with_tokens(*words, waits_for, own);
+	dpu_chain_add(&rig->target, &code->chain, code->words, at);
 }
 
 void code_add(const struct rig *rig, struct code *code, struct dpu_insn insn)
@@ -112,7 +96,7 @@ void code_nothing(const struct rig *rig, struct code *code)
 /* END waits only for SAVEs. */
 struct accelq_code_desc code_end(const struct rig *rig, struct code *code)
 {
-	if (!code->last_work || code->words[code->last_work - 1] >> 28 != DPU_SAVE)
+	if (!code->chain.last_work || code->words[code->chain.last_work - 1] >> 28 != DPU_SAVE)
 		code_nothing(rig, code);
 	add_words(rig, code, &(const uint32_t){ DPU_END_WORD });
 	return (struct accelq_code_desc){ (uintptr_t)code->words, code->n_words * sizeof(uint32_t),

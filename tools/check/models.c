@@ -10,7 +10,7 @@
 
 struct trial {
 	struct rig *rig;
-	const struct xmodel_dpu *dpu;
+	const struct model_dpu *dpu;
 	const struct cut *cut;
 	struct accelq_code_desc wipe;
 	uint8_t *reference, *outputs;
@@ -33,7 +33,7 @@ static void add_start(struct trial *t, const struct cut_piece *piece)
 /* No run may find what the one before it left. */
 static void begin_run(struct trial *t)
 {
-	const struct xmodel_dpu *dpu = t->dpu;
+	const struct model_dpu *dpu = t->dpu;
 	struct region *regions = t->rig->regions;
 
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
@@ -48,7 +48,7 @@ static void begin_run(struct trial *t)
 }
 
 /* Copies the elements from dimension @d on, and returns their end. */
-static uint8_t *gather(const struct xmodel_tensor *tensor, unsigned int d, const uint8_t *from,
+static uint8_t *gather(const struct model_tensor *tensor, unsigned int d, const uint8_t *from,
 		       uint8_t *to)
 {
 	if (d == tensor->n_dims)
@@ -63,7 +63,7 @@ static uint8_t *gather(const struct xmodel_tensor *tensor, unsigned int d, const
 static void read_outputs(struct trial *t, uint8_t *to)
 {
 	rig_sync(t->rig, ACCELQ_SYNC_FOR_CPU);
-	for (const struct xmodel_tensor *o = t->dpu->outputs;
+	for (const struct model_tensor *o = t->dpu->outputs;
 	     o < t->dpu->outputs + t->dpu->n_outputs; o++)
 		to = gather(o, 0, t->rig->regions[o->region].data + o->offset, to);
 }
@@ -197,20 +197,20 @@ static void check_estimates(struct trial *t, const struct plan *plan, double unc
 		    ratio, time_text(wait_ns), wait_ns / plan->worst_wait_ns));
 }
 
-static void set_regions(struct rig *rig, const struct xmodel_dpu *dpu, const struct plan *plan)
+static void set_regions(struct rig *rig, const struct model_dpu *dpu, const struct plan *plan)
 {
 	uint32_t sizes[DPU_REGIONS];
 
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		sizes[r] = dpu->regions[r].roles ? dpu->regions[r].size : 0;
-	sizes[plan->spill_region] = plan->cut->spill_size;
-	rig_set_regions(rig, sizes, plan->spill_region);
+	sizes[plan->cut->spill_region] = plan->cut->spill_size;
+	rig_set_regions(rig, sizes, plan->cut->spill_region);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		if (dpu->regions[r].data && sizes[r])
 			memcpy(rig->regions[r].data, dpu->regions[r].data, sizes[r]);
 }
 
-void check_subgraph(struct rig *rig, unsigned int cores, const struct xmodel_dpu *dpu,
+void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
 		    const struct plan *plan)
 {
 	struct trial t = { .rig = rig, .dpu = dpu, .cut = plan->cut };

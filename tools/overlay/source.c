@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* The DPU's nodes as device-tree source. */
-#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "tools/overlay/overlay.h"
 
-/* With nothing that could end a comment, for dtc or for the C preprocessor. */
+/* Returns the text with nothing that could end a comment, for dtc or for the C preprocessor. */
 static const char *in_comment(const char *untrusted)
 {
-	char *copy = (char *)text("%s", untrusted);
+	char *copy = (char *)clean(untrusted);
 
-	for (char *c = copy; *c; c++)
-		if (!isascii(*c) || !isprint(*c) || *c == '*' || *c == '\\')
-			*c = '?';
+	for (char *c = copy; (c = strpbrk(c, "*\\"));)
+		*c = '?';
 	return copy;
 }
 

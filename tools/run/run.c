@@ -12,8 +12,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "libsched/defaults.h"
-#include "libsched/error.h"
+#include "libsched/command.h"
 #include "tools/cli.h"
 
 /* As in a shell. */
@@ -92,8 +91,8 @@ static struct rules *must_parse(enum setting setting, const char *source, const 
 {
 	struct rules *rules;
 
-	if (rules_parse(setting, source, list, &rules))
-		fail(EXIT_USAGE, "%s", error_get());
+	if (accelq_private_rules(setting, source, list, &rules))
+		fail(EXIT_USAGE, "%s", accelq_error());
 	return rules;
 }
 
@@ -101,7 +100,7 @@ static struct rules *must_parse(enum setting setting, const char *source, const 
 static void set_list(enum setting setting, const char *list)
 {
 	const char *option = text("--%s", option_names[setting]);
-	const char *inherited = getenv(setting_variable(setting));
+	const char *inherited = getenv(accelq_private_variable(setting));
 	struct rules *rules = must_parse(setting, option, list);
 
 	if (!rules->count)
@@ -109,13 +108,13 @@ static void set_list(enum setting setting, const char *list)
 	for (size_t i = 0; i < rules->count; i++)
 		if (!rules->rule[i].pattern)
 			inherited = NULL;
-	set_variable(setting_variable(setting), join(inherited, ",", list));
+	set_variable(accelq_private_variable(setting), join(inherited, ",", list));
 	free(rules);
 }
 
 static unsigned int largest_value(enum setting setting)
 {
-	const char *variable = setting_variable(setting);
+	const char *variable = accelq_private_variable(setting);
 	struct rules *rules = must_parse(setting, variable, getenv(variable) ?: "");
 	unsigned int largest = 0;
 
@@ -129,10 +128,10 @@ static unsigned int largest_value(enum setting setting)
 static void set_log(const char *path)
 {
 	char folder[PATH_MAX] = "";
-	int fd = defaults_open_log(path);
+	int fd = accelq_private_open_log(path);
 
 	if (fd < 0)
-		fail(EXIT_FAILURE, "%s", error_get());
+		fail(EXIT_FAILURE, "%s", accelq_error());
 	close(fd);
 	if (*path != '/' && !getcwd(folder, sizeof(folder)))
 		fail(EXIT_FAILURE, "%s: %m", path);

@@ -348,17 +348,17 @@ TEST(real_code_passes)
 	if (!count)
 		SKIP(return, "no real models");
 	for (const struct model_case *c = cases; c < cases + count; c++) {
-		const struct xmodel_dpu *dpu;
-		struct xmodel *model;
+		const struct model_dpu *dpu;
+		struct model_file *model;
 
-		ASSERT_EQ(0, xmodel_open(c->path, &model));
+		ASSERT_EQ(0, model_file_open(c->path, &model));
 		dpu = &model->dpus[c->subgraph];
 		begin(dpu->fingerprint);
 		for (int i = 0; i < DPU_REGIONS; i++)
 			v.rule[i] = (struct dpu_region_rule){ dpu->regions[i].size,
 							      !dpu->regions[i].data };
 		for (size_t i = 0; i <= dpu->n_layers; i++) {
-			const struct xmodel_code *code = i ? &dpu->layers[i - 1] : &dpu->code;
+			const struct model_code *code = i ? &dpu->layers[i - 1] : &dpu->code;
 			const char *why = dpu_verify(&v, code->words, code->n_words);
 
 			if (!i)
@@ -367,7 +367,7 @@ TEST(real_code_passes)
 			EXPECT_EQ(NULL, why)
 			TH_LOG("%s, stream %zu, instruction %u: %s", c->name, i, v.index, why);
 		}
-		xmodel_free(model);
+		model_file_free(model);
 	}
 	cases_free(cases, count);
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "libsched/error.h"
+#include "libsched/base/error.h"
 #include "selftests/harness/fuzz/fuzz.h"
 
 unsigned long fuzz_accepted, fuzz_checked;

@@ -44,11 +44,11 @@ int8_t *host_job_region(struct host_job *job, unsigned int region, size_t size, 
 	return job->region[region].data;
 }
 
-void host_job_init(struct host_job *job, const struct xmodel_dpu *dpu)
+void host_job_init(struct host_job *job, const struct model_dpu *dpu)
 {
 	*job = (struct host_job){ 0 };
 	for (unsigned int i = 0; i < DPU_REGIONS; i++) {
-		const struct xmodel_region *region = &dpu->regions[i];
+		const struct model_region *region = &dpu->regions[i];
 		int8_t *data = host_job_region(job, i, region->size, !region->data);
 
 		if (region->data)
@@ -105,18 +105,18 @@ enum mock_status host_job_run(struct host_job *job, struct mock_core *core, cons
 	return outcome.status;
 }
 
-void host_job_feed(struct host_job *job, const struct xmodel_dpu *dpu, const struct model_case *c)
+void host_job_feed(struct host_job *job, const struct model_dpu *dpu, const struct model_case *c)
 {
 	if (dpu->n_inputs != 1)
 		errx(1, "%s: a case has one input, not %zu", c->name, dpu->n_inputs);
 	case_input(c, host_job_tensor(job, dpu->inputs), dpu->inputs->bytes);
 }
 
-bool host_job_matches(const struct host_job *job, const struct xmodel_dpu *dpu,
+bool host_job_matches(const struct host_job *job, const struct model_dpu *dpu,
 		      const struct model_case *c)
 {
 	for (unsigned int k = 0; k < dpu->n_outputs; k++) {
-		const struct xmodel_tensor *out = &dpu->outputs[k];
+		const struct model_tensor *out = &dpu->outputs[k];
 
 		if (!case_output_matches(c, k, host_job_tensor(job, out), out->bytes))
 			return false;

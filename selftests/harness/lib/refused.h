@@ -3,7 +3,7 @@
 #define SELFTESTS_REFUSED_H
 
 #include "kselftest_harness.h"
-#include "libsched/error.h"
+#include "libsched/base/error.h"
 
 /* @text if the library's message contains it; otherwise the message, for the failure to show. */
 static inline const char *error_with(const char *text)

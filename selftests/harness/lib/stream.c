@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
 
+#include "isa/chain.h"
 #include "selftests/harness/lib/stream.h"
 
 static void must(const char *why)
@@ -11,7 +12,7 @@ static void must(const char *why)
 
 static unsigned int engine_token(const struct stream *s, size_t at)
 {
-	return 1u << dpu_format(&s->target, s->code[at] >> 28)->engine;
+	return dpu_own_token(&s->target, s->code[at]);
 }
 
 void stream_init(struct stream *s, uint64_t fingerprint)
@@ -43,8 +44,7 @@ void stream_then(struct stream *s, const struct dpu_insn *insn)
 	size_t before = s->last;
 
 	stream_put(s, insn);
-	s->code[before] |= dpu_with_tokens(0, 0, engine_token(s, s->last));
-	s->code[s->last] |= dpu_with_tokens(0, engine_token(s, before), 0);
+	dpu_wait_for(&s->target, &s->code[s->last], &s->code[before]);
 }
 
 void stream_end(struct stream *s)

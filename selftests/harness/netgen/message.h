@@ -4,7 +4,7 @@
 #define NETGEN_MESSAGE_H
 
 #include "graph.h"
-#include "libsched/xir.pb-c.h"
+#include "libsched/model/xmodel/xir.pb-c.h"
 
 void *message_new(struct obstack *pool, const ProtobufCMessageDescriptor *descriptor);
 void message_list_append(struct obstack *pool, void *message, size_t list_offset,

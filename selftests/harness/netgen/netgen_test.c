@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 
 #include "driver/dpu/verify.h"
-#include "libsched/error.h"
+#include "libsched/base/error.h"
 #include "selftests/harness/lib/host.h"
 #include "selftests/harness/netgen/netgen.h"
 
@@ -24,7 +24,7 @@ struct variety {
 };
 
 static void start(struct __test_metadata *_metadata, struct machine *machine,
-		  const struct xmodel_code *code)
+		  const struct model_code *code)
 {
 	const char *why = dpu_verify(&machine->verifier, code->words, code->n_words);
 
@@ -36,7 +36,7 @@ static void start(struct __test_metadata *_metadata, struct machine *machine,
 }
 
 static void *locate(struct __test_metadata *_metadata, struct machine *machine,
-		    const struct xmodel_tensor *read, const struct netgen_tensor *made)
+		    const struct model_tensor *read, const struct netgen_tensor *made)
 {
 	ASSERT_EQ(made->size, read->bytes);
 	ASSERT_EQ(made->region, read->region);
@@ -48,17 +48,17 @@ static void *locate(struct __test_metadata *_metadata, struct machine *machine,
 
 /* Returns whether the outputs equal the reference. */
 static bool run(struct __test_metadata *_metadata, struct machine *machine,
-		const struct xmodel_dpu *dpu, const struct netgen_subgraph *made,
-		const struct xmodel_code *codes, size_t count)
+		const struct model_dpu *dpu, const struct netgen_subgraph *made,
+		const struct model_code *codes, size_t count)
 {
 	bool equal = true;
 
 	host_job_init(&machine->job, dpu);
 	for (unsigned int i = 0; i < DPU_REGIONS; i++) {
-		const struct xmodel_region *region = &dpu->regions[i];
+		const struct model_region *region = &dpu->regions[i];
 
 		machine->verifier.rule[i] = (struct dpu_region_rule){
-			region->size, region->roles & (XMODEL_WORKSPACE | XMODEL_OUTPUTS)
+			region->size, region->roles & (MODEL_WORKSPACE | MODEL_OUTPUTS)
 		};
 	}
 	ASSERT_EQ(made->nr_inputs, dpu->n_inputs);
@@ -100,17 +100,17 @@ static struct netgen_model *check(struct __test_metadata *_metadata,
 	struct machine *machine = calloc(1, sizeof(*machine));
 	struct dpu_target target;
 	struct netgen_model *made;
-	struct xmodel *model;
+	struct model_file *model;
 
 	ASSERT_EQ(0, netgen_generate(config, &made));
-	ASSERT_EQ(0, xmodel_parse(made->xmodel, made->xmodel_size, &model))
+	ASSERT_EQ(0, model_file_parse(made->xmodel, made->xmodel_size, &model))
 	TH_LOG("%s", error_get());
 	ASSERT_EQ(config->subgraphs ?: 1, model->n_dpus);
 	ASSERT_EQ(NULL, dpu_target_init(&target, model->dpus[0].fingerprint));
 	machine->core = mock_core_new(&target, config->seed);
 
 	for (size_t i = 0; i < model->n_dpus; i++) {
-		const struct xmodel_dpu *dpu = &model->dpus[i];
+		const struct model_dpu *dpu = &model->dpus[i];
 		struct netgen_subgraph *subgraph = &made->subgraphs[i];
 
 		ASSERT_EQ(config->inputs ?: 1, dpu->n_inputs);
@@ -133,7 +133,7 @@ static struct netgen_model *check(struct __test_metadata *_metadata,
 	}
 	mock_core_free(machine->core);
 	free(machine);
-	xmodel_free(model);
+	model_file_free(model);
 	return made;
 }
 

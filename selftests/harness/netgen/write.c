@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Writes graphs as an .xmodel file, with the ops and attributes that the vendor's compiler uses. */
 #include "isa/isa.h"
-#include "libsched/xmodel.h"
+#include "libsched/model/file.h"
 #include "message.h"
 
 struct writer {
@@ -51,7 +51,7 @@ static Xir__Op *add_op(struct writer *w, char *name, char *type, const int32_t *
 	op->output->name = name;
 	op->output->dims = obstack_copy(w->pool, dims, rank * sizeof(*dims));
 	op->output->n_dims = rank;
-	op->output->type = XMODEL_FIXED;
+	op->output->type = XIR__TYPE__FIXED;
 	op->output->bits = 8;
 	message_append(w->pool, w->file, ops, op);
 	return op;
@@ -163,7 +163,7 @@ static char *write_output(struct writer *w, const struct tensor *tensor)
 	op->attrs = op->output->attrs;
 	op->n_attrs = op->output->n_attrs;
 	op->output->n_attrs = 0;
-	op->output->type = XMODEL_FLOAT;
+	op->output->type = XIR__TYPE__FLOAT;
 	op->output->bits = 32;
 	add_alone(w, op, "CPU");
 	return op->name;

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "libsched/xmodel.h"
+#include "libsched/model/file.h"
 #include "selftests/harness/rig/client.h"
 #include "selftests/harness/rig/raw.h"
 
@@ -153,11 +153,11 @@ struct raw_job *raw_bind(struct raw_file *file, uint32_t program, uint32_t queue
 
 static uint32_t region_kind(unsigned int roles)
 {
-	if (roles & XMODEL_OUTPUTS)
+	if (roles & MODEL_OUTPUTS)
 		return ACCELQ_REGION_OUTPUT;
-	if (roles & XMODEL_INPUTS)
+	if (roles & MODEL_INPUTS)
 		return ACCELQ_REGION_INPUT;
-	if (roles & XMODEL_WORKSPACE)
+	if (roles & MODEL_WORKSPACE)
 		return ACCELQ_REGION_SCRATCH;
 	return roles ? ACCELQ_REGION_CONST : ACCELQ_REGION_NONE;
 }
@@ -170,12 +170,12 @@ struct raw_net raw_load_net(struct raw_file *file, const struct netgen_model *ma
 		.whole = { .data = (uintptr_t)net.reference->code,
 			   .size = net.reference->code_bytes },
 	};
-	struct xmodel *model;
+	struct model_file *model;
 
-	if (xmodel_parse(made->xmodel, made->xmodel_size, &model))
+	if (model_file_parse(made->xmodel, made->xmodel_size, &model))
 		rig_die("cannot read a generated network");
 	for (int i = 0; i < ACCELQ_MAX_REGIONS; i++) {
-		const struct xmodel_region *region = &model->dpus->regions[i];
+		const struct model_region *region = &model->dpus->regions[i];
 
 		args.regions[i].size = region->size;
 		args.regions[i].kind = region_kind(region->roles);
@@ -186,7 +186,7 @@ struct raw_net raw_load_net(struct raw_file *file, const struct netgen_model *ma
 			net.output = (struct raw_region){ i, region->size };
 	}
 	net.program = raw_must(raw_ioctl(file, ACCELQ_IOCTL_LOAD, &args));
-	xmodel_free(model);
+	model_file_free(model);
 	return net;
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "libsched/error.h"
+#include "libsched/base/error.h"
 #include "selftests/harness/netgen/netgen.h"
 #include "selftests/libsched/cutter/sim.h"
 
@@ -46,7 +46,7 @@ FIXTURE(real)
 {
 	struct model_case *cases;
 	size_t n_cases;
-	struct xmodel *model;
+	struct model_file *model;
 	struct sim sim;
 };
 
@@ -58,7 +58,7 @@ FIXTURE_SETUP(real)
 FIXTURE_TEARDOWN(real)
 {
 	sim_fini(&self->sim);
-	xmodel_free(self->model);
+	model_file_free(self->model);
 	cases_free(self->cases, self->n_cases);
 }
 
@@ -66,8 +66,8 @@ static void open_case(struct __test_metadata *_metadata, FIXTURE_DATA(real) * se
 		      const struct model_case *c)
 {
 	sim_fini(&self->sim);
-	xmodel_free(self->model);
-	ASSERT_EQ(0, xmodel_open(c->path, &self->model));
+	model_file_free(self->model);
+	ASSERT_EQ(0, model_file_open(c->path, &self->model));
 	ASSERT_LT(c->subgraph, self->model->n_dpus);
 	sim_init_model(&self->sim, &self->model->dpus[c->subgraph]);
 }
@@ -164,7 +164,7 @@ TEST_F_TIMEOUT(real, budgets_hold_at_little_cost, TIMEOUT)
 FIXTURE(generated)
 {
 	struct netgen_model *net;
-	struct xmodel *model;
+	struct model_file *model;
 	struct sim sim;
 };
 
@@ -177,7 +177,7 @@ FIXTURE_SETUP(generated)
 FIXTURE_TEARDOWN(generated)
 {
 	sim_fini(&self->sim);
-	xmodel_free(self->model);
+	model_file_free(self->model);
 	netgen_free(self->net);
 }
 
@@ -197,10 +197,10 @@ static void open_network(struct __test_metadata *_metadata, FIXTURE_DATA(generat
 	struct sim *sim = &self->sim;
 
 	sim_fini(sim);
-	xmodel_free(self->model);
+	model_file_free(self->model);
 	netgen_free(self->net);
 	ASSERT_EQ(0, netgen_generate(&config, &self->net));
-	ASSERT_EQ(0, xmodel_parse(self->net->xmodel, self->net->xmodel_size, &self->model));
+	ASSERT_EQ(0, model_file_parse(self->net->xmodel, self->net->xmodel_size, &self->model));
 	sim_init_model(sim, self->model->dpus);
 
 	net = self->net->subgraphs;

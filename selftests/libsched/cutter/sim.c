@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libsched/error.h"
+#include "libsched/base/error.h"
 #include "selftests/harness/netgen/netgen.h"
 #include "selftests/libsched/cutter/sim.h"
 
@@ -27,7 +27,7 @@ void sim_init(struct sim *sim, uint64_t fingerprint, const uint32_t *words, size
 		.verifier = malloc(sizeof(*sim->verifier)),
 	};
 	if (!sim->verifier || netgen_generate(&config, &net) ||
-	    xmodel_parse(net->xmodel, net->xmodel_size, &sim->other))
+	    model_file_parse(net->xmodel, net->xmodel_size, &sim->other))
 		errx(1, "cannot set up the sim: %s", error_get());
 	netgen_free(net);
 	host_job_init(&sim->other_job, sim->other->dpus);
@@ -36,7 +36,7 @@ void sim_init(struct sim *sim, uint64_t fingerprint, const uint32_t *words, size
 	dpu_verifier_init(sim->verifier, &target);
 }
 
-void sim_init_model(struct sim *sim, const struct xmodel_dpu *dpu)
+void sim_init_model(struct sim *sim, const struct model_dpu *dpu)
 {
 	sim_init(sim, dpu->fingerprint, dpu->code.words, dpu->code.n_words);
 	sim->dpu = dpu;
@@ -51,7 +51,7 @@ void sim_fini(struct sim *sim)
 	host_job_fini(&sim->other_job);
 	mock_core_free(sim->cores[0]);
 	mock_core_free(sim->cores[1]);
-	xmodel_free(sim->other);
+	model_file_free(sim->other);
 	free(sim->verifier);
 }
 
@@ -78,7 +78,7 @@ static void copy_job(struct host_job *to, const struct host_job *from)
 static bool same_result(const struct sim *sim, const struct host_job *job)
 {
 	for (size_t k = 0; sim->dpu && k < sim->dpu->n_outputs; k++) {
-		const struct xmodel_tensor *t = &sim->dpu->outputs[k];
+		const struct model_tensor *t = &sim->dpu->outputs[k];
 
 		if (memcmp(host_job_tensor(job, t), host_job_tensor(&sim->after, t), t->bytes) != 0)
 			return false;
@@ -115,7 +115,7 @@ static bool one_in(struct sim *sim, int n)
 /* Moves to either core, and leaves nothing of use there: garbage, or another model's state. */
 static void disturb(struct sim *sim, bool may_run_other)
 {
-	const struct xmodel_code *other = &sim->other->dpus->code;
+	const struct model_code *other = &sim->other->dpus->code;
 
 	sim->core = one_in(sim, 2);
 	if (may_run_other && one_in(sim, 2)) {

@@ -4,7 +4,7 @@
 #define SELFTESTS_CUTTER_SIM_H
 
 #include "driver/dpu/verify.h"
-#include "libsched/cut.h"
+#include "libsched/dpu/cut.h"
 #include "selftests/harness/lib/host.h"
 
 #define SIM_CYCLES_PER_US 300
@@ -27,19 +27,19 @@ struct sim {
 	/* Memory before the job, and after the vendor's stream. */
 	struct host_job before, after;
 	/* The tensors to compare. Without a subgraph, all memory is compared. */
-	const struct xmodel_dpu *dpu;
+	const struct model_dpu *dpu;
 
 	/* private: */
 	unsigned int seed, core;
 	struct mock_core *cores[2];
-	struct xmodel *other;
+	struct model_file *other;
 	struct host_job other_job;
 	struct dpu_verifier *verifier;
 };
 
 /* The caller fills in sim->before, then calls sim_run_uncut(). */
 void sim_init(struct sim *sim, uint64_t fingerprint, const uint32_t *words, size_t n_words);
-void sim_init_model(struct sim *sim, const struct xmodel_dpu *dpu);
+void sim_init_model(struct sim *sim, const struct model_dpu *dpu);
 void sim_fini(struct sim *sim);
 
 /* Replaces sim->cut, and returns what cut_stream() does. */

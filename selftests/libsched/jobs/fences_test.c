@@ -286,7 +286,7 @@ TEST_F(live, a_bad_fence_is_refused_and_the_job_still_works)
 	int fds[17] = {}, out = -1;
 
 	EXPECT_EQ(-EBADF, accelq_job_submit_fenced(job, fds, 1, &out));
-	EXPECT_STREQ("an in-fence is no sync_file", accelq_error());
+	EXPECT_STREQ("an in-fence is not a sync_file", accelq_error());
 	EXPECT_EQ(-E2BIG, accelq_job_submit_fenced(job, fds, 17, &out));
 	EXPECT_EQ(-1, out);
 	EXPECT_EQ(0, accelq_job_run(job));
@@ -305,7 +305,7 @@ TEST_F(door, a_users_waits_are_limited)
 		ASSERT_EQ(0, accelq_job_create(self->app.model, NULL, &jobs[i]));
 		EXPECT_EQ(i < last ? 0 : -EDQUOT, accelq_job_submit_fenced(jobs[i], in, 16, NULL));
 	}
-	EXPECT_NE(NULL, strstr(accelq_error(), "limit of 1024 fences"));
+	EXPECT_NE(NULL, strstr(accelq_error(), "already has 1024 fences"));
 
 	ASSERT_EQ(0, accelq_job_cancel(jobs[0]));
 	EXPECT_EQ(0, accelq_job_submit_fenced(jobs[last], in, 16, NULL));

@@ -5,8 +5,8 @@
  */
 #include <string.h>
 
-#include "libsched/arena.h"
-#include "libsched/xir.pb-c.h"
+#include "libsched/base/arena.h"
+#include "libsched/model/xmodel/xir.pb-c.h"
 #include "selftests/harness/fuzz/fuzz.h"
 #include "selftests/harness/lib/random.h"
 

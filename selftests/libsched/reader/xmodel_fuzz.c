@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A file is refused with one clean line, or gives a model that keeps xmodel.h's promises. */
+/* A file is refused with one clean line, or gives a model that keeps the promises of file.h. */
 #include <sanitizer/asan_interface.h>
 #include <string.h>
 
-#include "libsched/arena.h"
-#include "libsched/xmodel.h"
+#include "libsched/base/arena.h"
+#include "libsched/model/file.h"
 #include "selftests/harness/fuzz/fuzz.h"
 
 #define RED_ZONE 16
@@ -35,21 +35,21 @@ static bool readable(const void *data, size_t size)
 	return data && !__asan_region_is_poisoned((void *)data, size);
 }
 
-static void check_code(const struct xmodel_code *code)
+static void check_code(const struct model_code *code)
 {
 	FUZZ_ASSERT(code->name && code->n_words);
 	FUZZ_ASSERT(readable(code->words, code->n_words * sizeof(uint32_t)));
 	FUZZ_ASSERT((uintptr_t)code->words % sizeof(uint32_t) == 0);
 }
 
-static void check_tensors(const struct xmodel_dpu *dpu, const struct xmodel_tensor *list, size_t n,
-			  enum xmodel_role role)
+static void check_tensors(const struct model_dpu *dpu, const struct model_tensor *list, size_t n,
+			  enum model_role role)
 {
-	for (const struct xmodel_tensor *t = list; t < list + n; t++) {
+	for (const struct model_tensor *t = list; t < list + n; t++) {
 		uint64_t elements = 1, last = 0;
 
-		FUZZ_ASSERT(t->name && t->op && t->region < XMODEL_REGIONS);
-		FUZZ_ASSERT(t->n_dims && t->n_dims <= XMODEL_MAX_DIMS);
+		FUZZ_ASSERT(t->name && t->op && t->region < MODEL_REGIONS);
+		FUZZ_ASSERT(t->n_dims && t->n_dims <= ACCELQ_MAX_DIMS);
 		for (unsigned int d = 0; d < t->n_dims; d++) {
 			elements *= t->shape[d];
 			last += (uint64_t)(t->shape[d] - 1) * t->strides[d];
@@ -62,37 +62,37 @@ static void check_tensors(const struct xmodel_dpu *dpu, const struct xmodel_tens
 	}
 }
 
-static void check_dpu(const struct xmodel_dpu *dpu)
+static void check_dpu(const struct model_dpu *dpu)
 {
 	FUZZ_ASSERT(dpu->subgraph->dpu == dpu && dpu->n_outputs);
 	check_code(&dpu->code);
 	for (size_t i = 0; i < dpu->n_layers; i++)
 		check_code(&dpu->layers[i]);
-	for (unsigned int r = 0; r < XMODEL_REGIONS; r++) {
-		const struct xmodel_region *region = &dpu->regions[r];
+	for (unsigned int r = 0; r < MODEL_REGIONS; r++) {
+		const struct model_region *region = &dpu->regions[r];
 
 		FUZZ_ASSERT(!region->size == !region->roles);
-		if (region->roles & XMODEL_CONST)
-			FUZZ_ASSERT(region->roles == XMODEL_CONST &&
+		if (region->roles & MODEL_CONST)
+			FUZZ_ASSERT(region->roles == MODEL_CONST &&
 				    readable(region->data, region->size));
 		else
 			FUZZ_ASSERT(!region->data);
 	}
-	check_tensors(dpu, dpu->inputs, dpu->n_inputs, XMODEL_INPUTS);
-	check_tensors(dpu, dpu->outputs, dpu->n_outputs, XMODEL_OUTPUTS);
+	check_tensors(dpu, dpu->inputs, dpu->n_inputs, MODEL_INPUTS);
+	check_tensors(dpu, dpu->outputs, dpu->n_outputs, MODEL_OUTPUTS);
 }
 
 /* Walking the subgraphs meets every op once, and after its producers. */
-static void check_order(const struct xmodel *model)
+static void check_order(const struct model_file *model)
 {
 	bool *seen = arena_array(model->arena, model->n_ops, sizeof(*seen));
 	size_t count = 0;
 
 	for (size_t s = 0; seen && s < model->n_subgraphs; s++) {
-		const struct xmodel_subgraph *subgraph = model->subgraphs[s];
+		const struct model_subgraph *subgraph = model->subgraphs[s];
 
 		for (size_t i = 0; i < subgraph->n_ops; i++, count++) {
-			const struct xmodel_op *op = subgraph->ops[i];
+			const struct model_op *op = subgraph->ops[i];
 
 			FUZZ_ASSERT(op->subgraph == subgraph && !seen[op - model->ops]);
 			for (size_t k = 0; k < op->n_inputs; k++)
@@ -105,8 +105,8 @@ static void check_order(const struct xmodel *model)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct xmodel *model;
-	int err = xmodel_parse(data, size, &model);
+	struct model_file *model;
+	int err = model_file_parse(data, size, &model);
 
 	if (err) {
 		fuzz_check_refusal(err);
@@ -118,7 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < model->n_dpus; i++)
 		check_dpu(&model->dpus[i]);
 	check_order(model);
-	xmodel_free(model);
+	model_file_free(model);
 	fuzz_checked++;
 	return 0;
 }

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
-#include "libsched/error.h"
-#include "libsched/xmodel.h"
+#include "libsched/base/error.h"
+#include "libsched/model/xmodel/internal.h"
 #include "selftests/harness/netgen/netgen.h"
 #include "selftests/harness/lib/refused.h"
 
@@ -24,13 +24,22 @@
 FIXTURE(reader)
 {
 	struct netgen_model *net;
-	/* The messages to edit belong to a first reading of the file. */
-	struct xmodel *source, *model;
+	/* The messages to edit are decoded into the memory of a first reading of the file. */
+	struct model_file *source, *model;
 	Xir__Graph *graph;
 	Xir__Subgraph *dpu;
 	Xir__Op *download;
 	Xir__Tensor *output;
 };
+
+static Xir__Subgraph *message_of(FIXTURE_DATA(reader) * self, const struct model_subgraph *subgraph)
+{
+	Xir__Subgraph **pb = self->graph->root->children;
+
+	while (strcmp((*pb)->name, subgraph->name) != 0)
+		pb++;
+	return *pb;
+}
 
 FIXTURE_SETUP(reader)
 {
@@ -42,29 +51,31 @@ FIXTURE_SETUP(reader)
 		.subgraphs = 3,
 		.layer_code = true,
 	};
-	const struct xmodel_op *download;
+	const struct model_op *download;
 
 	ASSERT_EQ(0, netgen_generate(&config, &self->net));
-	ASSERT_EQ(0, xmodel_parse(self->net->xmodel, self->net->xmodel_size, &self->source));
+	ASSERT_EQ(0, model_file_parse(self->net->xmodel, self->net->xmodel_size, &self->source));
 	download = self->source->dpus[0].outputs[0].op;
-	self->graph = (Xir__Graph *)self->source->pb;
-	self->dpu = (Xir__Subgraph *)self->source->dpus[0].subgraph->pb;
-	self->download = (Xir__Op *)download->pb;
-	self->output = download->inputs[0]->pb->output;
+	self->graph = xmodel_unpack(self->source, &xir__graph__descriptor, self->net->xmodel,
+				    self->net->xmodel_size);
+	ASSERT_TRUE(self->graph);
+	self->dpu = message_of(self, self->source->dpus[0].subgraph);
+	self->download = self->graph->ops[download - self->source->ops];
+	self->output = self->graph->ops[download->inputs[0] - self->source->ops]->output;
 }
 
 FIXTURE_TEARDOWN(reader)
 {
-	xmodel_free(self->model);
-	xmodel_free(self->source);
+	model_file_free(self->model);
+	model_file_free(self->source);
 	netgen_free(self->net);
 }
 
 static int parse(FIXTURE_DATA(reader) * self, const void *data, size_t size)
 {
-	xmodel_free(self->model);
+	model_file_free(self->model);
 	self->model = NULL;
-	return xmodel_parse(data, size, &self->model);
+	return model_file_parse(data, size, &self->model);
 }
 
 static int reparse(FIXTURE_DATA(reader) * self)
@@ -77,7 +88,7 @@ static int reparse(FIXTURE_DATA(reader) * self)
 }
 
 static void expect_tensor(struct __test_metadata *_metadata, const struct netgen_tensor *want,
-			  const struct xmodel_tensor *got)
+			  const struct model_tensor *got)
 {
 	const uint32_t row = want->width * want->channels;
 	const uint32_t shape[] = { 1, want->height, want->width, want->channels };
@@ -94,12 +105,12 @@ static void expect_tensor(struct __test_metadata *_metadata, const struct netgen
 }
 
 static void expect_model(struct __test_metadata *_metadata, const struct netgen_model *net,
-			 const struct xmodel *model)
+			 const struct model_file *model)
 {
 	ASSERT_EQ(net->nr_subgraphs, model->n_dpus);
 	for (size_t i = 0; i < model->n_dpus; i++) {
 		const struct netgen_subgraph *want = &net->subgraphs[i];
-		const struct xmodel_dpu *dpu = &model->dpus[i];
+		const struct model_dpu *dpu = &model->dpus[i];
 
 		EXPECT_EQ(net->fingerprint, dpu->fingerprint);
 		ASSERT_EQ(want->code_bytes, dpu->code.n_words * 4);
@@ -115,15 +126,15 @@ static void expect_model(struct __test_metadata *_metadata, const struct netgen_
 
 TEST_F(reader, finds_what_was_written)
 {
-	const struct xmodel_dpu *dpu = self->source->dpus;
+	const struct model_dpu *dpu = self->source->dpus;
 
 	expect_model(_metadata, self->net, self->source);
 	EXPECT_STREQ("dpu0_input0", dpu->inputs[0].name);
 	EXPECT_STREQ(self->download->output->name, dpu->outputs[0].name);
-	EXPECT_EQ((unsigned int)XMODEL_CONST, dpu->regions[0].roles);
+	EXPECT_EQ((unsigned int)MODEL_CONST, dpu->regions[0].roles);
 	EXPECT_TRUE(dpu->regions[0].data);
-	EXPECT_EQ((unsigned int)XMODEL_INPUTS, dpu->regions[2].roles);
-	EXPECT_EQ((unsigned int)XMODEL_OUTPUTS, dpu->regions[3].roles);
+	EXPECT_EQ((unsigned int)MODEL_INPUTS, dpu->regions[2].roles);
+	EXPECT_EQ((unsigned int)MODEL_OUTPUTS, dpu->regions[3].roles);
 	EXPECT_EQ(0u, dpu->regions[4].roles);
 	EXPECT_GT(dpu->n_layers, 1u);
 }
@@ -136,7 +147,7 @@ TEST_F(reader, old_files_keep_tensors_in_the_workspace)
 	ASSERT_EQ(0, netgen_generate(&config, &net));
 	ASSERT_EQ(0, parse(self, net->xmodel, net->xmodel_size));
 	expect_model(_metadata, net, self->model);
-	EXPECT_EQ((unsigned int)(XMODEL_WORKSPACE | XMODEL_INPUTS | XMODEL_OUTPUTS),
+	EXPECT_EQ((unsigned int)(MODEL_WORKSPACE | MODEL_INPUTS | MODEL_OUTPUTS),
 		  self->model->dpus->regions[1].roles);
 	EXPECT_EQ(0u, self->model->dpus->n_layers);
 	netgen_free(net);
@@ -157,7 +168,7 @@ static void reverse(void *list, size_t n)
 TEST_F(reader, order_follows_the_data_and_not_the_file)
 {
 	bool *done = calloc(self->graph->n_ops, sizeof(*done));
-	const struct xmodel *model;
+	const struct model_file *model;
 
 	reverse(self->graph->ops, self->graph->n_ops);
 	reverse(self->graph->root->children, self->graph->root->n_children);
@@ -171,7 +182,7 @@ TEST_F(reader, order_follows_the_data_and_not_the_file)
 		EXPECT_STREQ(self->source->dpus->layers[i].name, model->dpus->layers[i].name);
 	for (size_t s = 0; s < model->n_subgraphs; s++) {
 		for (size_t i = 0; i < model->subgraphs[s]->n_ops; i++) {
-			const struct xmodel_op *op = model->subgraphs[s]->ops[i];
+			const struct model_op *op = model->subgraphs[s]->ops[i];
 
 			for (size_t k = 0; k < op->n_inputs; k++)
 				EXPECT_TRUE(done[op->inputs[k] - model->ops]);
@@ -185,26 +196,26 @@ TEST_F(reader, order_follows_the_data_and_not_the_file)
 TEST_F(reader, opens_a_file_and_names_the_path_of_a_bad_one)
 {
 	char dir[] = "/tmp/xmodel-test-XXXXXX";
-	struct xmodel *model;
+	struct model_file *model;
 	FILE *file;
 
 	ASSERT_TRUE(mkdtemp(dir));
 	ASSERT_EQ(0, chdir(dir));
-	REFUSED(xmodel_open("m", &model), -ENOENT, "m: No such file");
-	REFUSED(xmodel_open(".", &model), -EISDIR, ".: a directory");
+	REFUSED(model_file_open("m", &model), -ENOENT, "m: No such file");
+	REFUSED(model_file_open(".", &model), -EISDIR, ".: a directory");
 	EXPECT_EQ(0, mkfifo("m", 0600));
-	REFUSED(xmodel_open("m", &model), -ENOEXEC, "m: not a regular file");
+	REFUSED(model_file_open("m", &model), -ENOEXEC, "m: not a regular file");
 	unlink("m");
 
 	file = fopen("m", "w");
 	ASSERT_TRUE(file);
-	REFUSED(xmodel_open("m", &model), -ENOEXEC, "m: empty");
+	REFUSED(model_file_open("m", &model), -ENOEXEC, "m: empty");
 	EXPECT_EQ(1u, fwrite(self->net->xmodel, self->net->xmodel_size, 1, file));
 	fclose(file);
-	ASSERT_EQ(0, xmodel_open("m", &self->model));
+	ASSERT_EQ(0, model_file_open("m", &self->model));
 	expect_model(_metadata, self->net, self->model);
-	EXPECT_EQ(0, truncate("m", XMODEL_MAX_FILE_SIZE + 1));
-	REFUSED(xmodel_open("m", &model), -EFBIG, "m: too large");
+	EXPECT_EQ(0, truncate("m", MODEL_MAX_FILE_SIZE + 1));
+	REFUSED(model_file_open("m", &model), -EFBIG, "m: too large");
 	unlink("m");
 	rmdir(dir);
 }
@@ -237,10 +248,10 @@ TEST_F(reader, refuses_a_file_cut_anywhere)
 
 TEST_F(reader, refuses_a_broken_graph)
 {
-	const struct xmodel *source = self->source;
-	Xir__Subgraph *first = (Xir__Subgraph *)source->subgraphs[0]->pb;
+	const struct model_file *source = self->source;
+	Xir__Subgraph *first = message_of(self, source->subgraphs[0]);
 	char *both[2];
-	Xir__Subgraph *joined = (Xir__Subgraph *)source->dpus[1].inputs[0].op->subgraph->pb;
+	Xir__Subgraph *joined = message_of(self, source->dpus[1].inputs[0].op->subgraph);
 
 	REFUSED_IF(self->download->output, NULL, "has no output");
 	REFUSED_IF(self->download->name, first->ops[0], "two ops are named");
@@ -280,7 +291,7 @@ TEST_F(reader, refuses_broken_code_and_regions)
 
 TEST_F(reader, refuses_a_tensor_that_does_not_fit)
 {
-	const struct xmodel_dpu *dpu = self->source->dpus;
+	const struct model_dpu *dpu = self->source->dpus;
 	int32_t last = dpu->regions[3].size - dpu->outputs[0].bytes;
 	Xir__Value *addr = ATTR(self->output, "ddr_addr", I32);
 	Xir__Value *region = ATTR(self->output, "reg_id", I32);
@@ -362,9 +373,9 @@ TEST_F(reader, accepts_a_corrupted_file_only_if_it_is_still_sound)
 		refused += !!parse(self, self->net->xmodel, self->net->xmodel_size);
 		*byte ^= flip;
 		for (size_t i = 0; self->model && i < self->model->n_dpus; i++) {
-			const struct xmodel_dpu *dpu = &self->model->dpus[i];
+			const struct model_dpu *dpu = &self->model->dpus[i];
 
-			for (const struct xmodel_tensor *t = dpu->outputs;
+			for (const struct model_tensor *t = dpu->outputs;
 			     t < dpu->outputs + dpu->n_outputs; t++)
 				ASSERT_LE((uint64_t)t->offset + t->bytes,
 					  dpu->regions[t->region].size);

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "kselftest_harness.h"
-#include "libsched/addon.h"
-#include "libsched/error.h"
+#include "libsched/base/addon.h"
+#include "libsched/base/error.h"
 #include "libsched/include/accelq_image.h"
 #include "selftests/libsched/tensors/shapes.h"
 

@@ -2,7 +2,7 @@
 # These need no device. The guest runs them too, for NEON.
 foreach name, sources : {'ops': [],
                          'convert': [convert_sources, '../../../libsched/convert/image.c',
-                                     '../../../libsched/error.c']}
+                                     '../../../libsched/base/error.c']}
   if name == 'convert' and get_option('image').disabled()
     continue
   endif

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "libsched/ops/ops.h"
+#include "libsched/graph/ops/ops.h"
 #include "selftests/libsched/tensors/shapes.h"
 
 #define LIST(type, ...) ((const typeof(type)[]){ __VA_ARGS__ })

@@ -53,11 +53,11 @@ static void check_case(struct __test_metadata *_metadata, const struct model_cas
 {
 	struct mock_core *core = host_core(c->fingerprint, 1);
 	struct mock_result executed, timed;
-	const struct xmodel_dpu *dpu;
-	struct xmodel *model;
+	const struct model_dpu *dpu;
+	struct model_file *model;
 	struct host_job job;
 
-	ASSERT_EQ(0, xmodel_open(c->path, &model));
+	ASSERT_EQ(0, model_file_open(c->path, &model));
 	dpu = &model->dpus[c->subgraph];
 	host_job_init(&job, dpu);
 	host_job_feed(&job, dpu, c);
@@ -73,7 +73,7 @@ static void check_case(struct __test_metadata *_metadata, const struct model_cas
 	EXPECT_EQ(MOCK_OK, host_job_run(&job, core, dpu->code.words, dpu->code.n_words, &timed));
 	EXPECT_EQ(executed.cycles, timed.cycles);
 	EXPECT_EQ(dpu->code.n_words, timed.words);
-	xmodel_free(model);
+	model_file_free(model);
 	mock_core_free(core);
 }
 

@@ -2,7 +2,7 @@
 /* What the environment's variables give to a model. */
 
 #include "libsched/defaults.h"
-#include "libsched/xmodel.h"
+#include "libsched/model/file.h"
 #include "selftests/harness/lib/refused.h"
 
 #define PATH "/opt/zoo/Yolo Nano.xmodel"
@@ -11,11 +11,10 @@
 static int choose(enum setting setting, const char *list, const char *path,
 		  struct accelq_model_options options)
 {
-	Xir__Subgraph pb[] = { { .name = "subgraph_Conv2d[stem]" }, { .name = "head/conv" } };
-	struct xmodel_subgraph subgraphs[] = { { .pb = &pb[0] }, { .pb = &pb[1] } };
-	struct xmodel_dpu dpus[] = { { .subgraph = &subgraphs[0] }, { .subgraph = &subgraphs[1] } };
-	Xir__Graph graph = { .name = "deploy" };
-	struct xmodel file = { .pb = &graph, .dpus = dpus, .n_dpus = 2 };
+	struct model_subgraph subgraphs[] = { { .name = "subgraph_Conv2d[stem]" },
+					      { .name = "head/conv" } };
+	struct model_dpu dpus[] = { { .subgraph = &subgraphs[0] }, { .subgraph = &subgraphs[1] } };
+	struct model_file file = { .name = "deploy", .dpus = dpus, .n_dpus = 2 };
 	unsigned int values[SETTINGS];
 
 	for (int s = 0; s < SETTINGS; s++)

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#include "libsched/command.h"
+#include "libsched/dpu/program.h"
+
+int accelq_private_file_open(const char *path, struct model_file **file)
+{
+	return model_file_open(path, file);
+}
+
+void accelq_private_file_free(struct model_file *file)
+{
+	model_file_free(file);
+}
+
+int accelq_private_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
+		       uint32_t max_call_us, struct cut **cut)
+{
+	return dpu_program_cut(dpu, device, max_call_us, cut);
+}
+
+void accelq_private_cut_free(struct cut *cut)
+{
+	cut_free(cut);
+}
+
+const char *accelq_private_variable(enum setting setting)
+{
+	return setting_variable(setting);
+}
+
+int accelq_private_rules(enum setting setting, const char *source, const char *text,
+			 struct rules **rules)
+{
+	return rules_parse(setting, source, text, rules);
+}
+
+int accelq_private_open_log(const char *path)
+{
+	return defaults_open_log(path);
+}

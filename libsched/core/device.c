@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/* Opening a device, and talking to its driver. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "libsched/core/internal.h"
+
+#define RESULTS_SIZE (ACCELQ_MAX_HANDLES * sizeof(struct accelq_result))
+
+int device_ioctl(struct accelq_device *device, unsigned long request, void *args)
+{
+	int ret = ioctl(device->fd, request, args);
+
+	return ret < 0 ? -errno : ret;
+}
+
+/* Makes a request that starts with a reason. If it fails, the reason becomes the message. */
+int device_create(struct accelq_device *device, unsigned long request, void *args)
+{
+	char reason[ACCELQ_REASON_SIZE] = "";
+	int ret;
+
+	*(__u64 *)args = (uintptr_t)reason;
+	ret = device_ioctl(device, request, args);
+	if (ret >= 0)
+		return ret;
+	return reason[0] ? error_set(ret, "%s", reason) : error_errno(ret, "the driver refused");
+}
+
+/* A handle of 0 is ignored. */
+void device_destroy(struct accelq_device *device, uint32_t handle)
+{
+	struct accelq_handle_args args = { .handle = handle };
+
+	if (handle)
+		device_ioctl(device, ACCELQ_IOCTL_DESTROY, &args);
+}
+
+static int open_file(struct accelq_device *device, const char *path, struct accelq_info_args *info)
+{
+	void *results;
+	int err;
+
+	device->fd = open(path, O_RDWR | O_CLOEXEC);
+	if (device->fd < 0 && errno == ENOENT)
+		return error_set(-ENOENT,
+				 "%s does not exist: is accelq.ko loaded, and bound to a DPU?",
+				 path);
+	if (device->fd < 0)
+		return error_errno(-errno, path);
+
+	err = device_ioctl(device, ACCELQ_IOCTL_INFO, info);
+	if (err)
+		return error_set(-ENODEV, "%s is not an accelq device", path);
+
+	results = mmap(NULL, RESULTS_SIZE, PROT_READ, MAP_SHARED, device->fd, 0);
+	if (results == MAP_FAILED)
+		return error_errno(-errno, "mapping the results");
+	device->results = results;
+	return 0;
+}
+
+int device_check_uring_cmd(const struct accelq_device *device)
+{
+	if (device->uring_cmd)
+		return 0;
+	return error_set(-EOPNOTSUPP, "%s has no IORING_OP_URING_CMD",
+			 ring_built ? "this kernel" : "the liburing that libaccelq was built with");
+}
+
+/* A system may also forbid io_uring, by sysctl or seccomp. */
+static int open_ring(struct accelq_device *device, enum accelq_door door, uint32_t flags)
+{
+	int err;
+
+	device->uring_cmd = ring_built && (flags & ACCELQ_INFO_URING_CMD);
+	if (door == ACCELQ_DOOR_IOCTL)
+		return 0;
+	if (!device->uring_cmd)
+		return door == ACCELQ_DOOR_URING ? device_check_uring_cmd(device) : 0;
+
+	err = ring_open(&device->ring);
+	return err && door == ACCELQ_DOOR_URING ? error_errno(err, "io_uring") : 0;
+}
+
+int accelq_open(const struct accelq_device_options *options, struct accelq_device **device)
+{
+	static const struct accelq_device_options defaults;
+	struct accelq_info_args info = {};
+	struct accelq_device *opened;
+	int err;
+
+	options = options ?: &defaults;
+	err = error_if_reserved(options->reserved, sizeof(options->reserved));
+	if (err)
+		return err;
+	if (options->door > ACCELQ_DOOR_IOCTL)
+		return error_set(-EINVAL, "%u is not a value of enum accelq_door", options->door);
+
+	opened = calloc(1, sizeof(*opened));
+	if (!opened)
+		return error_errno(-ENOMEM, "opening the device");
+
+	opened->refs = 1;
+	pthread_mutex_init(&opened->lock, NULL);
+	err = open_file(opened, options->path ?: "/dev/accelq0", &info);
+	if (!err)
+		err = open_ring(opened, options->door, info.flags);
+	if (err) {
+		accelq_close(opened);
+		return err;
+	}
+	*device = opened;
+	return 0;
+}
+
+struct accelq_device *device_get(struct accelq_device *device)
+{
+	device->refs++;
+	return device;
+}
+
+void accelq_close(struct accelq_device *device)
+{
+	struct device_extension *extension;
+
+	if (!device || --device->refs)
+		return;
+
+	extension = device->extension;
+	if (extension)
+		extension->free(extension);
+	ring_close(device->ring);
+	if (device->results)
+		munmap((void *)device->results, RESULTS_SIZE);
+	if (device->fd >= 0)
+		close(device->fd);
+	pthread_mutex_destroy(&device->lock);
+	free(device);
+}
+
+int device_describe(struct accelq_device *device, struct accelq_info_args *info)
+{
+	int err = device_ioctl(device, ACCELQ_IOCTL_INFO, info);
+
+	return err ? error_errno(err, "describing the device") : 0;
+}
+
+int accelq_device_info(struct accelq_device *device, struct accelq_device_info *info)
+{
+	struct accelq_info_args args;
+	int err = device_describe(device, &args);
+
+	if (err)
+		return err;
+
+	*info = (struct accelq_device_info){
+		.fingerprint = args.fingerprint,
+		.num_cores = args.num_cores,
+		.online_cores = args.online_cores,
+		.clock_mhz = args.clock_mhz,
+		.call_limit_us = args.call_limit_us,
+		.door = device->ring ? ACCELQ_DOOR_URING : ACCELQ_DOOR_IOCTL,
+	};
+	return 0;
+}
+
+int device_file(const struct accelq_device *device)
+{
+	return device->fd;
+}
+
+int device_reap(struct accelq_device *device, uint32_t *handles, unsigned int max)
+{
+	struct accelq_reap_args args = { .bindings = (uintptr_t)handles, .count = max };
+
+	return device_ioctl(device, ACCELQ_IOCTL_REAP, &args);
+}
+
+struct device_extension *device_extension(struct accelq_device *device)
+{
+	return atomic_load_explicit(&device->extension, memory_order_acquire);
+}
+
+struct device_extension *device_extend(struct accelq_device *device,
+				       struct device_extension *extension)
+{
+	struct device_extension *first = NULL;
+
+	return atomic_compare_exchange_strong(&device->extension, &first, extension) ? extension :
+										       first;
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* Making runs, preparing them, and taking their results. */
+#include <stdlib.h>
+
+#include "libsched/core/internal.h"
+
+int run_create(const struct program *program, struct accelq_queue *queue, const atomic_bool *busy,
+	       struct run **run)
+{
+	struct run *made =
+		calloc(1, sizeof(*made) + program->num_tensors * sizeof(made->tensors[0]));
+	int err;
+
+	if (!made)
+		return error_errno(-ENOMEM, "making a job");
+
+	err = queue_join(queue, program);
+	if (err) {
+		free(made);
+		return err;
+	}
+
+	made->device = program->device;
+	made->program = program;
+	made->queue = queue;
+	made->desc.queue = queue_handle(queue);
+	for (unsigned int i = 0; i < program->num_tensors; i++)
+		made->tensors[i] = (struct accelq_tensor){ .info = &program->tensors[i].info,
+							   .busy = busy,
+							   .run = made,
+							   .layout = &program->tensors[i] };
+	err = buffers_create(made);
+	if (err)
+		run_free(made);
+	else
+		*run = made;
+	return err;
+}
+
+static int wait_in_driver(struct run *run, int64_t deadline_ns)
+{
+	struct accelq_wait_args args = { .binding = run->desc.binding, .deadline_ns = deadline_ns };
+
+	return device_ioctl(run->device, ACCELQ_IOCTL_WAIT, &args);
+}
+
+void run_free(struct run *run)
+{
+	if (!run)
+		return;
+
+	/* The caller may reuse an imported buffer as soon as this returns. */
+	if (run->in_flight && !run_result(run) && !run_cancel(run))
+		while (wait_in_driver(run, ACCELQ_WAIT_FOREVER) == -EINTR)
+			;
+
+	buffers_free(run);
+	queue_leave(run->queue, run->program);
+	free(run);
+}
+
+struct accelq_tensor *run_tensor(struct run *run, unsigned int index)
+{
+	return &run->tensors[index];
+}
+
+uint32_t run_handle(const struct run *run)
+{
+	return run->desc.binding;
+}
+
+int run_prepare(struct run *run, const struct run_options *options)
+{
+	run->desc.order = options->order;
+	run->desc.expiry_ns = options->expiry_ns;
+	run->desc.in_fences = (uintptr_t)options->in_fences;
+	run->desc.num_in_fences = options->num_in_fences;
+	run->desc.flags = (options->out_fence ? ACCELQ_JOB_OUT_FENCE : 0) |
+			  (options->poll ? ACCELQ_JOB_POLL : 0);
+	run->status = tensors_sync_for_device(run);
+	return run->status;
+}
+
+bool run_is_ready(const struct run *run)
+{
+	return run->in_flight && run_result(run);
+}
+
+static void end(struct run *run, int status)
+{
+	run->status = status;
+	atomic_store_explicit(&run->in_flight, false, memory_order_release);
+}
+
+static void take_result(struct run *run, const struct accelq_result *result)
+{
+	run->stats = (struct accelq_job_stats){
+		.submit_ns = result->submit_ns,
+		.start_ns = result->start_ns,
+		.end_ns = result->end_ns,
+		.run_ns = result->run_ns,
+		.core = result->core,
+		.preemptions = result->preemptions,
+	};
+	end(run, result->status ?: tensors_sync_for_cpu(run));
+}
+
+int run_wait(struct run *run, int64_t deadline_ns)
+{
+	const struct accelq_result *result;
+
+	if (!run->in_flight)
+		return 0;
+
+	result = run_result(run);
+	if (!result) {
+		int err = deadline_ns ? wait_in_driver(run, deadline_ns) : -ETIME;
+
+		result = run_result(run);
+		if (!result)
+			return err ?: -EIO;
+	}
+	take_result(run, result);
+	return 0;
+}
+
+int run_finish(struct run *run)
+{
+	int err;
+
+	do {
+		err = run_wait(run, ACCELQ_WAIT_FOREVER);
+	} while (err == -EINTR);
+	return run_explain(err ?: run->status);
+}
+
+int run_complete(struct run *run, int res)
+{
+	const struct accelq_result *result = run_result(run);
+
+	if (!result && res >= 0)
+		return -EINVAL;
+
+	if (result)
+		take_result(run, result);
+	else
+		end(run, res);
+	return 0;
+}
+
+int run_cancel(struct run *run)
+{
+	struct accelq_handle_args args = { .handle = run->desc.binding };
+	int err = device_ioctl(run->device, ACCELQ_IOCTL_CANCEL, &args);
+
+	return err ? error_errno(err, "cancelling a job") : 0;
+}
+
+int run_status(const struct run *run)
+{
+	return run->status;
+}
+
+const struct accelq_job_stats *run_stats(const struct run *run)
+{
+	return &run->stats;
+}
+
+int run_explain(int status)
+{
+	switch (status) {
+	case 0:
+		return 0;
+	case -EBADF:
+		return error_set(status, "an in-fence is not a sync_file");
+	case -EBUSY:
+		return error_set(status, "the job is in flight");
+	case -EDQUOT:
+		return error_set(
+			status,
+			"this user already has %u fences and deadlines pending, which is the limit",
+			ACCELQ_MAX_USER_WAITS);
+	case -ECANCELED:
+		return error_set(status, "the job was cancelled");
+	case -ENODEV:
+		return error_set(status, "the device is gone, or the queue has no working core");
+	case -EPIPE:
+		return error_set(status, "a fence that the job waited for has failed");
+	case -ESTALE:
+		return error_set(status, "the job expired");
+	case -ETIME:
+		return error_set(status, "the job is still in flight");
+	case -ETIMEDOUT:
+		return error_set(status, "the job hung the DPU");
+	default:
+		return error_errno(status, "running a job");
+	}
+}

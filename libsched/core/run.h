@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A run is a program with buffers of its own on one queue, which the DPU can execute any number of
+ * times. Each execution takes three steps: run_prepare(), runs_submit() or run_prep_sqe(), and a
+ * wait that takes the result.
+ */
+#ifndef LIBSCHED_CORE_RUN_H
+#define LIBSCHED_CORE_RUN_H
+
+#include <stdatomic.h>
+
+#include "libsched/core/program.h"
+
+struct run;
+
+/**
+ * struct run_options - how to submit a run
+ * @order: its place in the queue
+ * @expiry_ns: when it is dropped unless it has started, or 0
+ * @in_fences: sync_files to wait for; the array must last until the run is submitted
+ * @num_in_fences: how many
+ * @out_fence: make a sync_file, which run_out_fence() returns
+ * @poll: report its end to device_reap()
+ */
+struct run_options {
+	uint64_t order;
+	uint64_t expiry_ns;
+	const int *in_fences;
+	unsigned int num_in_fences;
+	bool out_fence;
+	bool poll;
+};
+
+/* The public functions refuse to use the run's tensors while @busy is set. */
+int run_create(const struct program *program, struct accelq_queue *queue, const atomic_bool *busy,
+	       struct run **run);
+
+/* Cancels a run that is in flight, and waits for the DPU to let go of it. NULL is accepted. */
+void run_free(struct run *run);
+
+/* Returns a tensor, where the outputs are counted after the inputs. */
+struct accelq_tensor *run_tensor(struct run *run, unsigned int index);
+
+/* Returns the run's handle in the driver. It changes when a tensor is imported. */
+uint32_t run_handle(const struct run *run);
+
+/* Readies a run that is not in flight, and writes the CPU's changes to its tensors back to memory. */
+int run_prepare(struct run *run, const struct run_options *options);
+
+/*
+ * Submits up to MAX_BATCH prepared runs of one device. Each is then in flight, or else has its
+ * refusal in run_status(). With @wait, the call may block until the last one has ended.
+ */
+void runs_submit(struct run *const *runs, unsigned int count, bool wait);
+int run_out_fence(const struct run *run);
+
+/* These submit a prepared run through an io_uring of the caller's, and take the result. */
+void run_prep_sqe(struct run *run, struct io_uring_sqe *sqe);
+int run_complete(struct run *run, int res);
+
+/* Tells whether a run that is in flight has ended, so that a wait would not block. */
+bool run_is_ready(const struct run *run);
+
+/*
+ * Returns 0 once the run is not in flight, however it ended, and otherwise -ETIME or -EINTR.
+ * A deadline of 0 only looks.
+ */
+int run_wait(struct run *run, int64_t deadline_ns);
+
+/* Waits through any signals, and returns the run's status with its message set. */
+int run_finish(struct run *run);
+
+int run_cancel(struct run *run);
+int run_status(const struct run *run);
+const struct accelq_job_stats *run_stats(const struct run *run);
+
+/* Sets the calling thread's message for a run's status or refusal, and returns @status. */
+int run_explain(int status);
+
+#endif

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+/* Tensors are views of a run's buffers. Only those that the CPU touches get cache maintenance. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "libsched/base/addon.h"
+#include "libsched/base/extents.h"
+#include "libsched/core/internal.h"
+
+static struct buffer *buffer_of(const struct accelq_tensor *tensor)
+{
+	return &tensor->run->buffers[tensor->layout->region];
+}
+
+static size_t offset_of(const struct accelq_tensor *tensor)
+{
+	return buffer_of(tensor)->origin + tensor->layout->offset;
+}
+
+/* Syncs from the start of a tensor up to byte @end of its buffer. */
+static int sync_range(const struct accelq_tensor *first, size_t end, uint32_t direction)
+{
+	struct accelq_sync_args args = { .buffer = buffer_of(first)->handle,
+					 .direction = direction,
+					 .offset = offset_of(first),
+					 .size = end - offset_of(first) };
+	int err;
+
+	/* Another driver's buffer may have a fence to wait for. */
+	do {
+		err = device_ioctl(first->run->device, ACCELQ_IOCTL_SYNC, &args);
+	} while (err == -EINTR);
+	return err ? error_errno(err, "syncing a tensor") : 0;
+}
+
+static size_t end_of(const struct accelq_tensor *tensor)
+{
+	return offset_of(tensor) + tensor->info->size;
+}
+
+/* Outputs are included, as a line that the CPU dirtied could be written back over the result. */
+int tensors_sync_for_device(struct run *run)
+{
+	int err = 0;
+
+	/* The driver syncs whole regions as it takes the job, which saves a system call. */
+	run->desc.sync_regions = run->written_regions;
+	if (!run->partly_written)
+		return 0;
+
+	for (unsigned int i = 0; i < run->program->num_tensors && !err; i++) {
+		const struct accelq_tensor *tensor = &run->tensors[i];
+
+		if (tensor->written && !(run->written_regions & 1U << tensor->layout->region))
+			err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_DEVICE);
+	}
+	return err;
+}
+
+/* Outputs are ordered by region and offset, so neighbours share a system call. */
+int tensors_sync_for_cpu(struct run *run)
+{
+	const struct accelq_tensor *tensor = &run->tensors[run->program->num_inputs];
+	const struct accelq_tensor *last = &run->tensors[run->program->num_tensors - 1];
+	int err = 0;
+
+	for (; tensor <= last && !err; tensor++) {
+		const struct accelq_tensor *first = tensor;
+		size_t end;
+
+		if (!tensor->touched)
+			continue;
+
+		end = end_of(tensor);
+		while (tensor < last && tensor[1].touched &&
+		       !(run->program->working_regions & 1U << first->layout->region) &&
+		       tensor[1].layout->region == first->layout->region) {
+			tensor++;
+			if (end_of(tensor) > end)
+				end = end_of(tensor);
+		}
+		err = sync_range(first, end, ACCELQ_SYNC_FOR_CPU);
+	}
+	return err;
+}
+
+static void note_written(struct run *run)
+{
+	unsigned int some = 0, not_all = run->program->working_regions;
+
+	for (unsigned int i = 0; i < run->program->num_tensors; i++) {
+		unsigned int region = run->tensors[i].layout->region;
+
+		if (run->tensors[i].written)
+			some |= 1U << region;
+		else
+			not_all |= 1U << region;
+	}
+	run->written_regions = some & ~not_all;
+	run->partly_written = some & not_all;
+}
+
+static int touch(struct accelq_tensor *tensor)
+{
+	struct run *run = tensor->run;
+	bool new_import;
+	int err;
+
+	if (tensor->touched)
+		return 0;
+
+	new_import = !buffer_of(tensor)->map;
+	err = buffer_map(run->device, buffer_of(tensor));
+	/* The last run did not sync it, and udmabuf refuses to end an access that never began. */
+	if (!err && (new_import || tensor >= &run->tensors[run->program->num_inputs]))
+		err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_CPU);
+	tensor->touched = !err;
+	return err;
+}
+
+static void may_write(struct accelq_tensor *tensor)
+{
+	if (tensor->written || tensor->host)
+		return;
+
+	tensor->written = true;
+	note_written(tensor->run);
+}
+
+struct accelq_tensor *tensor_create_host(const struct accelq_tensor_info *info, char *memory,
+					 const atomic_bool *busy)
+{
+	struct accelq_tensor *tensor = malloc(sizeof(*tensor));
+
+	if (tensor)
+		*tensor = (struct accelq_tensor){ .info = info, .busy = busy, .host = memory };
+	return tensor;
+}
+
+const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *tensor)
+{
+	return tensor->info;
+}
+
+int tensor_memory(struct accelq_tensor *tensor, bool write, char **memory)
+{
+	int err;
+
+	*memory = tensor->host;
+	if (tensor->host)
+		return 0;
+
+	err = touch(tensor);
+	if (err)
+		return err;
+	if (write && buffer_of(tensor)->read_only)
+		return error_set(-EACCES, "tensor %s is in a read-only dma-buf",
+				 tensor->info->name);
+
+	if (write)
+		may_write(tensor);
+	*memory = buffer_of(tensor)->map + offset_of(tensor);
+	return 0;
+}
+
+void *accelq_tensor_data(struct accelq_tensor *tensor)
+{
+	char *memory;
+
+	if (tensor_memory(tensor, false, &memory))
+		return NULL;
+
+	may_write(tensor);
+	return memory;
+}
+
+int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)
+{
+	const struct accelq_tensor_info *info = tensor->info;
+	struct extents extents = extents_of(info);
+	size_t bytes = extents.length * info->element_size;
+	char *memory;
+	int err = tensor_memory(tensor, in, &memory);
+
+	for (size_t n = 0; n < extents.count && !err; n++) {
+		char *packed = (char *)dense + n * bytes,
+		     *at = memory + extent_offset(info, extents, n);
+
+		memcpy(in ? at : packed, in ? packed : at, bytes);
+	}
+	return err;
+}
+
+static int check_idle(const struct accelq_tensor *tensor)
+{
+	return *tensor->busy ? error_set(-EBUSY, "the job is in flight") : 0;
+}
+
+int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
+{
+	return check_idle(tensor) ?: tensor_memory(tensor, write, data);
+}
+
+static int check_copy(const struct accelq_tensor *tensor, size_t size)
+{
+	const struct accelq_tensor_info *info = tensor->info;
+
+	if (size != info->elements * info->element_size)
+		return error_set(-EINVAL, "tensor %s has %zu bytes, not %zu", info->name,
+				 info->elements * info->element_size, size);
+	return check_idle(tensor);
+}
+
+int accelq_tensor_write(struct accelq_tensor *tensor, const void *data, size_t size)
+{
+	return check_copy(tensor, size) ?: tensor_copy(tensor, (void *)data, true);
+}
+
+int accelq_tensor_read(struct accelq_tensor *tensor, void *data, size_t size)
+{
+	return check_copy(tensor, size) ?: tensor_copy(tensor, data, false);
+}
+
+static int check_in_buffer(const struct accelq_tensor *tensor)
+{
+	if (tensor->host)
+		return error_set(-EOPNOTSUPP,
+				 "tensor %s belongs to a CPU operator, so it is in no dma-buf",
+				 tensor->info->name);
+	return 0;
+}
+
+int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
+{
+	const struct tensor_layout *layout = tensor->layout;
+	struct run *run = tensor->run;
+	int err;
+
+	err = check_in_buffer(tensor) ?: check_idle(tensor);
+	if (err)
+		return err;
+	if (offset > PTRDIFF_MAX / 2)
+		return error_set(-EINVAL, "no buffer has an offset of %zu", offset);
+
+	err = buffer_import(run, layout->region, fd, (int64_t)offset - layout->offset);
+	if (err)
+		return err;
+
+	for (unsigned int i = 0; i < run->program->num_tensors; i++) {
+		if (run->tensors[i].layout->region == layout->region) {
+			run->tensors[i].touched = false;
+			run->tensors[i].written = false;
+		}
+	}
+	note_written(run);
+	return 0;
+}
+
+int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset)
+{
+	int err = check_in_buffer(tensor);
+
+	if (err)
+		return err;
+
+	*offset = offset_of(tensor);
+	return buffer_export(tensor->run->device, buffer_of(tensor));
+}

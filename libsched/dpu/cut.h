@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/* Cuts a vendor's instruction stream into calls. docs/cutting.md has the method. */
+#ifndef LIBSCHED_DPU_CUT_H
+#define LIBSCHED_DPU_CUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Of the stream, and of all its pieces together. */
+#define CUT_MAX_WORDS (16 << 20)
+#define CUT_MAX_CUT_WORDS (64 << 20)
+
+struct cut_request {
+	uint64_t fingerprint; /* the stream's target */
+	const uint32_t *words;
+	size_t n_words;
+	unsigned int const_regions; /* a bit for each that the stream may not write */
+	unsigned int spill_region; /* one that the stream does not use */
+	/* Cycles that a call with its save stub, and a restore stub, should take at most. */
+	uint64_t budget;
+	/* Cycles that they must not exceed by the verifier's limit estimate. */
+	uint64_t limit;
+	/* Banks do not survive between starts: each call restores and saves by itself. */
+	bool fused;
+};
+
+/* One complete start. A stub with nothing to do has no words. */
+struct cut_piece {
+	const uint32_t *words;
+	size_t n_words;
+	/* Close upper bounds: by the estimate that the budget is in, and by the verifier's. */
+	uint64_t cycles, limit_cycles;
+};
+
+/*
+ * A call runs straight after the one before it, on intact banks; or after that one's save stub,
+ * any other use of any core, and its own restore stub, which may be repeated.
+ */
+struct cut_call {
+	struct cut_piece restore, work, save;
+};
+
+struct cut {
+	/* A stream that fits the budget is one call, which points at the request's own words. */
+	struct cut_call *calls;
+	size_t n_calls;
+	/* The stream takes this many cycles uncut, by the estimate that the budget is in. */
+	uint64_t uncut_cycles;
+	/* The pieces use this region, and this many bytes of it. A single call uses none. */
+	unsigned int spill_region;
+	uint32_t spill_size;
+	/* Every piece, end to end, in the order restore, work, save; NULL for a single call. */
+	uint32_t *words;
+	size_t n_words;
+};
+
+/*
+ * Returns 0, or a negative errno with the cause in error_get(): ENOEXEC for an invalid stream,
+ * E2BIG if no cut keeps under the limit, EFBIG for a stream past the cutter's own limits.
+ */
+int cut_stream(const struct cut_request *request, struct cut **result);
+
+/* Accepts NULL. */
+void cut_free(struct cut *cut);
+
+#endif

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+/* Writes the calls and stubs of a plan, each a start that is complete by itself. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libsched/dpu/cut/plan.h"
+#include "libsched/dpu/cut/stubs.h"
+#include "libsched/base/error.h"
+
+#define BIT(engine) (1u << (engine))
+
+/* Instructions are known by the place of their first word in the cut's code. */
+struct emitter {
+	const struct stream *stream;
+	struct cut *cut;
+	size_t capacity;
+	uint32_t *placed; /* of each of the vendor's instructions */
+	int err; /* the first; nothing is written after it */
+
+	/* Of the piece being written: */
+	uint32_t begin;
+	uint32_t last[DPU_ENGINES];
+	unsigned int locked; /* engines whose own token is taken */
+	unsigned int in_force; /* INIT slots */
+	uint32_t last_restore;
+	unsigned int unordered; /* engines that have yet to wait for that LOAD */
+};
+
+static void begin_piece(struct emitter *e)
+{
+	e->begin = e->cut->n_words;
+	for (int engine = 0; engine < DPU_ENGINES; engine++)
+		e->last[engine] = NONE;
+	e->locked = 0;
+	e->in_force = 0;
+	e->unordered = 0;
+}
+
+/* Makes the instruction at @place give a token to @engine. Returns false if it already does. */
+static bool give(const struct emitter *e, uint32_t place, unsigned int engine)
+{
+	uint32_t bit = dpu_with_tokens(0, 0, BIT(engine));
+
+	if (e->err || e->cut->words[place] & bit)
+		return false;
+	e->cut->words[place] |= bit;
+	return true;
+}
+
+static void append(struct emitter *e, const uint32_t *code, unsigned int n)
+{
+	struct cut *cut = e->cut;
+	uint32_t *words;
+
+	if (e->err)
+		return;
+	if (cut->n_words + n > CUT_MAX_CUT_WORDS) {
+		e->err = error_set(-EFBIG, "the cut code would be too large: allow longer calls");
+		return;
+	}
+	words = cut_reserve(cut->words, &e->capacity, cut->n_words + n, sizeof(*words));
+	if (!words) {
+		e->err = cut_no_memory();
+		return;
+	}
+	memcpy(words + cut->n_words, code, n * sizeof(*words));
+	cut->words = words;
+	cut->n_words += n;
+}
+
+/* Of @dpdby only the engine's own bit counts: the others are set as their takers turn up. */
+static void put(struct emitter *e, const uint32_t *code, unsigned int words, unsigned int engine,
+		unsigned int dpdon, unsigned int dpdby)
+{
+	uint32_t place = e->cut->n_words;
+
+	append(e, code, words);
+	if (e->err)
+		return;
+	dpdby &= BIT(engine);
+	e->cut->words[place] = dpu_with_tokens(code[0], dpdon, dpdby);
+	e->last[engine] = place;
+	e->locked = (e->locked | (dpdon & BIT(engine))) & ~dpdby;
+}
+
+static void put_xfer(struct emitter *e, enum dpu_engine engine, const struct dpu_xfer *x,
+		     unsigned int dpdon)
+{
+	bool load = engine == DPU_ENGINE_LOAD;
+	const struct dpu_insn insn = {
+		.opcode = load ? DPU_LOAD : DPU_SAVE,
+		.bank_id = x->bank,
+		.bank_addr = x->line,
+		.reg_id = x->region,
+		.ddr_addr = x->addr,
+		.channel = x->channels,
+		.length = x->pixels,
+		.jump_read = load ? x->step : x->line_step,
+		.jump_write = load ? x->line_step : x->step,
+	};
+	uint32_t code[DPU_MAX_INSN_WORDS];
+	unsigned int words;
+	const char *why = dpu_encode(&e->stream->target, &insn, code, &words);
+
+	if (!why)
+		put(e, code, words, engine, dpdon | BIT(engine), BIT(engine));
+	else if (!e->err)
+		e->err = error_set(-ENOEXEC, "a transfer of the code cannot be repeated: %s", why);
+}
+
+static void put_copy(struct emitter *e, const struct insn *insn, unsigned int dpdon,
+		     unsigned int dpdby)
+{
+	put(e, e->stream->request->words + insn->word, insn->words, insn->engine, dpdon, dpdby);
+}
+
+static void put_restore(struct emitter *e, const struct stubs *stubs)
+{
+	const struct stream *s = e->stream;
+
+	for (uint32_t i = 0; i < stubs->n_reloads; i++) {
+		const struct transfer *t = &s->transfers[stubs->reloads[i].transfer];
+		const struct dpu_xfer x = stubs_reload(s, &stubs->reloads[i]);
+
+		if (t->verbatim)
+			put_copy(e, &s->insns[t->insn], BIT(DPU_ENGINE_LOAD), BIT(DPU_ENGINE_LOAD));
+		else
+			put_xfer(e, DPU_ENGINE_LOAD, &x, 0);
+	}
+	for (uint32_t i = 0; i < stubs->n_spills; i++)
+		put_xfer(e, DPU_ENGINE_LOAD, &stubs->spills[i], 0);
+
+	e->last_restore = e->last[DPU_ENGINE_LOAD];
+	if (e->last_restore != NONE)
+		e->unordered = ~BIT(DPU_ENGINE_LOAD);
+}
+
+/* The tokens that @insn takes from other engines in a piece that begins at point @first. */
+static unsigned int tokens_kept(const struct insn *insn, uint32_t first)
+{
+	unsigned int others = insn->dpdon & ~(1u << insn->engine), kept = 0;
+
+	for (; others; others &= others - 1)
+		if (insn->giver[__builtin_ctz(others)] >= first)
+			kept |= others & -others;
+	return kept;
+}
+
+/* Keeps the token pairs that lie inside the piece, which began at point @first. */
+static unsigned int take_tokens(struct emitter *e, const struct insn *insn, uint32_t first)
+{
+	unsigned int own = BIT(insn->engine), dpdon = tokens_kept(insn, first);
+	bool works = insn->kind != DPU_OP_INIT;
+
+	for (unsigned int engine = 0; engine < DPU_ENGINES; engine++)
+		if (dpdon & BIT(engine))
+			give(e, e->placed[insn->giver[engine]], insn->engine);
+
+	/* A token from any later LOAD also waits for the restore. */
+	if (dpdon & BIT(DPU_ENGINE_LOAD))
+		e->unordered &= ~own;
+	if (works && e->unordered & own) {
+		give(e, e->last_restore, insn->engine);
+		dpdon |= BIT(DPU_ENGINE_LOAD);
+		e->unordered &= ~own;
+	}
+
+	/* The cut may have split a run that shares one turn of its engine's own token. */
+	if (!(e->locked & own) && (works || insn->dpdon || insn->dpdby))
+		dpdon |= own;
+	return dpdon;
+}
+
+/* An INIT that nothing before point @end uses, and that passes no token on. */
+static bool is_idle_init(const struct insn *insn, uint32_t end)
+{
+	return insn->kind == DPU_OP_INIT && insn->slot >= 0 && insn->user >= end &&
+	       insn->dpdon == insn->dpdby && !(insn->dpdon & ~BIT(insn->engine));
+}
+
+static void put_work(struct emitter *e, uint32_t first, uint32_t end)
+{
+	for (uint32_t i = first; i < end; i++) {
+		const struct insn *insn = &e->stream->insns[i];
+		unsigned int dpdon;
+
+		if (is_idle_init(insn, end))
+			continue;
+		if (insn->slot >= 0 && insn->kind != DPU_OP_INIT &&
+		    !(e->in_force & BIT(insn->slot))) {
+			const struct insn *init = &e->stream->insns[insn->init];
+			unsigned int own =
+				init->dpdon & init->dpdby & BIT(init->engine) & ~e->locked;
+
+			put_copy(e, init, own, own);
+		}
+		if (insn->slot >= 0)
+			e->in_force |= BIT(insn->slot);
+		dpdon = take_tokens(e, insn, first);
+		e->placed[i] = e->cut->n_words;
+		put_copy(e, insn, dpdon, insn->dpdby);
+	}
+}
+
+/* Ends the piece with @n SAVEs, the first of which waits for every engine. */
+static void end_piece(struct emitter *e, struct cut_piece *piece, const struct dpu_xfer *spills,
+		      uint32_t n)
+{
+	const struct dpu_xfer marker = stubs_marker(e->stream);
+	unsigned int dpdon = 0;
+
+	for (unsigned int engine = 0; engine < DPU_ENGINES; engine++) {
+		if (e->locked & BIT(engine))
+			give(e, e->last[engine], engine);
+		/* If it already gives one, an earlier SAVE waits for it. */
+		if (engine != DPU_ENGINE_SAVE && e->last[engine] != NONE &&
+		    give(e, e->last[engine], DPU_ENGINE_SAVE))
+			dpdon |= BIT(engine);
+	}
+	put_xfer(e, DPU_ENGINE_SAVE, n ? spills : &marker, dpdon);
+	for (uint32_t i = 1; i < n; i++)
+		put_xfer(e, DPU_ENGINE_SAVE, &spills[i], 0);
+	append(e, &(uint32_t){ DPU_END_WORD }, 1);
+	piece->n_words = e->cut->n_words - e->begin;
+	begin_piece(e);
+}
+
+/* @stubs is at the call's first point, and is left at its end. */
+static void put_call(struct emitter *e, struct cut_call *call, struct stubs *stubs, uint32_t end)
+{
+	bool fused = e->stream->request->fused;
+	uint32_t first = stubs->point;
+
+	put_restore(e, stubs);
+	if (!fused && e->last_restore != NONE)
+		end_piece(e, &call->restore, NULL, 0);
+
+	put_work(e, first, end);
+	stubs_seek(stubs, end);
+	end_piece(e, &call->work, stubs->spills, fused ? stubs->n_spills : 0);
+	if (!fused && stubs->n_spills)
+		end_piece(e, &call->save, stubs->spills, stubs->n_spills);
+
+	if (stubs->spill_size > e->cut->spill_size)
+		e->cut->spill_size = stubs->spill_size;
+}
+
+int plan_emit(struct stream *s, const struct plan *plan, struct cut *cut)
+{
+	struct emitter e = { .stream = s, .cut = cut };
+	struct stubs *stubs = stubs_create(s);
+
+	if (!stubs)
+		return cut_no_memory();
+	e.placed = calloc(s->n_insns, sizeof(*e.placed));
+	if (!e.placed) {
+		stubs_destroy(stubs);
+		return cut_no_memory();
+	}
+	/* The planner has been to all of these points within its allowance. */
+	s->effort = INT64_MAX;
+
+	begin_piece(&e);
+	for (uint32_t k = 0; !e.err && k < plan->n_calls; k++)
+		put_call(&e, &cut->calls[k], stubs, plan->calls[k].end);
+	free(e.placed);
+	stubs_destroy(stubs);
+	return e.err;
+}

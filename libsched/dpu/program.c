@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "isa/isa.h"
+#include "libsched/base/error.h"
+#include "libsched/dpu/program.h"
+
+/* The spill area gets the last region that the model leaves free. */
+int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
+		    uint32_t max_call_us, struct cut **cut)
+{
+	struct cut_request request = {
+		.fingerprint = dpu->fingerprint,
+		.words = dpu->code.words,
+		.n_words = dpu->code.n_words,
+		.spill_region = MODEL_REGIONS,
+		.budget = (uint64_t)max_call_us * device->clock_mhz,
+		/* The driver rounds a call and its save stub up to whole microseconds, each. */
+		.limit = (uint64_t)(device->call_limit_us - 1) * device->clock_mhz,
+		.fused = !(device->flags & ACCELQ_INFO_STUBS),
+	};
+
+	for (unsigned int r = 0; r < MODEL_REGIONS; r++) {
+		if (!dpu->regions[r].roles)
+			request.spill_region = r;
+		if (dpu->regions[r].roles & MODEL_CONST)
+			request.const_regions |= 1U << r;
+	}
+	if (request.spill_region == MODEL_REGIONS)
+		return error_set(-ENOEXEC, "it uses all 8 regions, which leaves none to spill to");
+	return cut_stream(&request, cut);
+}
+
+static uint32_t region_kind(unsigned int roles)
+{
+	switch (roles) {
+	case 0:
+		return ACCELQ_REGION_NONE;
+	case MODEL_CONST:
+		return ACCELQ_REGION_CONST;
+	case MODEL_WORKSPACE:
+		return ACCELQ_REGION_SCRATCH;
+	case MODEL_INPUTS:
+		return ACCELQ_REGION_INPUT;
+	default:
+		return ACCELQ_REGION_OUTPUT;
+	}
+}
+
+static void describe_regions(const struct model_dpu *dpu, struct program_desc *desc)
+{
+	for (unsigned int r = 0; r < MODEL_REGIONS; r++) {
+		const struct model_region *region = &dpu->regions[r];
+
+		desc->args.regions[r].kind = region_kind(region->roles);
+		desc->args.regions[r].size = region->size;
+		desc->args.regions[r].data = (uintptr_t)region->data;
+		if (region->roles & MODEL_WORKSPACE)
+			desc->working_regions |= 1U << r;
+	}
+}
+
+static void describe_tensor(const struct model_tensor *from, struct tensor_layout *to)
+{
+	*to = (struct tensor_layout){
+		.info = {
+			.name = from->name,
+			.size = from->bytes,
+			.elements = from->elements,
+			.type = ACCELQ_INT8,
+			.element_size = 1,
+			.num_dims = from->n_dims,
+			.fix_point = from->fix_point,
+			.scale = ldexpf(1, -from->fix_point),
+		},
+		.region = from->region,
+		.offset = from->offset,
+	};
+	memcpy(to->info.shape, from->shape, sizeof(to->info.shape));
+	memcpy(to->info.strides, from->strides, sizeof(to->info.strides));
+}
+
+static struct accelq_code_desc code_desc(const uint32_t *words, size_t n_words)
+{
+	return (struct accelq_code_desc){ .data = (uintptr_t)words,
+					  .size = n_words * sizeof(*words) };
+}
+
+/* Loads the program with @calls, which are then freed. NULL stands for a failed allocation. */
+static int load_calls(struct accelq_device *device, const struct model_dpu *dpu,
+		      struct program_desc *desc, struct accelq_call_desc *calls, size_t num_calls,
+		      struct program **program)
+{
+	struct tensor_layout *tensors = calloc(dpu->n_inputs + dpu->n_outputs, sizeof(*tensors));
+	int err;
+
+	if (calls && tensors) {
+		for (size_t i = 0; i < dpu->n_inputs; i++)
+			describe_tensor(&dpu->inputs[i], &tensors[i]);
+		for (size_t i = 0; i < dpu->n_outputs; i++)
+			describe_tensor(&dpu->outputs[i], &tensors[dpu->n_inputs + i]);
+		desc->tensors = tensors;
+		desc->args.calls = (uintptr_t)calls;
+		desc->args.num_calls = calls[0].run.data == desc->args.whole.data ? 0 : num_calls;
+		err = program_load(device, desc, program);
+	} else {
+		err = error_errno(-ENOMEM, "describing the model");
+	}
+	free(tensors);
+	free(calls);
+	return err;
+}
+
+static struct accelq_call_desc *list_cut(const struct cut *cut)
+{
+	struct accelq_call_desc *calls = calloc(cut->n_calls, sizeof(*calls));
+
+	for (size_t i = 0; calls && i < cut->n_calls; i++) {
+		const struct cut_call *call = &cut->calls[i];
+
+		calls[i].restore = code_desc(call->restore.words, call->restore.n_words);
+		calls[i].run = code_desc(call->work.words, call->work.n_words);
+		calls[i].save = code_desc(call->save.words, call->save.n_words);
+	}
+	return calls;
+}
+
+/* Layers pass their data through memory, so they need no stubs. */
+static struct accelq_call_desc *list_layers(const struct model_dpu *dpu)
+{
+	struct accelq_call_desc *calls = calloc(dpu->n_layers, sizeof(*calls));
+
+	for (size_t i = 0; calls && i < dpu->n_layers; i++)
+		calls[i].run = code_desc(dpu->layers[i].words, dpu->layers[i].n_words);
+	return calls;
+}
+
+/* Estimates code as the driver does, up to any instruction that the driver will refuse anyway. */
+static uint64_t limit_cycles(const struct dpu_target *target, const struct model_code *code,
+			     struct dpu_timeline *timeline)
+{
+	struct dpu_walker walker;
+	struct dpu_op op;
+
+	dpu_walker_init(&walker, target);
+	dpu_timeline_reset(timeline, &dpu_costs_limit);
+	for (size_t at = 0; at < code->n_words; at += op.words) {
+		if (dpu_walk(&walker, code->words + at, code->n_words - at, &op))
+			break;
+		dpu_timeline_add(timeline, &op);
+	}
+	return dpu_timeline_end(timeline);
+}
+
+/* The driver would refuse a long layer too, but knows only its number. */
+static int check_layers(const struct model_dpu *dpu, const struct accelq_info_args *device)
+{
+	struct dpu_timeline *timeline;
+	struct dpu_target target;
+	int err = 0;
+
+	if (!dpu->n_layers)
+		return error_set(-ENOEXEC,
+				 "it has no code for each layer, which compilers from 3.0 on omit");
+	timeline = malloc(sizeof(*timeline));
+	if (!timeline)
+		return error_errno(-ENOMEM, "timing the layers");
+
+	dpu_target_init(&target, device->fingerprint);
+	for (size_t i = 0; i < dpu->n_layers && !err; i++) {
+		uint64_t cycles = limit_cycles(&target, &dpu->layers[i], timeline);
+
+		if (cycles > (uint64_t)device->call_limit_us * device->clock_mhz)
+			err = error_set(-E2BIG,
+					"layer '%.200s' may take %" PRIu64
+					" us, past the limit of %u us (call_limit_us in sysfs)",
+					dpu->layers[i].name, cycles / device->clock_mhz + 1,
+					device->call_limit_us);
+	}
+	free(timeline);
+	return err;
+}
+
+static int check_fingerprint(const struct model_dpu *dpu, const struct accelq_info_args *device)
+{
+	char why[DPU_WHY_SIZE];
+
+	if (dpu_can_run(dpu->fingerprint, device->fingerprint, why))
+		return 0;
+	return error_set(-ENOEXEC,
+			 "compiled for fingerprint 0x%016" PRIx64 ", but the DPU is 0x%016" PRIx64
+			 ": %s",
+			 dpu->fingerprint, (uint64_t)device->fingerprint, why);
+}
+
+int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
+		     const struct accelq_model_options *options, struct program **program)
+{
+	struct program_desc desc = { .args.whole = code_desc(dpu->code.words, dpu->code.n_words),
+				     .overhang = DPU_MAX_OVERHANG,
+				     .num_inputs = dpu->n_inputs,
+				     .num_outputs = dpu->n_outputs };
+	struct accelq_info_args info;
+	struct cut *cut = NULL;
+	int err = device_describe(device, &info) ?: check_fingerprint(dpu, &info);
+
+	if (err)
+		return err;
+
+	describe_regions(dpu, &desc);
+	if (options->flags & ACCELQ_MODEL_LAYERS)
+		return check_layers(dpu, &info) ?:
+			       load_calls(device, dpu, &desc, list_layers(dpu), dpu->n_layers,
+					  program);
+
+	err = dpu_program_cut(dpu, &info, options->max_call_us, &cut);
+	if (err)
+		return err;
+
+	desc.args.regions[cut->spill_region].kind = ACCELQ_REGION_SCRATCH;
+	desc.args.regions[cut->spill_region].size = cut->spill_size;
+	err = load_calls(device, dpu, &desc, list_cut(cut), cut->n_calls, program);
+	cut_free(cut);
+	return err;
+}

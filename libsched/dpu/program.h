@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* From a DPU subgraph to a program in the driver. */
+#ifndef LIBSCHED_DPU_PROGRAM_H
+#define LIBSCHED_DPU_PROGRAM_H
+
+#include "libsched/core/program.h"
+#include "libsched/dpu/cut.h"
+#include "libsched/model/file.h"
+
+/* Cuts a subgraph into calls of @max_call_us for a device. It needs only the device's figures. */
+int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
+		    uint32_t max_call_us, struct cut **cut);
+
+/* Loads a subgraph in the calls that @options ask for: cut by us, or the compiler's own layers. */
+int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
+		     const struct accelq_model_options *options, struct program **program);
+
+#endif

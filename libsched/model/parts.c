@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+/* The reader for a DPU subgraph that another library has taken apart already. */
+#include <string.h>
+
+#include "libsched/model/reader.h"
+
+static int set_regions(struct model_dpu *dpu, const struct accelq_subgraph *parts)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < parts->num_regions; i++) {
+		const struct accelq_subgraph_region *from = &parts->regions[i];
+
+		err = model_dpu_set_size(dpu, from->name, from->size);
+		if (!err && from->type)
+			err = model_dpu_set_type(dpu, from->name, from->type);
+		if (!err)
+			err = model_dpu_set_contents(dpu, from->name, from->data, from->data_size);
+	}
+	return err ?: model_dpu_check_regions(dpu);
+}
+
+static int read_dpu(struct model_file *file, struct model_dpu *dpu,
+		    const struct accelq_subgraph *parts)
+{
+	/* The code is copied, as the caller's may have any alignment. */
+	uint32_t *words = arena_alloc(file->arena, parts->code_size);
+	int err;
+
+	dpu->fingerprint = parts->fingerprint;
+	dpu->n_inputs = parts->num_inputs;
+	dpu->n_outputs = parts->num_outputs;
+	dpu->inputs = arena_array(file->arena, dpu->n_inputs, sizeof(*dpu->inputs));
+	dpu->outputs = arena_array(file->arena, dpu->n_outputs, sizeof(*dpu->outputs));
+	if (!words || !dpu->inputs || !dpu->outputs)
+		return model_no_memory(file);
+	if (!parts->code_size || parts->code_size % sizeof(*words))
+		return damaged("the code is empty, or ends inside a word");
+	memcpy(words, parts->code, parts->code_size);
+	dpu->code = (struct model_code){ "", words, parts->code_size / sizeof(*words) };
+
+	err = set_regions(dpu, parts);
+	for (size_t i = 0; !err && i < dpu->n_inputs; i++)
+		err = model_dpu_set_tensor(dpu, &dpu->inputs[i], &parts->inputs[i], MODEL_INPUTS);
+	for (size_t i = 0; !err && i < dpu->n_outputs; i++)
+		err = model_dpu_set_tensor(dpu, &dpu->outputs[i], &parts->outputs[i],
+					   MODEL_OUTPUTS);
+	return err ?: model_dpu_finish(dpu);
+}
+
+int parts_read(struct model_file *file, const struct accelq_subgraph *parts)
+{
+	int err = model_check_family(parts->fingerprint, "unnamed") ?: model_add_dpus(file, 1);
+
+	return err ?: read_dpu(file, file->dpus, parts);
+}
