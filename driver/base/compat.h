@@ -73,20 +73,11 @@ static inline void device_set_node(struct device *dev, struct fwnode_handle *fwn
 #define iosys_map_set_vaddr dma_buf_map_set_vaddr
 #endif
 
-/* Defines @name, for dma_buf_ops.vmap, around function(dmabuf), which returns the address. */
+/* This tells whether dma_buf_ops.vmap fills in a map, instead of returning the address. */
 #ifdef HAVE_VMAP_POINTER
-#define ACCELQ_DEFINE_VMAP(name, function)        \
-	static void *name(struct dma_buf *dmabuf) \
-	{                                         \
-		return function(dmabuf);          \
-	}
+#define ACCELQ_HAS_VMAP_MAP 0
 #else
-#define ACCELQ_DEFINE_VMAP(name, function)                             \
-	static int name(struct dma_buf *dmabuf, struct iosys_map *map) \
-	{                                                              \
-		iosys_map_set_vaddr(map, function(dmabuf));            \
-		return 0;                                              \
-	}
+#define ACCELQ_HAS_VMAP_MAP 1
 #endif
 
 /*

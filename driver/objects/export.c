@@ -121,7 +121,15 @@ static void *accelq_export_address(struct dma_buf *dmabuf)
 	return accelq_mem_cpu(&export->mem);
 }
 
-ACCELQ_DEFINE_VMAP(accelq_export_vmap, accelq_export_address)
+#if ACCELQ_HAS_VMAP_MAP
+static int accelq_export_vmap(struct dma_buf *dmabuf, struct iosys_map *map)
+{
+	iosys_map_set_vaddr(map, accelq_export_address(dmabuf));
+	return 0;
+}
+#else
+#define accelq_export_vmap accelq_export_address
+#endif
 
 static void accelq_export_free(struct accelq_export *export)
 {

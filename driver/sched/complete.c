@@ -8,7 +8,7 @@
 #include "driver/objects/uring_cmd.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/complete.h"
-#include "driver/sched/trace.h"
+#include "driver/trace.h"
 
 /* Tells the client of a job that the scheduler has let go of. Runs with no lock held. */
 void accelq_job_complete(struct accelq_job *job)

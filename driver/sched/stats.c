@@ -8,7 +8,7 @@
 #include "driver/sched/stats.h"
 
 #define CREATE_TRACE_POINTS
-#include "driver/sched/trace.h"
+#include "driver/trace.h"
 
 static struct accelq_counters *accelq_counters_of(struct accelq_policy_job *job)
 {

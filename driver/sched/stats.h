@@ -3,7 +3,7 @@
 #ifndef ACCELQ_STATS_H
 #define ACCELQ_STATS_H
 
-#include "driver/sched/trace.h"
+#include "driver/trace.h"
 
 void accelq_stats_switch(struct accelq_device *adev, unsigned int c, u64 now);
 void accelq_stats_reset(struct accelq_device *adev, unsigned int c, bool stopped, u64 now);

@@ -174,10 +174,11 @@ TRACE_EVENT(accelq_reset,
 		  __entry->stopped)
 );
 
+/* clang-format on */
+
 #endif /* ACCELQ_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH driver/sched
+#define TRACE_INCLUDE_PATH driver
 #define TRACE_INCLUDE_FILE trace
-/* clang-format on */
 #include <trace/define_trace.h>
