@@ -12,7 +12,8 @@ accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o expo
 	program.o queue.o results.o uring_cmd.o workspace.o)
 accelq-y += $(addprefix driver/base/, device.o memory.o reason.o user.o)
 accelq-y += $(addprefix driver/policy/, policy.o)
-accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o target.o walk.o window.o)
+accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o shape.o target.o \
+	walk.o window.o)
 
 ccflags-y := -I$(src) -I$(obj)
 # Kernels that are still C89 get the dialect of those that are not.

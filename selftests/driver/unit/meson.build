@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-foreach name, sources : {'isa': [], 'verify': verifier_sources}
+foreach name, sources : {'isa': [], 'shape': [], 'verify': verifier_sources}
   test(name, executable(name + '_test', name + '_test.c', sources,
                         dependencies: [kselftest_dep, host_dep, stream_dep, m_dep]),
        protocol: 'tap', timeout: 600)
