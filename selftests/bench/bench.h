@@ -14,6 +14,12 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+/*
+ * A short measurement is reported in this many parts, and its figure is their median. The guest's
+ * kernel now and then takes the CPU for 100 us or more, which would move a mean by percents.
+ */
+#define PARTS 5
+
 /* One DPU subgraph of a file. */
 struct network {
 	const char *path;

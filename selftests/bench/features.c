@@ -12,7 +12,7 @@
 #include "bench.h"
 #include "selftests/harness/netgen/netgen.h"
 
-#define ROUNDS 200
+#define PART_ROUNDS 40
 #define CHAIN 32
 #define STAGE_US 1000
 #define FRAMES 300
@@ -128,14 +128,16 @@ static uint64_t by_fd(struct accelq_job *job)
 static void time_notice(const char *name, uint64_t (*run)(struct accelq_job *job),
 			struct accelq_job *job)
 {
-	uint64_t sum = 0;
-
 	run(job);
-	for (int i = 0; i < ROUNDS; i++) {
-		sum += run(job);
-		sum -= accelq_job_stats(job)->end_ns;
+	for (int part = 0; part < PARTS; part++) {
+		uint64_t sum = 0;
+
+		for (int i = 0; i < PART_ROUNDS; i++) {
+			sum += run(job);
+			sum -= accelq_job_stats(job)->end_ns;
+		}
+		report(name, (double)sum / PART_ROUNDS, NULL);
 	}
-	report(name, (double)sum / ROUNDS, NULL);
 }
 
 /* The DPU's idle time between jobs that wait for one another's fences. */

@@ -17,7 +17,7 @@ static void check(int ret)
 }
 
 /* What a parent had opened is left alone. */
-static void open_door(enum accelq_door door, unsigned int priority, unsigned int cores)
+static void open_queue(enum accelq_door door, unsigned int priority, unsigned int cores)
 {
 	struct accelq_device_options options = { .door = door };
 
@@ -28,12 +28,12 @@ static void open_door(enum accelq_door door, unsigned int priority, unsigned int
 
 static void open_uring(unsigned int priority, unsigned int cores)
 {
-	open_door(ACCELQ_DOOR_URING, priority, cores);
+	open_queue(ACCELQ_DOOR_URING, priority, cores);
 }
 
 static void open_ioctl(unsigned int priority, unsigned int cores)
 {
-	open_door(ACCELQ_DOOR_IOCTL, priority, cores);
+	open_queue(ACCELQ_DOOR_IOCTL, priority, cores);
 }
 
 static void load(const struct network *network, unsigned int call_us, unsigned int count)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a scheduler costs, in time that the DPU idles and in time that the CPU works. */
 #include <err.h>
+#include <math.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "bench.h"
 
 #define STARTS 2000
+#define PART_STARTS (STARTS / PARTS)
 #define IN_FLIGHT 32
 #define CALIBRATION_US 200000
 
@@ -24,18 +26,22 @@ static void load_jobs(const struct setup *setup, unsigned int count)
 }
 
 /* The mean time from the end of a start to the next, while others keep the device busy. */
-static double mean_gap_ns(void)
+static void report_gaps(const char *name)
 {
-	uint64_t first, idle = 0;
+	uint64_t first;
 
 	usleep(100000);
 	first = board_starts(board);
 	while (board_starts(board) <= first + STARTS)
 		usleep(100000);
 
-	for (uint64_t n = first; n < first + STARTS; n++)
-		idle += read_start(n + 1).start_ns - read_start(n).end_ns;
-	return (double)idle / STARTS;
+	for (int part = 0; part < PARTS; part++, first += PART_STARTS) {
+		uint64_t idle = 0;
+
+		for (uint64_t n = first; n < first + PART_STARTS; n++)
+			idle += read_start(n + 1).start_ns - read_start(n).end_ns;
+		report(name, (double)idle * PARTS / STARTS, NULL);
+	}
 }
 
 void bench_call_gap(const struct setup *setup)
@@ -43,52 +49,57 @@ void bench_call_gap(const struct setup *setup)
 	pid_t urgent = start_idle_urgent_queue();
 	pid_t flood = start_flood(&(struct flood){ setup->files[0], setup->call_us, 2, 0 });
 
-	report("gap_ns", mean_gap_ns(), NULL);
+	report_gaps("gap_ns");
 	stop(flood);
 	stop(urgent);
 }
 
 /* The DPU crawls while the floods come and go, which spares the host their jobs. */
-static double gap_with_waiting(const struct setup *setup, unsigned int jobs, unsigned int processes)
+static void gaps_with_waiting(const char *name, const struct setup *setup, unsigned int jobs,
+			      unsigned int processes)
 {
 	struct flood flood = { setup->files[0], setup->call_us, jobs / processes + 1, 0 };
 	pid_t floods[PROCESSES];
-	double gap;
 
 	board_set(board, MOCK_CTL_SLOWDOWN, 1000);
 	for (unsigned int i = 0; i < processes; i++)
 		floods[i] = start_flood(&flood);
 	board_set(board, MOCK_CTL_SLOWDOWN, 1);
-	gap = mean_gap_ns();
+	report_gaps(name);
 	board_set(board, MOCK_CTL_SLOWDOWN, 1000);
 	for (unsigned int i = 0; i < processes; i++)
 		stop(floods[i]);
 	board_set(board, MOCK_CTL_SLOWDOWN, 1);
-	return gap;
 }
 
 void bench_dispatch(const struct setup *setup)
 {
-	report("few_ns", gap_with_waiting(setup, FEW_WAITING, 1), NULL);
-	report("many_ns", gap_with_waiting(setup, MANY_WAITING, PROCESSES), NULL);
+	gaps_with_waiting("few_ns", setup, FEW_WAITING, 1);
+	gaps_with_waiting("many_ns", setup, MANY_WAITING, PROCESSES);
 }
 
 void bench_round_trip(const struct setup *setup)
 {
-	uint64_t first, elapsed;
+	uint64_t first, times[PARTS + 1];
 
 	load_jobs(setup, 1);
 	profile_begin();
 	first = board_starts(board);
-	elapsed = board_now(board);
-	for (int i = 0; i < STARTS; i++)
-		contender->run(0);
-	elapsed = board_now(board) - elapsed;
+	times[0] = board_now(board);
+	for (int part = 0; part < PARTS; part++) {
+		for (int i = 0; i < PART_STARTS; i++)
+			contender->run(0);
+		times[part + 1] = board_now(board);
+	}
 	profile_end("a round trip", STARTS);
 
-	for (uint64_t n = first; n < board_starts(board); n++)
-		elapsed -= read_start(n).duration_ns;
-	report("overhead_ns", (double)elapsed / STARTS, NULL);
+	for (int part = 0; part < PARTS; part++) {
+		uint64_t overhead = times[part + 1] - times[part];
+
+		while (first < board_starts(board) && read_start(first).start_ns < times[part + 1])
+			overhead -= read_start(first++).duration_ns;
+		report("overhead_ns", (double)overhead * PARTS / STARTS, NULL);
+	}
 }
 
 /*
@@ -100,8 +111,8 @@ void bench_cpu(const struct setup *setup)
 	uint64_t *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	uint64_t elapsed, rounds;
-	unsigned int jobs;
-	double round_ns;
+	unsigned int jobs = 0;
+	double round_ns = INFINITY, cpu_ns[PARTS];
 	pid_t spinner;
 
 	if (shared == MAP_FAILED)
@@ -110,20 +121,28 @@ void bench_cpu(const struct setup *setup)
 	spinner = start_hog(SCHED_IDLE, shared);
 	usleep(CALIBRATION_US);
 
-	elapsed = board_now(board);
-	rounds = *shared;
-	usleep(CALIBRATION_US);
-	round_ns = (double)(board_now(board) - elapsed) / (double)(*shared - rounds);
+	/* Whatever else runs can only make a round seem longer. */
+	for (int part = 0; part < PARTS; part++) {
+		elapsed = board_now(board);
+		rounds = *shared;
+		usleep(CALIBRATION_US / PARTS);
+		elapsed = board_now(board) - elapsed;
+		round_ns = fmin(round_ns, (double)elapsed / (double)(*shared - rounds));
+	}
 
 	profile_begin();
-	elapsed = board_now(board);
-	rounds = *shared;
-	for (jobs = 0; jobs < STARTS; jobs += IN_FLIGHT) {
-		contender->submit(0, IN_FLIGHT);
-		contender->wait(0, IN_FLIGHT);
+	for (int part = 0; part < PARTS; part++) {
+		elapsed = board_now(board);
+		rounds = *shared;
+		for (jobs = 0; jobs < PART_STARTS; jobs += IN_FLIGHT) {
+			contender->submit(0, IN_FLIGHT);
+			contender->wait(0, IN_FLIGHT);
+		}
+		elapsed = board_now(board) - elapsed;
+		cpu_ns[part] = ((double)elapsed - (double)(*shared - rounds) * round_ns) / jobs;
 	}
-	elapsed = board_now(board) - elapsed;
-	report("cpu_ns", ((double)elapsed - (double)(*shared - rounds) * round_ns) / jobs, NULL);
-	profile_end("a job of 32 in flight", jobs);
+	profile_end("a job of 32 in flight", PARTS * jobs);
+	for (int part = 0; part < PARTS; part++)
+		report("cpu_ns", cpu_ns[part], NULL);
 	stop(spinner);
 }

@@ -10,21 +10,22 @@ def grouped(key; f): group_by(key) | map({key: (.[0] | key), value: f}) | from_e
 
 # Lines of contender, experiment, name, number and model.
 def samples:
-	[inputs | split("\t")]
+	[inputs | split("\t") | if .[0] == "both" then .[0] = interfaces else . end]
 	| grouped(.[0]; grouped(.[1]; grouped(.[2]; map({key: .[4], value: (.[3] | tonumber)}))));
 
 def no_worse($value; $than): if .better == "lower" then $value <= $than else $value >= $than end;
-def worse_door: [.values[doors]] as $both | if .better == "lower" then $both | max else $both | min end;
+def worse_interface:
+	[.values[interfaces]] as $both | if .better == "lower" then $both | max else $both | min end;
 
 def verdicts:
 	. as $row
-	| if .target then .met = ([doors | {key: ., value: (. as $door | $row
-				| no_worse(.values[$door]; .target))}] | from_entries) else . end;
+	| if .target then .met = ([interfaces | {key: ., value: (. as $interface | $row
+				| no_worse(.values[$interface]; .target))}] | from_entries) else . end;
 
-# Each key holds the figure of the worse door, and "rows" holds all the rest.
+# Each key holds the figure of the worse interface, and "rows" holds all the rest.
 def results:
-	[rows | if all(.values[doors]; .) then verdicts else error("\(.key) has no samples") end]
-	| (map({key, value: worse_door}) | from_entries)
+	[rows | if all(.values[interfaces]; .) then verdicts else error("\(.key) has no samples") end]
+	| (map({key, value: worse_interface}) | from_entries)
 	+ {hardware: "emulated board", $models, rows: map({key, value: del(.key, .needs)}) | from_entries};
 
 def figure:
@@ -51,24 +52,29 @@ def table:
 	"";
 
 def accept($floors):
-	$floors * {(.models): (.rows | map_values(.values | {uring, ioctl}
+	$floors * {(.models): (.rows | map_values(select(.slack) | .values | {uring, ioctl}
 						     | map_values(figure | tonumber)))};
 
-# A figure is behind if it is worse than its floor by more than the slack, or has lost its target.
-def behind($value; $floor):
-	(1 + (if .better == "lower" then .slack else -.slack end) / 100) as $factor
-	| (no_worse($value; $floor * $factor) | not)
-	or (.target and no_worse($floor; .target) and (no_worse($value; .target) | not));
+# Each of these checks gives null if it passes, a complaint if it fails, and nothing if the row
+# does not ask for it.
+def check_target($interface):
+	select(.target)
+	| if .met[$interface] then null else "misses the target of \(.target)" end;
+
+def check_floor($interface; $floor):
+	select(.slack)
+	| (1 + (if .better == "lower" then .slack else -.slack end) / 100) as $factor
+	| if $floor == null then "has no floor yet; ACCEPT=1 records one"
+	  elif no_worse(.values[$interface]; $floor * $factor) then null
+	  else "is more than \(.slack)% worse than its floor of \($floor)" end;
 
 def judge($floors):
 	$floors[.models] as $reached
-	| [.rows | to_entries[] | .key as $key | .value | doors as $door
-	   | .values[$door] as $value | $reached[$key][$door] as $floor
-	   | if $floor == null then "\($key), \($door): no floor yet; ACCEPT=1 records one"
-	     elif behind($value; $floor) then
-		"\($key), \($door): \($value | figure) has fallen behind \($floor | figure)"
-	     else null end]
-	| (.[] | values), "\(map(nulls) | length) figures held, \(map(values) | length) behind";
+	| [.rows | to_entries[] | .key as $key | .value | interfaces as $interface
+	   | (.values[$interface] | figure) as $figure
+	   | check_target($interface), check_floor($interface; $reached[$key][$interface])
+	   | if . then "\($key), \($interface): \($figure) \(.)" else null end]
+	| (.[] | values), "\(map(nulls) | length) checks passed, \(map(values) | length) failed";
 
 # For gnuplot: a block for each curve, of latency in ms and the share of jobs that took that long.
 def latency_curves:

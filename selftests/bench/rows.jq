@@ -1,9 +1,15 @@
 # SPDX-License-Identifier: MIT
 # The figures of "make bench". docs/performance.md says what each means.
 #
-# A row is: its key, the experiments that it needs, its target, and its value. The value is worked
-# out for each contender that ran those experiments.
+# A row is: its key, the experiments that it needs, its target and floor, and its value. The value
+# is worked out for each contender that ran those experiments.
 include "samples";
+
+# Only a figure that holds on every machine has a floor: a ratio within one boot, or a figure that
+# the DPU's time or accelq's own code decides. Time spent in Linux itself has none.
+def dpu_floor: floor_slack(2);
+def cpu_floor: floor_slack(10);
+def memory_floor: floor_slack(20);
 
 def latency_p99: all_of("latency"; "shared_us") | percentile(99);
 def call_gap: one("call_gap"; "gap_ns");
@@ -27,13 +33,13 @@ def over_native($experiment; $name): one($experiment; $name + "_us") / one("vart
 
 def rows:
 	(("quantize", "quantize_u8", "dequantize") as $name
-	 | row("tensor_\($name)_vs_plain"; ["tensors"]; at_least(3);
+	 | row("tensor_\($name)_vs_plain"; ["tensors"]; at_least(3) + cpu_floor;
 	       tensors("plain_" + $name) / tensors($name))),
 	(("letterbox_nv12", "letterbox_bgr", "crop_nv12") as $name
-	 | row("tensor_\($name)_us"; ["tensors"]; lower; tensors($name))),
-	row("tensor_import_us"; ["tensors"]; lower + slack(20); tensors("import")),
+	 | row("tensor_\($name)_us"; ["tensors"]; lower + cpu_floor; tensors($name))),
+	row("tensor_import_us"; ["tensors"]; lower; tensors("import")),
 
-	row("urgent_p99_ratio"; ["latency"]; at_most(1.12) + slack(1);
+	row("urgent_p99_ratio"; ["latency"]; (at_most(1.12) | if_real) + dpu_floor;
 	    latency_p99 / (all_of("latency"; "alone_us") | percentile(50))),
 	row("urgent_added_max_us"; ["pairs"]; at_most(350);
 	    all_of("pairs"; "added_max_us") | max),
@@ -43,59 +49,61 @@ def rows:
 	    all_of("pairs_users"; "added_max_us") | max),
 	row("urgent_start_max_us_hogs"; ["hogs"]; at_most(350);
 	    all_of("hogs"; "start_us") | max),
-	row("urgent_p99_vs_stock"; ["latency"]; at_least(5) + slack(2);
+	row("urgent_p99_vs_stock"; ["latency"]; at_least(5) + dpu_floor;
 	    ours | of("stock"; latency_p99) / latency_p99),
-	row("call_gap_vs_drm_sched"; ["call_gap"]; at_least(5);
+	row("call_gap_vs_drm_sched"; ["call_gap"]; at_least(5) + cpu_floor;
 	    ours | of("drm_sched"; call_gap) / call_gap),
-	row("throughput_unarmed"; ["throughput"]; at_least(1) + slack(0.1);
+	row("throughput_unarmed"; ["throughput"]; at_least(1);
 	    ours | over_stock("throughput"; "unarmed"; infinite) | min),
-	row("throughput_armed"; ["throughput"]; at_least(0.94) + slack(0.5);
+	row("throughput_armed"; ["throughput"]; at_least(0.94) + dpu_floor;
 	    ours | over_stock("throughput"; "armed"; 1000) | geometric_mean),
-	row("throughput_armed_1000"; ["throughput", "throughput_1000"]; at_least(0.98) + slack(0.5);
+	row("throughput_armed_1000"; ["throughput", "throughput_1000"]; at_least(0.98);
 	    ours | over_stock("throughput_1000"; "armed"; 1000) | geometric_mean),
-	row("cpu_per_job_vs_best_peer"; ["cpu"]; at_least(2);
+	row("cpu_per_job_vs_best_peer"; ["cpu"]; at_least(2) + cpu_floor;
 	    ours | best_peer(cpu) / cpu),
-	row("round_trip_vs_best_peer"; ["round_trip"]; at_least(1);
+	row("round_trip_vs_best_peer"; ["round_trip"]; at_least(1) + cpu_floor;
 	    ours | best_peer(round_trip) / round_trip),
-	row("dispatch_growth"; ["dispatch"]; at_most(1.5);
+	row("dispatch_growth"; ["dispatch"]; at_most(1.5) + cpu_floor;
 	    one("dispatch"; "many_ns") / one("dispatch"; "few_ns")),
-	row("four_core_scaling"; ["scaling"]; at_least(3.9) + slack(0.5);
+	row("four_core_scaling"; ["scaling"]; at_least(3.9);
 	    one("scaling"; "all_cores") / one("scaling"; "one_core")),
-	row("load_ms"; ["load"]; at_most(150); one("load"; "ms")),
+	row("load_ms"; ["load"]; at_most(150) + cpu_floor; one("load"; "ms")),
 
-	row("vart_latency_ratio"; ["vart"]; at_most(1.01) + slack(0.2); over_native("vart"; "own")),
+	row("vart_latency_ratio"; ["vart"]; at_most(1.01); over_native("vart"; "own")),
 	row("vart_urgent_added_max_us"; ["vart_pairs"]; at_most(350);
 	    all_of("vart_pairs"; "added_max_us") | max),
 	(("int8", "float") as $name
-	 | row("vart_\($name)_ratio"; ["vart"]; lower + slack(1); over_native("vart"; $name)),
-	   row("vart_python_\($name)_ratio"; ["vart", "vart_python"]; lower + slack(1);
+	 | row("vart_\($name)_ratio"; ["vart"]; lower + dpu_floor; over_native("vart"; $name)),
+	   row("vart_python_\($name)_ratio"; ["vart", "vart_python"]; lower + dpu_floor;
 	       over_native("vart_python"; $name))),
 	(("create", "create_again") as $name
-	 | row("vart_\($name)_ms"; ["vart"]; lower + slack(10); one("vart"; $name + "_ms"))),
+	 | row("vart_\($name)_ms"; ["vart"]; lower; one("vart"; $name + "_ms"))),
 
-	row("load_time_growth"; ["load", "load_10x"]; at_most(1); load_growth("ms")),
-	row("load_memory_growth"; ["load", "load_10x"]; at_most(1); load_growth("peak_kib")),
+	row("load_time_growth"; ["load", "load_10x"]; (at_most(1) | if_real) + cpu_floor;
+	    load_growth("ms")),
+	row("load_memory_growth"; ["load", "load_10x"]; (at_most(1) | if_real) + memory_floor;
+	    load_growth("peak_kib")),
 
-	# This moves by 1.4% between builds that do not touch it.
-	row("job_pipeline_rate"; ["pipeline"]; at_least(0.95) + slack(2);
+	row("job_pipeline_rate"; ["pipeline"]; at_least(0.95);
 	    all_of("pipeline"; "rate") | min),
 	(("wait", "callback", "fd", "own_ring", "batch_submit", "fence_gap", "cancel", "expiry") as $name
-	 | row("job_\($name)_ns"; ["jobs"]; lower + slack(20); one("jobs"; $name + "_ns"))),
-	row("job_graph_ratio"; ["forms"]; lower; one("forms"; "graph")),
-	row("job_layers_ratio"; ["forms"]; lower; one("forms"; "layers")),
-	row("job_load_memory_ms"; ["forms"]; lower; one("forms"; "load_memory_ms")),
+	 | row("job_\($name)_ns"; ["jobs"]; lower; one("jobs"; $name + "_ns"))),
+	row("job_graph_ratio"; ["forms"]; lower + dpu_floor; one("forms"; "graph")),
+	row("job_layers_ratio"; ["forms"]; lower + dpu_floor; one("forms"; "layers")),
+	row("job_load_memory_ms"; ["forms"]; lower + cpu_floor; one("forms"; "load_memory_ms")),
 
-	row("urgent_p99_us"; ["latency"]; lower + slack(1); latency_p99),
-	row("urgent_added_p99_us"; ["latency"]; lower;
+	row("urgent_p99_us"; ["latency"]; lower; latency_p99),
+	row("urgent_added_p99_us"; ["latency"]; lower + cpu_floor;
 	    all_of("latency"; "added_us") | percentile(99)),
 	row("call_gap_ns"; ["call_gap"]; lower; call_gap),
 	row("cpu_per_job_ns"; ["cpu"]; lower; cpu),
 	row("round_trip_ns"; ["round_trip"]; lower; round_trip),
 	row("round_trip_long_ns"; ["round_trip_long"]; lower; one("round_trip_long"; "overhead_ns")),
 	row("dispatch_ns"; ["dispatch"]; lower; one("dispatch"; "many_ns")),
-	row("model_kib"; ["load"]; lower + slack(20); one("load"; "kept_kib")),
-	row("load_peak_kib"; ["load"]; lower + slack(20); one("load"; "peak_kib")),
-	row("queued_job_kib"; ["job_memory"]; lower + slack(20); one("job_memory"; "kib")),
-	row("load_10x_ms"; ["load_10x"]; lower; one("load_10x"; "ms")),
-	row("model_10x_kib"; ["load_10x"]; lower; one("load_10x"; "kept_kib")),
-	row("load_10x_peak_kib"; ["load_10x"]; lower; one("load_10x"; "peak_kib"));
+	# This has no floor, because the machine's free memory moves by half of it between runs.
+	row("model_kib"; ["load"]; lower; one("load"; "kept_kib")),
+	row("load_peak_kib"; ["load"]; lower + memory_floor; one("load"; "peak_kib")),
+	row("queued_job_kib"; ["job_memory"]; lower + memory_floor; one("job_memory"; "kib")),
+	row("load_10x_ms"; ["load_10x"]; lower + cpu_floor; one("load_10x"; "ms")),
+	row("model_10x_kib"; ["load_10x"]; lower + memory_floor; one("load_10x"; "kept_kib")),
+	row("load_10x_peak_kib"; ["load_10x"]; lower + memory_floor; one("load_10x"; "peak_kib"));

@@ -1,28 +1,34 @@
 # SPDX-License-Identifier: MIT
 # What rows.jq is written in. A value's input is {samples, contender}.
-# $only picks the rows by their keys.
+# $only picks the rows by their keys, and $models is "real" or "generated".
 
-def doors: "uring", "ioctl";
-def contenders: doors, "stock", "drm_sched", "drm_sched_2";
+def interfaces: "uring", "ioctl";
+def contenders: interfaces, "stock", "drm_sched", "drm_sched_2";
 
 # The samples of one name, as the experiment printed them.
 def series($experiment; $name): .samples[.contender][$experiment][$name];
 def all_of($experiment; $name): series($experiment; $name) | map(.value);
-def one($experiment; $name): series($experiment; $name)[0].value;
 def by_model($experiment; $name): series($experiment; $name) | from_entries;
 
 def of($contender; f): .contender = $contender | f;
-def ours: select(.contender | IN(doors));
+def ours: select(.contender | IN(interfaces));
 
 def percentile($p): sort[(length * $p / 100 | ceil) - 1];
+# The only sample of a name, or the median if the experiment measured it in parts.
+def one($experiment; $name): all_of($experiment; $name) | percentile(50);
 def geometric_mean: map(log) | add / length | exp;
 
-# Which way is better, and by how many percent a figure may fall behind its floor.
-def slack($percent): {slack: $percent};
-def lower: {better: "lower"} + slack(5);
-def higher: {better: "higher"} + slack(5);
+# Which way is better. A row with nothing more than that is reported and cannot fail.
+def lower: {better: "lower"};
+def higher: {better: "higher"};
 def at_most($target): lower + {$target};
 def at_least($target): higher + {$target};
+
+# Drops a target that is stated for particular real models when generated networks stand in.
+def if_real: if $models == "real" then . else del(.target) end;
+
+# Holds a row to its figure in floors.json, which it may miss by this many percent.
+def floor_slack($percent): {slack: $percent};
 
 def row($key; $needs; $goal; value):
 	select($key | test($only)) | . as $samples

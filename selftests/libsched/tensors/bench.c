@@ -119,17 +119,20 @@ static double now_us(void)
 	return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-/* The first rounds take the page faults. */
+/* The first rounds take the page faults. The figure is the median of the others. */
 static void measure(const char *name, void (*work)(void))
 {
-	double start;
+	double times[ROUNDS + 1];
 
 	work();
 	work();
-	start = now_us();
-	for (int i = 0; i < ROUNDS; i++)
+	times[0] = now_us();
+	for (int i = 0; i < ROUNDS; i++) {
 		work();
-	printf("%s_us\t%.1f\n", name, (now_us() - start) / ROUNDS);
+		times[i + 1] = now_us();
+	}
+	for (int i = 0; i < ROUNDS; i++)
+		printf("%s_us\t%.1f\n", name, times[i + 1] - times[i]);
 }
 
 /* Times both, and makes sure that they did the same work. */
