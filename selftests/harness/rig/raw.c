@@ -251,10 +251,11 @@ static struct raw_job *reap(struct raw_file *file, int timeout_s, int *status)
 {
 	struct pollfd readable = { .fd = file->fd, .events = POLLIN };
 	uint32_t binding = 0;
+	struct accelq_reap_args args = { .bindings = (uintptr_t)&binding, .count = 1 };
 
 	if (poll(&readable, 1, timeout_s * 1000) < 1)
 		return NULL;
-	if (RAW_IOCTL(file, REAP, reap, .bindings = (uintptr_t)&binding, .count = 1) != 1)
+	if (raw_ioctl(file, ACCELQ_IOCTL_REAP, &args) != 1)
 		rig_die("the file is readable, but has nothing to reap");
 	for (unsigned int i = 0; i < num_jobs; i++) {
 		if (jobs[i].file == file && jobs[i].desc.binding == binding) {
