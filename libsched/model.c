@@ -127,18 +127,30 @@ int accelq_model_load_memory(struct accelq_device *device, const void *data, siz
 	return err ?: load(device, NULL, file, options, model);
 }
 
-int accelq_model_load_subgraph(struct accelq_device *device, const struct accelq_subgraph *subgraph,
-			       const struct accelq_model_options *options,
-			       struct accelq_model **model)
+int accelq_model_load_subgraph_layers(struct accelq_device *device,
+				      const struct accelq_subgraph *subgraph,
+				      const struct accelq_subgraph_layer *layers, size_t num_layers,
+				      const struct accelq_model_options *options,
+				      struct accelq_model **model)
 {
 	struct model_file *file;
 	int err;
 
-	if (options && (options->flags || options->subgraph || options->num_operators))
-		return error_set(-EINVAL, "a subgraph's only options are max_call_us and name");
+	if (options && ((options->flags & ~ACCELQ_MODEL_LAYERS) || options->subgraph ||
+			options->num_operators))
+		return error_set(
+			-EINVAL,
+			"a subgraph's only options are max_call_us, name and ACCELQ_MODEL_LAYERS");
 
-	err = model_file_from_parts(subgraph, &file);
+	err = model_file_from_parts(subgraph, layers, num_layers, &file);
 	return err ?: load(device, NULL, file, options, model);
+}
+
+int accelq_model_load_subgraph(struct accelq_device *device, const struct accelq_subgraph *subgraph,
+			       const struct accelq_model_options *options,
+			       struct accelq_model **model)
+{
+	return accelq_model_load_subgraph_layers(device, subgraph, NULL, 0, options, model);
 }
 
 struct accelq_model *model_get(struct accelq_model *model)

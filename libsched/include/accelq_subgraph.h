@@ -84,6 +84,37 @@ int accelq_model_load_subgraph(struct accelq_device *device, const struct accelq
 			       const struct accelq_model_options *options,
 			       struct accelq_model **model);
 
+/**
+ * struct accelq_subgraph_layer - a child of a DPU subgraph that has code of its own
+ * @name: what to call it in a message
+ * @code: its mc_code attribute
+ * @code_size: in bytes
+ */
+struct accelq_subgraph_layer {
+	const char *name;
+	const void *code;
+	size_t code_size;
+};
+
+/**
+ * accelq_model_load_subgraph_layers() - as accelq_model_load_subgraph(), with each layer's code
+ * @device: an open device
+ * @subgraph: the parts, which are checked as a file's are, and not kept
+ * @layers: in the order of the subgraph's children_topological_sort attribute, and not kept
+ * @num_layers: how many, which is 0 for compilers from 3.0 on
+ * @options: or NULL for the defaults; only max_call_us, name and ACCELQ_MODEL_LAYERS may be set
+ * @model: gets the model
+ *
+ * The layers are used wherever accelq_model_load() would use those of a file.
+ *
+ * Return: as accelq_model_load().
+ */
+int accelq_model_load_subgraph_layers(struct accelq_device *device,
+				      const struct accelq_subgraph *subgraph,
+				      const struct accelq_subgraph_layer *layers, size_t num_layers,
+				      const struct accelq_model_options *options,
+				      struct accelq_model **model);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -92,12 +92,17 @@ int model_file_parse(const void *data, size_t size, struct model_file **out)
 	return file ? hand_over(file, format->read(file, data, size), out) : -ENOMEM;
 }
 
-int model_file_from_parts(const struct accelq_subgraph *parts, struct model_file **out)
+int model_file_from_parts(const struct accelq_subgraph *parts,
+			  const struct accelq_subgraph_layer *layers, size_t n_layers,
+			  struct model_file **out)
 {
-	struct model_file *file =
-		create(parts->code_size < MODEL_MAX_FILE_SIZE ? parts->code_size : 0);
+	size_t size = parts->code_size;
+	struct model_file *file;
 
-	return file ? hand_over(file, parts_read(file, parts), out) : -ENOMEM;
+	for (size_t i = 0; i < n_layers; i++)
+		size += layers[i].code_size;
+	file = create(size < MODEL_MAX_FILE_SIZE ? size : 0);
+	return file ? hand_over(file, parts_read(file, parts, layers, n_layers), out) : -ENOMEM;
 }
 
 void model_file_free(struct model_file *file)

@@ -173,9 +173,12 @@ struct model_file {
 int model_file_open(const char *path, struct model_file **file);
 int model_file_parse(const void *data, size_t size, struct model_file **file);
 
-/* The result has one DPU subgraph and no graph, and points into @parts. */
+/* The result has one DPU subgraph and no graph, and points into @parts and @layers. */
 struct accelq_subgraph;
-int model_file_from_parts(const struct accelq_subgraph *parts, struct model_file **file);
+struct accelq_subgraph_layer;
+int model_file_from_parts(const struct accelq_subgraph *parts,
+			  const struct accelq_subgraph_layer *layers, size_t n_layers,
+			  struct model_file **file);
 
 /* NULL is accepted. */
 void model_file_free(struct model_file *file);

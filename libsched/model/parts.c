@@ -20,11 +20,44 @@ static int set_regions(struct model_dpu *dpu, const struct accelq_subgraph *part
 	return err ?: model_dpu_check_regions(dpu);
 }
 
+/* The code is copied, as the caller's may have any alignment. */
+static int copy_code(struct model_file *file, struct model_code *code, const char *name,
+		     const void *bytes, size_t size)
+{
+	uint32_t *words = arena_alloc(file->arena, size);
+
+	if (!words)
+		return model_no_memory(file);
+	memcpy(words, bytes, size);
+	*code = (struct model_code){ name, words, size / sizeof(*words) };
+	return 0;
+}
+
+/* As in a file, a layer that has no code is left out. */
+static int read_layers(struct model_file *file, struct model_dpu *dpu,
+		       const struct accelq_subgraph_layer *layers, size_t n_layers)
+{
+	int err = 0;
+
+	dpu->layers = arena_array(file->arena, n_layers, sizeof(*dpu->layers));
+	if (!dpu->layers)
+		return model_no_memory(file);
+
+	for (size_t i = 0; !err && i < n_layers; i++) {
+		const char *name = layers[i].name ?: "";
+
+		if (layers[i].code_size % sizeof(uint32_t))
+			return damaged("the code of layer '%.200s' ends inside a word", name);
+		if (layers[i].code_size)
+			err = copy_code(file, &dpu->layers[dpu->n_layers++], name, layers[i].code,
+					layers[i].code_size);
+	}
+	return err;
+}
+
 static int read_dpu(struct model_file *file, struct model_dpu *dpu,
 		    const struct accelq_subgraph *parts)
 {
-	/* The code is copied, as the caller's may have any alignment. */
-	uint32_t *words = arena_alloc(file->arena, parts->code_size);
 	int err;
 
 	dpu->fingerprint = parts->fingerprint;
@@ -32,14 +65,13 @@ static int read_dpu(struct model_file *file, struct model_dpu *dpu,
 	dpu->n_outputs = parts->num_outputs;
 	dpu->inputs = arena_array(file->arena, dpu->n_inputs, sizeof(*dpu->inputs));
 	dpu->outputs = arena_array(file->arena, dpu->n_outputs, sizeof(*dpu->outputs));
-	if (!words || !dpu->inputs || !dpu->outputs)
+	if (!dpu->inputs || !dpu->outputs)
 		return model_no_memory(file);
-	if (!parts->code_size || parts->code_size % sizeof(*words))
+	if (!parts->code_size || parts->code_size % sizeof(uint32_t))
 		return damaged("the code is empty, or ends inside a word");
-	memcpy(words, parts->code, parts->code_size);
-	dpu->code = (struct model_code){ "", words, parts->code_size / sizeof(*words) };
 
-	err = set_regions(dpu, parts);
+	err = copy_code(file, &dpu->code, "", parts->code, parts->code_size) ?:
+		      set_regions(dpu, parts);
 	for (size_t i = 0; !err && i < dpu->n_inputs; i++)
 		err = model_dpu_set_tensor(dpu, &dpu->inputs[i], &parts->inputs[i], MODEL_INPUTS);
 	for (size_t i = 0; !err && i < dpu->n_outputs; i++)
@@ -48,9 +80,12 @@ static int read_dpu(struct model_file *file, struct model_dpu *dpu,
 	return err ?: model_dpu_finish(dpu);
 }
 
-int parts_read(struct model_file *file, const struct accelq_subgraph *parts)
+int parts_read(struct model_file *file, const struct accelq_subgraph *parts,
+	       const struct accelq_subgraph_layer *layers, size_t n_layers)
 {
 	int err = model_check_family(parts->fingerprint, "unnamed") ?: model_add_dpus(file, 1);
 
-	return err ?: read_dpu(file, file->dpus, parts);
+	return err					 ?:
+		       read_dpu(file, file->dpus, parts) ?:
+		       read_layers(file, file->dpus, layers, n_layers);
 }

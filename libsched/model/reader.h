@@ -15,7 +15,8 @@
 
 /* These are the readers. */
 int xmodel_read(struct model_file *file, const void *data, size_t size);
-int parts_read(struct model_file *file, const struct accelq_subgraph *parts);
+int parts_read(struct model_file *file, const struct accelq_subgraph *parts,
+	       const struct accelq_subgraph_layer *layers, size_t n_layers);
 
 /* Reports why the arena refused an allocation. */
 int model_no_memory(const struct model_file *file);

@@ -5,6 +5,7 @@
 
 #include "kselftest_harness.h"
 #include "libsched/base/error.h"
+#include "libsched/include/accelq_subgraph.h"
 #include "libsched/model/xmodel/internal.h"
 #include "selftests/harness/netgen/netgen.h"
 #include "selftests/harness/lib/refused.h"
@@ -151,6 +152,32 @@ TEST_F(reader, old_files_keep_tensors_in_the_workspace)
 		  self->model->dpus->regions[1].roles);
 	EXPECT_EQ(0u, self->model->dpus->n_layers);
 	netgen_free(net);
+}
+
+TEST_F(reader, parts_keep_their_layers)
+{
+	static const char bytes[] = "0123456789abc";
+	const struct accelq_subgraph_region region = { "REG_0", 64, "INTERFACE", NULL, 0 };
+	const int32_t shape[] = { 1, 64 };
+	const struct accelq_subgraph_tensor output = { "out", 2, shape, NULL, 0, 0, 0 };
+	const struct accelq_subgraph parts = {
+		self->source->dpus->fingerprint, bytes, 4, &region, 1, NULL, 0, &output, 1
+	};
+	struct accelq_subgraph_layer layers[] = { { "first", bytes + 1, 8 },
+						  { "empty", NULL, 0 },
+						  { "last", bytes + 9, 4 } };
+	struct model_file *file;
+
+	ASSERT_EQ(0, model_file_from_parts(&parts, layers, 3, &file));
+	ASSERT_EQ(2u, file->dpus->n_layers);
+	EXPECT_EQ(2u, file->dpus->layers[0].n_words);
+	EXPECT_EQ(0, memcmp(file->dpus->layers[0].words, "12345678", 8));
+	EXPECT_STREQ("last", file->dpus->layers[1].name);
+	model_file_free(file);
+
+	layers[2].code_size = 3;
+	EXPECT_EQ(-ENOEXEC, model_file_from_parts(&parts, layers, 3, &file));
+	EXPECT_TRUE(strstr(error_get(), "layer 'last' ends inside a word"));
 }
 
 static void reverse(void *list, size_t n)
