@@ -17,6 +17,8 @@
 /**
  * struct accelq_job - a model with tensors of its own, and how it last ran
  * @model: what it runs
+ * @device: the model's device
+ * @priority: the priority of its queue
  * @run: its only run, or NULL if the model is a graph
  * @graph: the graph's stages and memory, or NULL
  * @watch: reports its end through the event fd
@@ -32,6 +34,8 @@
  */
 struct accelq_job {
 	struct accelq_model *model;
+	struct accelq_device *device;
+	unsigned int priority;
 	struct run *run;
 	struct graph_run *graph;
 	struct watch *watch;
@@ -66,12 +70,14 @@ static int create_on(struct accelq_model *model, struct accelq_queue *queue,
 		return error_errno(-ENOMEM, "making a job");
 
 	job->model = model_get(model);
+	job->device = model_device(model);
+	job->priority = queue_priority(queue);
 	if (model_graph(model))
 		err = graph_run_create(model_graph(model), queue, &job->in_flight, &job->graph);
 	else
 		err = run_create(model_program(model), queue, &job->in_flight, &job->run);
 	if (!err) {
-		job->watch = watch_create(model_device(model), job, job->run);
+		job->watch = watch_create(job->device, job, job->run);
 		err = job->watch ? 0 : error_errno(-ENOMEM, "making a job");
 	}
 	if (err)
@@ -84,8 +90,10 @@ static int create_on(struct accelq_model *model, struct accelq_queue *queue,
 int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
 		      struct accelq_job **job)
 {
-	int err;
+	int err = device_check_owner(model_device(model));
 
+	if (err)
+		return err;
 	if (queue && queue_device(queue) != model_device(model))
 		return error_set(-EXDEV,
 				 "the model and the queue come from two accelq_open() calls");
@@ -103,7 +111,9 @@ int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
 
 void accelq_job_free(struct accelq_job *job)
 {
-	if (job && (!job->worker || worker_free(job->worker)))
+	if (!job || device_is_inherited(job->device))
+		return;
+	if (!job->worker || worker_free(job->worker))
 		release(job);
 }
 
@@ -151,6 +161,10 @@ const struct accelq_job_stats *accelq_job_stats(const struct accelq_job *job)
 
 int accelq_job_cancel(struct accelq_job *job)
 {
+	int err = device_check_owner(job->device);
+
+	if (err)
+		return err;
 	return job->run ? run_cancel(job->run) : graph_run_cancel(job->graph);
 }
 
@@ -162,7 +176,7 @@ static int explain(const struct accelq_job *job)
 
 static int check_idle(const struct accelq_job *job)
 {
-	return job->in_flight ? run_explain(-EBUSY) : 0;
+	return device_check_owner(job->device) ?: job->in_flight ? run_explain(-EBUSY) : 0;
 }
 
 static void end(struct accelq_job *job, int status)
@@ -171,21 +185,27 @@ static void end(struct accelq_job *job, int status)
 	atomic_store_explicit(&job->in_flight, false, memory_order_release);
 }
 
-/* Does all that is left of a submitted job on the calling thread, whatever signals arrive. */
-static void finish(struct accelq_job *job)
+/*
+ * Waits for the job's current run, whatever signals arrive, and does what follows on the CPU.
+ * Returns the next run, which it has submitted, or NULL when the job has ended.
+ */
+static struct run *advance(struct accelq_job *job)
 {
+	struct run *next;
 	int status;
 
 	if (job->run) {
 		end(job, run_finish(job->run));
-		return;
+		return NULL;
 	}
 
-	while (graph_run_advance(job->graph, &status))
-		;
+	next = graph_run_advance(job->graph, &status);
+	if (next)
+		return next;
 	if (status)
 		job->failure = strdup(error_get());
 	end(job, status);
+	return NULL;
 }
 
 static void call_back(struct accelq_job *job)
@@ -201,13 +221,13 @@ static void post(struct accelq_job *job)
 
 static int need_worker(struct accelq_job *job)
 {
-	static const struct worker_ops ops = { .finish = finish,
+	static const struct worker_ops ops = { .advance = advance,
 					       .call = call_back,
 					       .idle = post,
 					       .cancel = accelq_job_cancel,
 					       .release = release };
 
-	return job->worker ? 0 : worker_create(&ops, job, &job->worker);
+	return job->worker ? 0 : worker_create(&ops, job, job->priority, &job->worker);
 }
 
 int accelq_job_set_callback(struct accelq_job *job,
@@ -226,6 +246,11 @@ static struct run *first_run(struct accelq_job *job)
 	return job->run ?: graph_run_first(job->graph);
 }
 
+static bool needs_threads(const struct accelq_job *job, bool detached)
+{
+	return detached && (job->graph || job->callback);
+}
+
 /* With @detached, the job must come to its end even if the caller never waits for it. */
 static int prepare(struct accelq_job *job, struct run_options *options, bool detached)
 {
@@ -242,18 +267,22 @@ static int prepare(struct accelq_job *job, struct run_options *options, bool det
 	else
 		watch_disarm(job->watch);
 
-	if (job->run)
-		job->status = run_prepare(job->run, options);
-	else
-		job->status =
-			(detached ? need_worker(job) : 0) ?: graph_run_prepare(job->graph, options);
+	if (needs_threads(job, detached)) {
+		job->status = need_worker(job);
+		if (job->status)
+			return job->status;
+		options->signal = true;
+		options->eventfd = worker_eventfd(job->worker);
+	}
+	job->status =
+		job->run ? run_prepare(job->run, options) : graph_run_prepare(job->graph, options);
 	return job->status;
 }
 
 /* This is the submitter's last use of the job, which another thread may then release. */
 static int leave(struct accelq_job *job, bool detached)
 {
-	bool threaded = detached && (job->graph || job->callback);
+	bool threaded = needs_threads(job, detached);
 	struct run *first = first_run(job);
 
 	if (first && !job->status)
@@ -265,7 +294,7 @@ static int leave(struct accelq_job *job, bool detached)
 	if (detached)
 		watch_submitted(job->watch);
 	if (threaded)
-		worker_hand_over(job->worker);
+		worker_hand_over(job->worker, first);
 	return 0;
 }
 
@@ -298,7 +327,8 @@ int accelq_job_run(struct accelq_job *job)
 	if (err)
 		return err;
 
-	finish(job);
+	while (advance(job))
+		;
 	return job->status;
 }
 
@@ -339,11 +369,12 @@ static int submit_batch(struct accelq_job *const *jobs, unsigned int count)
 
 int accelq_job_submit_many(struct accelq_job *const *jobs, unsigned int count)
 {
-	int first = 0;
+	int first = count ? device_check_owner(jobs[0]->device) : 0;
 
+	if (first)
+		return first;
 	for (unsigned int i = 1; i < count; i++)
-		if (jobs[i]->model != jobs[0]->model &&
-		    model_device(jobs[i]->model) != model_device(jobs[0]->model))
+		if (jobs[i]->device != jobs[0]->device)
 			return error_set(-EXDEV, "the jobs come from two accelq_open() calls");
 
 	for (unsigned int i = 0; i < count; i += MAX_BATCH) {
@@ -386,7 +417,7 @@ int accelq_job_submit_fenced(struct accelq_job *job, const int *in_fences,
 
 int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe)
 {
-	int err = device_check_uring_cmd(model_device(job->model));
+	int err = device_check_uring_cmd(job->device);
 
 	if (!err && job->callback)
 		err = error_set(-EINVAL, "the job has a callback");
@@ -402,6 +433,10 @@ int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe)
 
 int accelq_job_complete(struct accelq_job *job, int res)
 {
+	int err = device_check_owner(job->device);
+
+	if (err)
+		return err;
 	if (!job->in_flight || job->graph || job->callback || run_complete(job->run, res))
 		return error_set(-EINVAL, "that CQE does not belong to this job's run");
 
@@ -420,8 +455,10 @@ static int64_t deadline_of(int64_t timeout_ns)
 /* Returns 0 once the job has ended, however that went. */
 static int await_end(struct accelq_job *job, int64_t deadline_ns)
 {
-	int err = 0;
+	int err = device_check_owner(job->device);
 
+	if (err)
+		return err;
 	if (job->worker && !worker_is_caller(job->worker))
 		err = worker_wait(job->worker, deadline_ns);
 	else if (job->worker && job->in_flight)

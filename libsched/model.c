@@ -70,8 +70,10 @@ static int create(struct accelq_device *device, const char *path, const struct m
 {
 	unsigned int values[SETTINGS];
 	struct accelq_model *model;
-	int err = check_options(&options, file) ?: defaults_choose(path, file, &options, values);
+	int err = device_check_owner(device) ?: check_options(&options, file);
 
+	if (!err)
+		err = defaults_choose(path, file, &options, values);
 	if (err)
 		return err;
 
@@ -161,7 +163,7 @@ struct accelq_model *model_get(struct accelq_model *model)
 
 void accelq_model_free(struct accelq_model *model)
 {
-	if (!model || --model->refs)
+	if (!model || device_is_inherited(model->device) || --model->refs)
 		return;
 
 	graph_free(model->graph);

@@ -264,6 +264,8 @@ struct accelq_bind_args {
 #define ACCELQ_JOB_OUT_FENCE 0x1
 /* Report the job to poll() and REAP even though it came through io_uring. */
 #define ACCELQ_JOB_POLL 0x2
+/* Add 1 to the counter of @eventfd when the job has completed and its result is stored. */
+#define ACCELQ_JOB_EVENTFD 0x4
 
 /**
  * struct accelq_job_desc - a job, as it is submitted through the ioctl or through io_uring
@@ -279,6 +281,8 @@ struct accelq_bind_args {
  *	signal before the job starts.
  * @num_in_fences: This is the length of @in_fences.
  * @out_fence: With ACCELQ_JOB_OUT_FENCE, the driver stores the fd of a new sync_file here.
+ * @eventfd: With ACCELQ_JOB_EVENTFD, this is the fd of an eventfd. Otherwise it must be zero.
+ * @pad: This must be zero.
  *
  * A job also waits for the implicit fences of its buffers. It waits for their writers, and for the
  * readers too of each buffer that it writes. It ends with -EPIPE after an error in an in-fence, or
@@ -301,6 +305,8 @@ struct accelq_job_desc {
 	__u64 in_fences;
 	__u32 num_in_fences;
 	__s32 out_fence;
+	__s32 eventfd;
+	__u32 pad;
 };
 
 /**

@@ -9,6 +9,7 @@
 
 #include <linux/dma-buf.h>
 #include <linux/dma-resv.h>
+#include <linux/eventfd.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -48,6 +49,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock_id, mode);
 	timer->function = function;
 }
+#endif
+
+#ifdef HAVE_EVENTFD_SIGNAL_COUNT
+#define eventfd_signal(ctx) eventfd_signal(ctx, 1)
 #endif
 
 #ifdef NO_DEVICE_SET_NODE

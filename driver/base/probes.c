@@ -39,6 +39,15 @@ LACKS(IORING_OP_URING_CMD);
 #endif
 #endif
 
+#ifdef PROBE_EVENTFD_SIGNAL
+#include <linux/eventfd.h>
+#if defined(NO_EVENTFD_SIGNAL_COUNT)
+static_assert(sizeof((eventfd_signal(NULL), 1)));
+#elif defined(HAVE_EVENTFD_SIGNAL_COUNT)
+static_assert(sizeof((eventfd_signal(NULL, 1), 1)));
+#endif
+#endif
+
 #ifdef PROBE_URING_HEADER
 #if defined(HAVE_URING_CMD_HEADER)
 static_assert(CMD_HEADER_EXISTS);

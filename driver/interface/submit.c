@@ -21,7 +21,19 @@ static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user 
 	err = copy_struct_from_user(desc, sizeof(*desc), from, size);
 	if (err)
 		return err;
-	return desc->flags & ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL) ? -EINVAL : 0;
+	if (desc->flags & ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL | ACCELQ_JOB_EVENTFD))
+		return -EINVAL;
+	return desc->pad || (desc->eventfd && !(desc->flags & ACCELQ_JOB_EVENTFD)) ? -EINVAL : 0;
+}
+
+static int accelq_job_add_eventfd(struct accelq_job *job, const struct accelq_job_desc *desc)
+{
+	struct eventfd_ctx *eventfd = NULL;
+
+	if (desc->flags & ACCELQ_JOB_EVENTFD)
+		eventfd = eventfd_ctx_fdget(desc->eventfd);
+	job->eventfd = IS_ERR(eventfd) ? NULL : eventfd;
+	return PTR_ERR_OR_ZERO(eventfd);
 }
 
 static int accelq_job_claim(struct accelq_client *client, struct accelq_job *job)
@@ -40,6 +52,8 @@ static void accelq_job_unclaim(struct accelq_client *client, struct accelq_job *
 {
 	if (job->deps)
 		accelq_deps_destroy(job);
+	if (job->eventfd)
+		eventfd_ctx_put(job->eventfd);
 
 	spin_lock_irq(&client->lock);
 	job->busy = false;
@@ -111,7 +125,8 @@ struct accelq_binding *accelq_job_submit(struct accelq_client *client,
 	if (err)
 		goto put_workspace;
 
-	err = accelq_job_add_fences(binding, &desc, &from->out_fence);
+	err = accelq_job_add_eventfd(job, &desc) ?:
+		      accelq_job_add_fences(binding, &desc, &from->out_fence);
 	if (err)
 		goto unclaim;
 

@@ -7,6 +7,7 @@
 struct accelq_deps;
 struct accelq_workspace;
 struct dma_fence;
+struct eventfd_ctx;
 struct io_uring_cmd;
 
 /**
@@ -22,6 +23,7 @@ struct io_uring_cmd;
  * @polled: The job goes on accelq_client.done when it completes.
  * @deps: These are the job's in-fences and deadlines, or NULL if it has none.
  * @fence: This is the job's out-fence, or NULL.
+ * @eventfd: This is signalled when the job has completed, or is NULL.
  * @policy: This is the job as the policy sees it.
  * @blocked: The scheduler has the job, but keeps it from the policy until its in-fences signal.
  * @queue_link: This is in accelq_queue.jobs, or empty.
@@ -44,6 +46,7 @@ struct accelq_job {
 	bool polled;
 	struct accelq_deps *deps;
 	struct dma_fence *fence;
+	struct eventfd_ctx *eventfd;
 
 	struct accelq_policy_job policy;
 	bool blocked;

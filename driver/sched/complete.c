@@ -18,6 +18,7 @@ void accelq_job_complete(struct accelq_job *job)
 	struct accelq_result *result = job->result;
 	struct accelq_workspace *ws = job->ws;
 	struct io_uring_cmd *cmd = job->cmd;
+	struct eventfd_ctx *eventfd = job->eventfd;
 	int status = job->policy.status;
 	bool polled = job->polled;
 	unsigned long flags;
@@ -47,6 +48,10 @@ void accelq_job_complete(struct accelq_job *job)
 
 	if (cmd)
 		accelq_uring_complete(cmd, status);
+	if (eventfd) {
+		eventfd_signal(eventfd);
+		eventfd_ctx_put(eventfd);
+	}
 	if (polled && wq_has_sleeper(&client->wait))
 		wake_up_interruptible_poll(&client->wait, EPOLLIN | EPOLLRDNORM);
 	if (wq_has_sleeper(&job->wait))

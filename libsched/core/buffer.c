@@ -31,15 +31,10 @@ static void release(struct accelq_device *device, struct buffer *buffer)
 
 static int map_fd(struct buffer *buffer, int fd)
 {
-	void *map;
-
 	buffer->read_only = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
-	map = mmap(NULL, buffer->size, PROT_READ | (buffer->read_only ? 0 : PROT_WRITE), MAP_SHARED,
-		   fd, 0);
-	if (map == MAP_FAILED)
-		return error_errno(-errno, "mapping a tensor");
-	buffer->map = map;
-	return 0;
+	buffer->map =
+		fork_map_own(fd, buffer->size, PROT_READ | (buffer->read_only ? 0 : PROT_WRITE));
+	return buffer->map ? 0 : error_errno(-errno, "mapping a tensor");
 }
 
 int buffer_export(struct accelq_device *device, const struct buffer *buffer)
@@ -57,12 +52,12 @@ int buffer_map(struct accelq_device *device, struct buffer *buffer)
 	if (buffer->map)
 		return 0;
 
+	fork_hold_off();
 	fd = buffer_export(device, buffer);
-	if (fd < 0)
-		return fd;
-
-	err = map_fd(buffer, fd);
-	close(fd);
+	err = fd < 0 ? fd : map_fd(buffer, fd);
+	if (fd >= 0)
+		close(fd);
+	fork_allow();
 	return err;
 }
 
@@ -133,9 +128,11 @@ int buffers_create(struct run *run)
 {
 	int err = 0;
 
+	fork_hold_off();
 	for (unsigned int r = 0; r < ACCELQ_MAX_REGIONS && !err; r++)
 		if (run->program->buffer_sizes[r])
 			err = allocate(run, r);
+	fork_allow();
 	return err ?: bind_buffers(run);
 }
 

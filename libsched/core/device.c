@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Opening a device, and talking to its driver. */
 #include <fcntl.h>
+#include <grp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "libsched/base/lock.h"
 #include "libsched/core/internal.h"
 
 #define RESULTS_SIZE (ACCELQ_MAX_HANDLES * sizeof(struct accelq_result))
@@ -40,28 +43,60 @@ void device_destroy(struct accelq_device *device, uint32_t handle)
 		device_ioctl(device, ACCELQ_IOCTL_DESTROY, &args);
 }
 
-static int open_file(struct accelq_device *device, const char *path, struct accelq_info_args *info)
+static int explain_denial(const char *path)
 {
-	void *results;
-	int err;
+	struct group entry, *group = NULL;
+	char names[16384];
+	struct stat st;
 
-	device->fd = open(path, O_RDWR | O_CLOEXEC);
-	if (device->fd < 0 && errno == ENOENT)
-		return error_set(-ENOENT,
-				 "%s does not exist: is accelq.ko loaded, and bound to a DPU?",
-				 path);
-	if (device->fd < 0)
-		return error_errno(-errno, path);
+	if (stat(path, &st) || !S_ISCHR(st.st_mode))
+		return error_errno(-EACCES, path);
+	if (!st.st_gid || (~st.st_mode & (S_IRGRP | S_IWGRP)))
+		return error_set(
+			-EACCES,
+			"%s: Permission denied: install the udev rule 60-accelq.rules, which opens the device to the group accelq, and join that group",
+			path);
 
-	err = device_ioctl(device, ACCELQ_IOCTL_INFO, info);
-	if (err)
+	getgrgid_r(st.st_gid, &entry, names, sizeof(names), &group);
+	if (!group)
+		return error_set(
+			-EACCES,
+			"%s: Permission denied: this process must be in the group %u; in a container, use --group-add %u",
+			path, st.st_gid, st.st_gid);
+	return error_set(
+		-EACCES,
+		"%s: Permission denied: this process must be in the group %s; run \"sudo usermod -aG %s $USER\" and log in again",
+		path, group->gr_name, group->gr_name);
+}
+
+static int explain_open(const char *path, int err)
+{
+	switch (err) {
+	case -EACCES:
+		return explain_denial(path);
+	case -ENOENT:
+		return error_set(
+			err,
+			"%s does not exist: is accelq.ko loaded, and bound to a DPU? A container must also be given the device, as with --device",
+			path);
+	case -EPERM:
+		return error_set(
+			err,
+			"%s: Operation not permitted: a container or service must be allowed the device, as with --device or DeviceAllow=",
+			path);
+	default:
+		return error_errno(err, path);
+	}
+}
+
+static int map_results(struct accelq_device *device, const char *path,
+		       struct accelq_info_args *info)
+{
+	if (device_ioctl(device, ACCELQ_IOCTL_INFO, info))
 		return error_set(-ENODEV, "%s is not an accelq device", path);
 
-	results = mmap(NULL, RESULTS_SIZE, PROT_READ, MAP_SHARED, device->fd, 0);
-	if (results == MAP_FAILED)
-		return error_errno(-errno, "mapping the results");
-	device->results = results;
-	return 0;
+	device->results = fork_map_own(device->fd, RESULTS_SIZE, PROT_READ);
+	return device->results ? 0 : error_errno(-errno, "mapping the results");
 }
 
 int device_check_uring_cmd(const struct accelq_device *device)
@@ -92,6 +127,7 @@ int accelq_open(const struct accelq_device_options *options, struct accelq_devic
 	static const struct accelq_device_options defaults;
 	struct accelq_info_args info = {};
 	struct accelq_device *opened;
+	const char *path;
 	int err;
 
 	options = options ?: &defaults;
@@ -105,11 +141,21 @@ int accelq_open(const struct accelq_device_options *options, struct accelq_devic
 	if (!opened)
 		return error_errno(-ENOMEM, "opening the device");
 
+	path = options->path ?: "/dev/accelq0";
+	fork_hold_off();
+	opened->fd = open(path, O_RDWR | O_CLOEXEC);
+	if (opened->fd < 0) {
+		err = -errno;
+		fork_allow();
+		free(opened);
+		return explain_open(path, err);
+	}
+
 	opened->refs = 1;
-	pthread_mutex_init(&opened->lock, NULL);
-	err = open_file(opened, options->path ?: "/dev/accelq0", &info);
-	if (!err)
-		err = open_ring(opened, options->door, info.flags);
+	lock_init(&opened->lock);
+	fork_add_device(opened);
+	err = map_results(opened, path, &info) ?: open_ring(opened, options->door, info.flags);
+	fork_allow();
 	if (err) {
 		accelq_close(opened);
 		return err;
@@ -128,17 +174,18 @@ void accelq_close(struct accelq_device *device)
 {
 	struct device_extension *extension;
 
-	if (!device || --device->refs)
+	if (!device || device->inherited || --device->refs)
 		return;
 
 	extension = device->extension;
 	if (extension)
 		extension->free(extension);
-	ring_close(device->ring);
 	if (device->results)
 		munmap((void *)device->results, RESULTS_SIZE);
-	if (device->fd >= 0)
-		close(device->fd);
+	fork_hold_off();
+	fork_remove_device(device);
+	close(device->fd);
+	fork_allow();
 	pthread_mutex_destroy(&device->lock);
 	free(device);
 }
@@ -153,7 +200,7 @@ int device_describe(struct accelq_device *device, struct accelq_info_args *info)
 int accelq_device_info(struct accelq_device *device, struct accelq_device_info *info)
 {
 	struct accelq_info_args args;
-	int err = device_describe(device, &args);
+	int err = device_check_owner(device) ?: device_describe(device, &args);
 
 	if (err)
 		return err;

@@ -3,6 +3,8 @@
 #ifndef LIBSCHED_CORE_DEVICE_H
 #define LIBSCHED_CORE_DEVICE_H
 
+#include <stdbool.h>
+
 #include "libsched/include/accelq.h"
 #include "uapi/accelq.h"
 
@@ -11,6 +13,13 @@
 
 /* Takes a reference, which accelq_close() drops. */
 struct accelq_device *device_get(struct accelq_device *device);
+
+/*
+ * In the child of a fork(), the parent's devices and all that was made from them are inherited.
+ * Each public function refuses such an object with device_check_owner(), or does not release it.
+ */
+bool device_is_inherited(const struct accelq_device *device);
+int device_check_owner(const struct accelq_device *device);
 
 int device_describe(struct accelq_device *device, struct accelq_info_args *info);
 

@@ -4,6 +4,7 @@
 #define LIBSCHED_CORE_INTERNAL_H
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "libsched/base/error.h"
 #include "libsched/core/queue.h"
@@ -16,9 +17,11 @@ struct ring;
  * struct accelq_device - an open file of the driver
  * @refs: the user's reference, and one for each object that was made from it
  * @fd: the file
+ * @inherited: it was opened by the parent process, and @fd is closed
+ * @link: in the list of fork.c
  * @results: the driver's table, indexed by a run's handle
  * @uring_cmd: both the kernel and this build can submit through io_uring
- * @ring: the io_uring that the library submits through, or NULL
+ * @ring: the process's io_uring, if this device submits through it; or NULL
  * @extension: a higher layer's object, or NULL
  * @last_tag: the latest of the numbers that tell one execution from all others on this file
  * @lock: guards @shared_queues, and each queue's references and workspaces
@@ -27,6 +30,8 @@ struct ring;
 struct accelq_device {
 	atomic_uint refs;
 	int fd;
+	bool inherited;
+	LIST_ENTRY(accelq_device) link;
 	const struct accelq_result *results;
 	bool uring_cmd;
 	struct ring *ring;
@@ -79,6 +84,7 @@ struct buffer {
 /**
  * struct accelq_tensor - a view of a run's buffer, or of ordinary memory
  * @info: its description
+ * @device: the device of its job
  * @busy: set while its job is in flight
  * @host: its memory, if it lies in no dma-buf; the fields below are then unused
  * @run: the run whose buffer holds it
@@ -88,6 +94,7 @@ struct buffer {
  */
 struct accelq_tensor {
 	const struct accelq_tensor_info *info;
+	const struct accelq_device *device;
 	const atomic_bool *busy;
 	char *host;
 	struct run *run;
@@ -137,6 +144,14 @@ int device_ioctl(struct accelq_device *device, unsigned long request, void *args
 int device_create(struct accelq_device *device, unsigned long request, void *args);
 void device_destroy(struct accelq_device *device, uint32_t handle);
 
+/* fork.c: the last three must be called while forks are held off. */
+void fork_hold_off(void);
+void fork_allow(void);
+void fork_add_device(struct accelq_device *device);
+void fork_remove_device(struct accelq_device *device);
+/* Maps a file, shared, so that no child inherits the mapping. Returns NULL with errno set. */
+void *fork_map_own(int fd, size_t size, int protection);
+
 /* queue.c */
 int queue_join(struct accelq_queue *queue, const struct program *program);
 void queue_leave(struct accelq_queue *queue, const struct program *program);
@@ -156,7 +171,7 @@ int tensors_sync_for_cpu(struct run *run);
 /* ring.c, or ring_none.c where liburing is too old */
 extern const bool ring_built;
 int ring_open(struct ring **out);
-void ring_close(struct ring *ring);
+void ring_forget(void);
 void ring_prep(struct run *run, struct io_uring_sqe *sqe, unsigned int flags);
 unsigned int ring_submit(struct run *const *runs, unsigned int count, bool wait);
 

@@ -25,9 +25,13 @@ int accelq_queue_create(struct accelq_device *device, unsigned int priority, uns
 			struct accelq_queue **queue)
 {
 	struct accelq_queue_args args = { .priority = priority, .cores = cores };
-	struct accelq_queue *opened = calloc(1, sizeof(*opened));
-	int ret;
+	int ret = device_check_owner(device);
+	struct accelq_queue *opened;
 
+	if (ret)
+		return ret;
+
+	opened = calloc(1, sizeof(*opened));
 	if (!opened)
 		return error_errno(-ENOMEM, "opening a queue");
 
@@ -87,6 +91,11 @@ struct accelq_device *queue_device(const struct accelq_queue *queue)
 	return queue->device;
 }
 
+unsigned int queue_priority(const struct accelq_queue *queue)
+{
+	return queue->priority;
+}
+
 uint32_t queue_handle(const struct accelq_queue *queue)
 {
 	return queue->handle;
@@ -98,7 +107,7 @@ void accelq_queue_free(struct accelq_queue *queue)
 	struct accelq_queue **link;
 	bool last;
 
-	if (!queue)
+	if (!queue || queue->device->inherited)
 		return;
 
 	device = queue->device;

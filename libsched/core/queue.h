@@ -12,5 +12,6 @@ int queue_get_shared(struct accelq_device *device, unsigned int priority, unsign
 		     struct accelq_queue **queue);
 
 struct accelq_device *queue_device(const struct accelq_queue *queue);
+unsigned int queue_priority(const struct accelq_queue *queue);
 
 #endif

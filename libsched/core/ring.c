@@ -17,7 +17,15 @@ struct ring {
 	struct io_uring uring;
 };
 
-int ring_open(struct ring **out)
+/*
+ * All devices share one ring, which lasts as long as the process. Closing a ring would make the
+ * kernel interrupt a later system call of each thread that had used it.
+ */
+static struct ring *shared_ring;
+/* This guards @shared_ring, and is taken only while forks are held off. */
+static pthread_mutex_t shared_ring_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int create(struct ring **out)
 {
 	struct ring *ring = calloc(1, sizeof(*ring));
 	int err;
@@ -27,21 +35,31 @@ int ring_open(struct ring **out)
 
 	err = io_uring_queue_init(MAX_BATCH, &ring->uring,
 				  IORING_SETUP_COOP_TASKRUN | IORING_SETUP_SUBMIT_ALL);
-	if (err) {
+	if (err)
 		free(ring);
-		return err;
-	}
-	*out = ring;
-	return 0;
+	else
+		*out = ring;
+	return err;
 }
 
-void ring_close(struct ring *ring)
+int ring_open(struct ring **out)
 {
-	if (!ring)
-		return;
+	int err;
 
-	io_uring_queue_exit(&ring->uring);
-	free(ring);
+	pthread_mutex_lock(&shared_ring_lock);
+	err = shared_ring ? 0 : create(&shared_ring);
+	*out = shared_ring;
+	pthread_mutex_unlock(&shared_ring_lock);
+	return err;
+}
+
+/* The child of a fork() drops its share of the parent's ring. */
+void ring_forget(void)
+{
+	if (shared_ring)
+		io_uring_queue_exit(&shared_ring->uring);
+	free(shared_ring);
+	shared_ring = NULL;
 }
 
 static bool take(struct ring *ring)

@@ -11,7 +11,7 @@ int ring_open(UNUSED struct ring **out)
 	return -EOPNOTSUPP;
 }
 
-void ring_close(UNUSED struct ring *ring)
+void ring_forget(void)
 {
 }
 

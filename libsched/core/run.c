@@ -26,6 +26,7 @@ int run_create(const struct program *program, struct accelq_queue *queue, const 
 	made->desc.queue = queue_handle(queue);
 	for (unsigned int i = 0; i < program->num_tensors; i++)
 		made->tensors[i] = (struct accelq_tensor){ .info = &program->tensors[i].info,
+							   .device = made->device,
 							   .busy = busy,
 							   .run = made,
 							   .layout = &program->tensors[i] };
@@ -75,7 +76,9 @@ int run_prepare(struct run *run, const struct run_options *options)
 	run->desc.expiry_ns = options->expiry_ns;
 	run->desc.in_fences = (uintptr_t)options->in_fences;
 	run->desc.num_in_fences = options->num_in_fences;
-	run->desc.flags = (options->out_fence ? ACCELQ_JOB_OUT_FENCE : 0) |
+	run->desc.eventfd = options->eventfd;
+	run->desc.flags = (options->signal ? ACCELQ_JOB_EVENTFD : 0) |
+			  (options->out_fence ? ACCELQ_JOB_OUT_FENCE : 0) |
 			  (options->poll ? ACCELQ_JOB_POLL : 0);
 	run->status = tensors_sync_for_device(run);
 	return run->status;

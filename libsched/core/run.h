@@ -21,6 +21,8 @@ struct run;
  * @num_in_fences: how many
  * @out_fence: make a sync_file, which run_out_fence() returns
  * @poll: report its end to device_reap()
+ * @signal: signal @eventfd at its end
+ * @eventfd: an eventfd, or 0 without @signal
  */
 struct run_options {
 	uint64_t order;
@@ -29,6 +31,8 @@ struct run_options {
 	unsigned int num_in_fences;
 	bool out_fence;
 	bool poll;
+	bool signal;
+	int eventfd;
 };
 
 /* The public functions refuse to use the run's tensors while @busy is set. */

@@ -128,12 +128,15 @@ static void may_write(struct accelq_tensor *tensor)
 }
 
 struct accelq_tensor *tensor_create_host(const struct accelq_tensor_info *info, char *memory,
+					 const struct accelq_device *device,
 					 const atomic_bool *busy)
 {
 	struct accelq_tensor *tensor = malloc(sizeof(*tensor));
 
 	if (tensor)
-		*tensor = (struct accelq_tensor){ .info = info, .busy = busy, .host = memory };
+		*tensor = (struct accelq_tensor){
+			.info = info, .device = device, .busy = busy, .host = memory
+		};
 	return tensor;
 }
 
@@ -167,7 +170,7 @@ void *accelq_tensor_data(struct accelq_tensor *tensor)
 {
 	char *memory;
 
-	if (tensor_memory(tensor, false, &memory))
+	if (device_check_owner(tensor->device) || tensor_memory(tensor, false, &memory))
 		return NULL;
 
 	may_write(tensor);
@@ -193,7 +196,7 @@ int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)
 
 static int check_idle(const struct accelq_tensor *tensor)
 {
-	return *tensor->busy ? error_set(-EBUSY, "the job is in flight") : 0;
+	return device_check_owner(tensor->device) ?: run_explain(*tensor->busy ? -EBUSY : 0);
 }
 
 int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
@@ -258,7 +261,7 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 
 int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset)
 {
-	int err = check_in_buffer(tensor);
+	int err = device_check_owner(tensor->device) ?: check_in_buffer(tensor);
 
 	if (err)
 		return err;

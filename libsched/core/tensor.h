@@ -13,6 +13,7 @@
  * refuse to use it while @busy is set. The caller releases it with free().
  */
 struct accelq_tensor *tensor_create_host(const struct accelq_tensor_info *info, char *memory,
+					 const struct accelq_device *device,
 					 const atomic_bool *busy);
 
 /* Gets a tensor's first element for the CPU to read or, with @write, to write. */

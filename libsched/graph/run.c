@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "libsched/base/clock.h"
+#include "libsched/core/queue.h"
 #include "libsched/core/tensor.h"
 #include "libsched/graph/internal.h"
 
@@ -33,7 +34,8 @@ struct graph_run {
 	struct run *stages[];
 };
 
-static int allocate_host(struct graph_run *run, const atomic_bool *busy)
+static int allocate_host(struct graph_run *run, const struct accelq_device *device,
+			 const atomic_bool *busy)
 {
 	const struct graph *graph = run->graph;
 	bool made;
@@ -49,7 +51,7 @@ static int allocate_host(struct graph_run *run, const atomic_bool *busy)
 		if (port->home == GRAPH_STAGE)
 			continue;
 		run->host_ports[i] =
-			tensor_create_host(&port->info, run->host + port->offset, busy);
+			tensor_create_host(&port->info, run->host + port->offset, device, busy);
 		made = run->host_ports[i];
 	}
 	return made ? 0 : error_errno(-ENOMEM, "allocating the CPU's tensors");
@@ -65,7 +67,7 @@ int graph_run_create(const struct graph *graph, struct accelq_queue *queue, cons
 		return error_errno(-ENOMEM, "making a job");
 
 	made->graph = graph;
-	err = allocate_host(made, busy);
+	err = allocate_host(made, queue_device(queue), busy);
 	for (size_t i = 0; i < graph->num_stages && !err; i++)
 		err = run_create(graph->stages[i], queue, busy, &made->stages[i]);
 	if (err)

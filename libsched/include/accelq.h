@@ -7,7 +7,10 @@
  *
  * Devices, models and queues may be used from any number of threads; a job and its
  * tensors from one at a time. Objects may be released in any order, and release
- * functions accept NULL. None of them may be used in the child of a fork().
+ * functions accept NULL.
+ *
+ * The child of a fork() must open the device again. Its parent's objects fail there with -ECHILD,
+ * releasing them does nothing, and the memory of their tensors is not mapped.
  */
 #ifndef ACCELQ_H
 #define ACCELQ_H
@@ -41,7 +44,7 @@ const char *accelq_error(void);
  * @ACCELQ_DOOR_URING: io_uring, or fail to open
  * @ACCELQ_DOOR_IOCTL: ioctl only
  *
- * A thread that finds the device's ring in use by another takes the ioctl rather than wait.
+ * A thread that finds the process's ring in use by another takes the ioctl rather than wait.
  */
 enum accelq_door {
 	ACCELQ_DOOR_AUTO,
@@ -209,7 +212,7 @@ const struct accelq_attr *accelq_op_attr(const struct accelq_op *op, const char 
  * @type: as in the model file
  * @check: optional; called at load for each use, and returns NULL or why it cannot run that
  * @run: computes the output, and returns 0 or a negative errno that fails the job. Several jobs
- *	may call it at once, each on its own thread.
+ *	may call it at once, on different threads.
  * @data: passed to both
  */
 struct accelq_operator {
@@ -442,11 +445,13 @@ void *accelq_job_data(const struct accelq_job *job);
  * @job: a job that is not in flight
  * @callback: gets the job and what accelq_job_wait() would give; or NULL for no more calls
  *
- * The call comes on a thread of the job's own, with the scheduling policy of the thread that
- * first needed it and all signals blocked. It may read the outputs, and submit or release the
- * job. Meanwhile another thread may use accelq_job_cancel(), accelq_job_free(), and
- * accelq_job_wait(), which returns once a call has returned without submitting again; but none
- * of them if the callback releases the job.
+ * The call comes on a thread of the library's, which has all signals blocked and is scheduled as
+ * the thread that first set a callback or submitted the job was. Jobs share a few such threads,
+ * and more are started while callbacks block.
+ *
+ * The callback may read the outputs, and submit or release the job. Unless it releases the job,
+ * another thread may meanwhile use accelq_job_cancel(), accelq_job_free() and accelq_job_wait().
+ * That wait returns once a callback has returned without submitting again.
  *
  * Return: 0, or a negative errno.
  */

@@ -3,7 +3,6 @@
  * One fd for an event loop. The driver lists the single runs that end, and the library's threads
  * list the graphs.
  */
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "libsched/base/error.h"
+#include "libsched/base/lock.h"
 #include "libsched/notify/events.h"
 
 enum watch_state {
@@ -45,7 +45,7 @@ TAILQ_HEAD(watch_list, watch);
 /**
  * struct events - what accelq_device_fd() stands for
  * @extension: ties this structure to the device
- * @lock: guards @ended and @watches
+ * @lock: guards @ended and @watches; submitters take it, so it is not held across the driver
  * @epoll: readable when the device or @signal is
  * @signal: an eventfd that is readable while @ended is not empty
  * @ended: jobs that have ended and that the driver will not list
@@ -87,7 +87,7 @@ static int events_create(struct accelq_device *device)
 		return -ENOMEM;
 
 	events->extension.free = events_free;
-	pthread_mutex_init(&events->lock, NULL);
+	lock_init(&events->lock);
 	TAILQ_INIT(&events->ended);
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);
 	events->signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -102,8 +102,12 @@ static int events_create(struct accelq_device *device)
 
 int accelq_device_fd(struct accelq_device *device)
 {
-	int err = events_of(device) ? 0 : events_create(device);
+	int err = device_check_owner(device);
 
+	if (err)
+		return err;
+
+	err = events_of(device) ? 0 : events_create(device);
 	return err ? error_errno(err, "making the device's fd") : events_of(device)->epoll;
 }
 
@@ -227,8 +231,10 @@ int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, u
 	unsigned int count = 0, asked = 0;
 	uint32_t handles[MAX_BATCH];
 	struct watch *watch;
-	int ret = 0;
+	int ret = device_check_owner(device);
 
+	if (ret)
+		return ret;
 	if (!events)
 		return error_set(-EINVAL, "accelq_device_fd() has not been called");
 
@@ -238,15 +244,18 @@ int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, u
 		if (take(watch))
 			jobs[count++] = watch->job;
 	}
+	pthread_mutex_unlock(&events->lock);
+
 	while (count < max && ret == (int)asked) {
 		asked = max - count < MAX_BATCH ? max - count : MAX_BATCH;
 		ret = device_reap(device, handles, asked);
+		pthread_mutex_lock(&events->lock);
 		for (int i = 0; i < ret; i++) {
 			watch = events->watches[handles[i]];
 			if (watch && take(watch))
 				jobs[count++] = watch->job;
 		}
+		pthread_mutex_unlock(&events->lock);
 	}
-	pthread_mutex_unlock(&events->lock);
 	return ret < 0 && !count ? error_errno(ret, "taking ended jobs") : (int)count;
 }

@@ -1,169 +1,187 @@
 // SPDX-License-Identifier: MIT
-/*
- * A job's own thread, which runs a graph's CPU part and calls the callback. With one for each
- * such job, a frame on the CPU never holds up another, and an urgent job's thread has the
- * scheduling policy of the thread that made it.
- */
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "libsched/base/clock.h"
 #include "libsched/base/error.h"
-#include "libsched/core/device.h"
+#include "libsched/base/lock.h"
+#include "libsched/notify/pool.h"
 #include "libsched/notify/worker.h"
 
 /**
- * struct worker - a job's thread
- * @ops: what it does
- * @job: what it does that with
- * @thread: the thread
- * @lock: guards the fields below
- * @changed: announces a change to them
- * @pending: a run has been submitted that it has yet to take up
- * @busy: from a submission until a run, with its callback, ends with none pending
+ * struct worker - one job's use of a pool
+ * @task: its next step
+ * @ops: what the pool's threads do
+ * @job: what they do that with
+ * @pool: the pool, whose lock guards the fields below
+ * @changed: announces that @serving or @busy was cleared
+ * @serving: a thread is at work on the job
+ * @again: the job has a further step, which @task describes, once that thread is done
+ * @busy: set from a submission until the job has ended and its callback has not submitted again
  * @stopping: the job is being released
  * @orphan: the job's own callback released it, so the thread frees it
  */
 struct worker {
+	struct task task;
 	const struct worker_ops *ops;
 	struct accelq_job *job;
-	pthread_t thread;
-	pthread_mutex_t lock;
+	struct pool *pool;
 	pthread_cond_t changed;
-	bool pending;
+	bool serving;
+	bool again;
 	bool busy;
 	bool stopping;
 	bool orphan;
 };
 
+/* This is the worker whose job the calling thread is serving, or NULL. */
+static _Thread_local struct worker *current;
+
+static void forget_current(void)
+{
+	current = NULL;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, forget_current);
+}
+
 static void destroy(struct worker *worker)
 {
 	pthread_cond_destroy(&worker->changed);
-	pthread_mutex_destroy(&worker->lock);
 	free(worker);
 }
 
-/* This is called, and returns, with the lock held. */
-static void see_out(struct worker *worker)
+/* A child that returns from the code that forked it must not go on to serve its parent's pool. */
+static void relock(pthread_mutex_t *lock)
 {
-	bool stopping = worker->stopping;
-
-	worker->pending = false;
-	pthread_mutex_unlock(&worker->lock);
-	if (stopping)
-		worker->ops->cancel(worker->job);
-	worker->ops->finish(worker->job);
-
-	pthread_mutex_lock(&worker->lock);
-	if (!worker->stopping) {
-		pthread_mutex_unlock(&worker->lock);
-		worker->ops->call(worker->job);
-		pthread_mutex_lock(&worker->lock);
-	}
-
-	worker->busy = worker->pending;
-	if (!worker->busy)
-		worker->ops->idle(worker->job);
-	pthread_cond_broadcast(&worker->changed);
+	if (!current)
+		pthread_exit(NULL);
+	pthread_mutex_lock(lock);
 }
 
-static void *work(void *arg)
+static bool serve(struct task *task)
 {
-	struct worker *worker = arg;
+	struct worker *worker = (struct worker *)task;
+	pthread_mutex_t *lock = pool_lock(worker->pool);
 
-	pthread_mutex_lock(&worker->lock);
-	while (worker->pending || !worker->stopping) {
-		if (worker->pending)
-			see_out(worker);
-		else
-			pthread_cond_wait(&worker->changed, &worker->lock);
+	current = worker;
+	worker->serving = true;
+	pthread_mutex_unlock(lock);
+	task->run = worker->ops->advance(worker->job);
+	relock(lock);
+
+	worker->again = task->run;
+	if (!worker->again && !worker->stopping) {
+		pthread_mutex_unlock(lock);
+		worker->ops->call(worker->job);
+		relock(lock);
 	}
-	pthread_mutex_unlock(&worker->lock);
+	current = NULL;
 
 	if (worker->orphan) {
-		pthread_detach(pthread_self());
+		pthread_mutex_unlock(lock);
 		worker->ops->release(worker->job);
 		destroy(worker);
+		pthread_mutex_lock(lock);
+		return true;
 	}
-	return NULL;
+
+	worker->serving = false;
+	worker->busy = worker->again && !worker->stopping;
+	if (worker->busy) {
+		pool_add(worker->pool, task);
+		return false;
+	}
+	worker->ops->idle(worker->job);
+	pthread_cond_broadcast(&worker->changed);
+	return false;
 }
 
-int worker_create(const struct worker_ops *ops, struct accelq_job *job, struct worker **out)
+int worker_create(const struct worker_ops *ops, struct accelq_job *job, unsigned int priority,
+		  struct worker **out)
 {
 	struct worker *worker = calloc(1, sizeof(*worker));
-	pthread_condattr_t attr;
-	sigset_t all, old;
 	int err;
 
 	if (!worker)
-		return error_errno(-ENOMEM, "starting a job's thread");
+		return error_errno(-ENOMEM, "starting the library's threads");
 
+	err = pool_get(priority, &worker->pool);
+	if (err) {
+		free(worker);
+		return err;
+	}
+	worker->task.serve = serve;
 	worker->ops = ops;
 	worker->job = job;
-	pthread_mutex_init(&worker->lock, NULL);
-	pthread_condattr_init(&attr);
-	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
-	pthread_cond_init(&worker->changed, &attr);
-	pthread_condattr_destroy(&attr);
-
-	/* The application's signals are for its own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(&worker->thread, NULL, work, worker);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (err) {
-		destroy(worker);
-		return error_errno(-err, "starting a job's thread");
-	}
+	condition_init(&worker->changed);
 	*out = worker;
 	return 0;
 }
 
-void worker_hand_over(struct worker *worker)
+int worker_eventfd(const struct worker *worker)
 {
-	pthread_mutex_lock(&worker->lock);
-	worker->pending = true;
+	return pool_eventfd(worker->pool);
+}
+
+void worker_hand_over(struct worker *worker, struct run *run)
+{
+	pthread_mutex_t *lock = pool_lock(worker->pool);
+
+	pthread_mutex_lock(lock);
+	worker->task.run = run;
 	worker->busy = true;
-	pthread_cond_broadcast(&worker->changed);
-	pthread_mutex_unlock(&worker->lock);
+	if (worker->serving)
+		worker->again = true;
+	else
+		pool_add(worker->pool, &worker->task);
+	pthread_mutex_unlock(lock);
 }
 
 bool worker_is_caller(const struct worker *worker)
 {
-	return pthread_equal(worker->thread, pthread_self());
+	return worker == current;
 }
 
 int worker_wait(struct worker *worker, int64_t deadline_ns)
 {
 	struct timespec deadline = { .tv_sec = deadline_ns / NSEC_PER_SEC,
 				     .tv_nsec = deadline_ns % NSEC_PER_SEC };
+	pthread_mutex_t *lock = pool_lock(worker->pool);
 	int err = 0;
 
-	pthread_mutex_lock(&worker->lock);
+	pthread_mutex_lock(lock);
 	while (worker->busy && !err)
 		err = deadline_ns == ACCELQ_WAIT_FOREVER ?
-			      pthread_cond_wait(&worker->changed, &worker->lock) :
-			      pthread_cond_timedwait(&worker->changed, &worker->lock, &deadline);
+			      pthread_cond_wait(&worker->changed, lock) :
+			      pthread_cond_timedwait(&worker->changed, lock, &deadline);
 	err = worker->busy ? -ETIME : 0;
-	pthread_mutex_unlock(&worker->lock);
+	pthread_mutex_unlock(lock);
 	return err;
 }
 
 bool worker_free(struct worker *worker)
 {
+	struct pool *pool = worker->pool;
 	bool own = worker_is_caller(worker);
 
-	pthread_mutex_lock(&worker->lock);
+	pthread_mutex_lock(pool_lock(pool));
 	worker->stopping = true;
 	worker->orphan = own;
-	pthread_cond_broadcast(&worker->changed);
-	pthread_mutex_unlock(&worker->lock);
+	pool_remove(&worker->task);
+	pthread_mutex_unlock(pool_lock(pool));
 	if (own)
 		return false;
 
+	/* This makes a graph stop at its next step. */
 	worker->ops->cancel(worker->job);
-	pthread_join(worker->thread, NULL);
+	pthread_mutex_lock(pool_lock(pool));
+	while (worker->serving)
+		pthread_cond_wait(&worker->changed, pool_lock(pool));
+	pthread_mutex_unlock(pool_lock(pool));
+
 	destroy(worker);
+	pool_put(pool);
 	return true;
 }

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* A few threads that serve any number of tasks, each of which first waits for a run to end. */
+#ifndef LIBSCHED_NOTIFY_POOL_H
+#define LIBSCHED_NOTIFY_POOL_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "libsched/core/run.h"
+
+struct pool;
+
+TAILQ_HEAD(task_list, task);
+
+/**
+ * struct task - something for a pool's thread to do
+ * @serve: does it. It is called, and returns, with the pool's lock held, but may drop that between.
+ *	It returns true if the thread is then to drop a reference to the pool.
+ * @run: what it waits for, or NULL
+ * @list: the pool's list that it is in, or NULL
+ * @link: its place in that list
+ */
+struct task {
+	bool (*serve)(struct task *task);
+	struct run *run;
+	struct task_list *list;
+	TAILQ_ENTRY(task) link;
+};
+
+/*
+ * Gets a reference to the pool for jobs of @priority whose threads are scheduled as the caller is.
+ * Jobs that preempt have pools of their own, so that their work never queues behind other work.
+ */
+int pool_get(unsigned int priority, struct pool **pool);
+void pool_put(struct pool *pool);
+
+/* A run that a task waits for must have been submitted with this eventfd. */
+int pool_eventfd(const struct pool *pool);
+
+pthread_mutex_t *pool_lock(struct pool *pool);
+
+/* These need the pool's lock. A task is served once each time that it is added. */
+void pool_add(struct pool *pool, struct task *task);
+void pool_remove(struct task *task);
+
+#endif
