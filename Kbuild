@@ -5,7 +5,7 @@ accelq-y := driver/module.o
 accelq-y += $(addprefix driver/dpu/, banks.o code.o irq.o node.o platform.o reset.o verify.o \
 	vitis.o vivado.o)
 accelq-y += $(addprefix driver/interface/, chardev.o fdinfo.o ioctl.o submit.o sysfs.o uring.o \
-	wait.o)
+	usage.o wait.o)
 accelq-y += $(addprefix driver/sched/, callbacks.o cancel.o complete.o sched.o stats.o \
 	watchdog.o)
 accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o export.o fence.o \

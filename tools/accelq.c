@@ -48,8 +48,9 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "COMMAND [ARGUMENT...]",
 	.doc = "Inspect, run and measure models on a shared accelerator.\n\n"
-	       "Each command has its own help, and a man page such as accelq-perf(1) that says more. "
-	       "The exit status is 0 on success, 2 for a wrong command line, and otherwise 1.",
+	       "Each command has its own help, and a man page such as accelq-perf(1) that\n"
+	       "says more. The exit status is 0 on success, 2 for a wrong command line, and\n"
+	       "otherwise 1.",
 };
 
 static const struct command *find_command(const char *name)

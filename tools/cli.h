@@ -83,23 +83,8 @@ struct session {
 		.model_options.flags = ACCELQ_MODEL_GRAPH \
 	}
 
-/* clang-format off */
-#define SESSION_OPTIONS                                                                        \
-	OPTION("subgraph", OPT_SUBGRAPH, "N",                                                  \
-	       "Run only this DPU subgraph instead of the whole graph. "                       \
-	       "Subgraphs count from 0 in data-flow order."),                                  \
-	OPTION("priority", OPT_PRIORITY, "P",                                                  \
-	       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt. "         \
-	       "The default is 128."),                                                         \
-	OPTION("max-call-us", OPT_MAX_CALL_US, "N",                                            \
-	       "Keep an urgent job waiting for at most N microseconds. The default is 250."),  \
-	OPTION("cores", OPT_CORES, "MASK",                                                     \
-	       "Run only on these cores, where 1 stands for core 0. The default is all."),     \
-	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."), \
-	OPTION("door", OPT_DOOR, "NAME",                                                       \
-	       "Submit jobs through io_uring or through ioctl. "                               \
-	       "The default is io_uring, if the kernel offers it.")
-/* clang-format on */
+/* This is the child of a command's argp that adds the options of a session. */
+extern const struct argp_child session_children[];
 
 /* Returns whether the option is a session's. */
 bool session_option(struct session *session, const struct arg *arg);

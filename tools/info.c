@@ -36,15 +36,15 @@ static const struct {
 };
 
 static const struct argp_option option_table[] = {
-	OPTION("max-call-us", OPT_MAX_CALL_US, "N",
-	       "Cut the model into calls of at most N microseconds. The default is 250."),
-	OPTION("clock-mhz", OPT_CLOCK_MHZ, "N",
-	       "Estimate times for a DPU with this clock. The default is 300."),
-	OPTION("start-us", OPT_START_US, "N",
-	       "Assume that a start costs N microseconds, which \"accelq check\" measures. The "
-	       "default is 10."),
+	OPTION_DEFAULT("max-call-us", OPT_MAX_CALL_US, "N",
+		       "Cut the model into calls of at most N microseconds.", "250"),
+	OPTION_DEFAULT("clock-mhz", OPT_CLOCK_MHZ, "N", "Estimate times for a DPU with this clock.",
+		       "300"),
+	OPTION_DEFAULT("start-us", OPT_START_US, "N",
+		       "Assume that a start costs N microseconds, which \"accelq check\" measures.",
+		       "10"),
 	OPTION("subgraph", OPT_SUBGRAPH, "N",
-	       "Describe only this DPU subgraph. Subgraphs count from 0 in data-flow order."),
+	       "Describe only this DPU subgraph, counted from 0 in data-flow order."),
 	OPTION("disassemble", OPT_DISASSEMBLE, NULL, "List the model's instructions instead."),
 	OPTION("device", OPT_DEVICE, "PATH", "Describe only this device."),
 	OPTION("json", OPT_JSON, NULL, "Print JSON, which also lists each call."),
@@ -56,9 +56,9 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[MODEL]",
 	.doc = "Describe the devices, or a model.\n\n"
-	       "Without MODEL, the command prints each device's cores, decoded fingerprint and "
-	       "limits. With MODEL it needs no device.\n\v"
-	       "Example:\n"
+	       "Without MODEL, the command prints each device's cores, decoded fingerprint\n"
+	       "and limits. With MODEL it needs no device.\n"
+	       "\vExample:\n"
 	       "  accelq info yolox.xmodel --max-call-us 100",
 };
 

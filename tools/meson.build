@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
 # The tests use all of the command, so with them only what is disabled is left out.
 needs = {'command': ['jansson'], 'curses': ['ncursesw'], 'ini': ['inih'],
-         'pictures': ['stb', 'libexif'], 'tracefs': ['libtracefs', 'libtraceevent']}
+         'tracefs': ['libtracefs', 'libtraceevent']}
 feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.c',
-                   'pictures': 'infer/picture.c',
                    'tracefs': ['trace/perfetto.c', 'trace/record.c', 'trace/svg.c', 'trace/timeline.c',
                                'trace/trace.c']}
 command_sources = files('accelq.c', 'cli.c', 'options.c', 'plan.c', 'session.c', 'sysfs.c', 'info.c',
-                        'infer/infer.c', 'infer/input.c', 'infer/npy.c', 'infer/output.c',
                         'perf/perf.c', 'perf/worker.c',
                         'top/top.c', 'top/usage.c')
 command_deps = [accelq_dep, isa_dep, protobuf_dep, m_dep, dependency('threads')]
@@ -15,12 +13,17 @@ command_args = ['-DVERSION="@0@"'.format(meson.project_version())]
 have = {}
 
 foreach feature, packages : needs
-  deps = feature == 'pictures' ? [accelq_image_dep] : []
+  deps = []
   tested = get_option('tests') and not get_option(feature).disabled()
   foreach package : packages
     deps += dependency(package, required: tested ? true : get_option(feature),
                        include_type: 'system')
   endforeach
+  if feature == 'command'
+    # By name, as libmagic has no .pc file in older releases.
+    deps += cc.find_library('magic', has_headers: 'magic.h',
+                            required: tested ? true : get_option(feature))
+  endif
   found = true
   foreach dep : deps
     found = found and dep.found()
@@ -37,6 +40,7 @@ foreach feature, packages : needs
 endforeach
 
 subdir('check')
+subdir('infer')
 subdir('overlay')
 subdir('run')
 

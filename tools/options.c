@@ -9,29 +9,32 @@
 #include "tools/cli.h"
 #include "uapi/accelq.h"
 
-struct parser {
+/* A process parses one command line, whose arguments last until it exits. */
+static struct parser {
 	const struct argp *syntax;
 	char ***command;
 	struct arg *args;
 	size_t count;
 	int next_word;
-};
+} parser;
 
-/* In a table, an entry with a text but no name is a heading. */
-const struct argp_option *find_option(const struct argp_option *options, const char *name)
+/* Finds an option by its name, or by its key if @name is NULL. A heading has no name. */
+static const struct argp_option *search(const struct argp *syntax, const char *name, int key)
 {
-	for (; options->name || options->doc; options++)
-		if (options->name && !strcmp(options->name, name))
-			return options;
-	return NULL;
+	const struct argp_option *option;
+
+	for (option = syntax->options; option->name || option->doc; option++)
+		if (option->name && (name ? !strcmp(option->name, name) : option->key == key))
+			return option;
+	option = NULL;
+	for (const struct argp_child *c = syntax->children; c && c->argp && !option; c++)
+		option = search(c->argp, name, key);
+	return option;
 }
 
-static const char *name_of(const struct argp_option *options, int key)
+const struct argp_option *find_option(const struct argp *syntax, const char *name)
 {
-	for (; options->name || options->doc; options++)
-		if (options->name && options->key == key)
-			return options->name;
-	return NULL;
+	return search(syntax, name, 0);
 }
 
 void print_help(const struct argp *syntax, const char *program)
@@ -45,40 +48,37 @@ static void refuse_option(const struct argp *syntax, const char *command, const 
 {
 	const char *name = word + strspn(word, "-");
 	const struct argp_option *option =
-		find_option(syntax->options, text("%.*s", (int)strcspn(name, "="), name));
+		find_option(syntax, text("%.*s", (int)strcspn(name, "="), name));
 
 	if (!option || name != word + 2)
 		fail(EXIT_USAGE, "unknown option %s; try accelq %s --help", word, command);
 	fail(EXIT_USAGE, "--%s %s", option->name, option->arg ? "needs a value" : "takes no value");
 }
 
-static error_t collect(int key, char *value, struct argp_state *state)
+error_t collect_arg(int key, char *value, struct argp_state *state)
 {
-	struct parser *parser = state->input;
-	const char *name = name_of(parser->syntax->options, key);
+	const struct argp_option *option = search(parser.syntax, NULL, key);
 
 	if (key == 'h') {
-		print_help(parser->syntax, text("accelq %s", state->argv[0]));
+		print_help(parser.syntax, text("accelq %s", state->argv[0]));
 		must_close(stdout, "standard output");
 		exit(EXIT_SUCCESS);
-	} else if (key == ARGP_KEY_ARG && parser->command) {
-		*parser->command = state->argv + state->next - 1;
+	} else if (key == ARGP_KEY_ARG && parser.command) {
+		*parser.command = state->argv + state->next - 1;
 		state->next = state->argc;
 	} else if (key == ARGP_KEY_ARG) {
-		parser->args[parser->count++] = (struct arg){ OPERAND, "", value };
-	} else if (name) {
-		parser->args[parser->count++] = (struct arg){ key, name, value };
+		parser.args[parser.count++] = (struct arg){ OPERAND, "", value };
+	} else if (option) {
+		parser.args[parser.count++] = (struct arg){ key, option->name, value };
 	} else {
 		return ARGP_ERR_UNKNOWN;
 	}
-	parser->next_word = state->next;
+	parser.next_word = state->next;
 	return 0;
 }
 
 const struct arg *parse_args(const struct argp *syntax, int argc, char **argv, char ***command)
 {
-	/* The arguments last as long as the process. */
-	static struct parser parser;
 	struct argp argp = *syntax;
 
 	parser = (struct parser){ .syntax = syntax,
@@ -87,9 +87,8 @@ const struct arg *parse_args(const struct argp *syntax, int argc, char **argv, c
 				  .next_word = 1 };
 	if (command)
 		*command = NULL;
-	argp.parser = collect;
-	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER | ARGP_NO_ERRS | ARGP_NO_HELP, NULL,
-		       &parser))
+	argp.parser = collect_arg;
+	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER | ARGP_NO_ERRS | ARGP_NO_HELP, NULL, NULL))
 		refuse_option(syntax, argv[0], argv[parser.next_word] ?: "");
 	return parser.args;
 }

@@ -58,6 +58,8 @@ enum option_key {
 	{                                                                               \
 		.name = (long_name), .key = (option_key), .arg = (value), .doc = (help) \
 	}
+#define OPTION_DEFAULT(long_name, option_key, value, help, usual) \
+	OPTION(long_name, option_key, value, help " The default is " usual ".")
 #define HELP_OPTION                                                                \
 	{                                                                          \
 		.name = "help", .key = 'h', .doc = "Print this help.", .group = -1 \
@@ -75,9 +77,11 @@ struct arg {
  * gets the words from there on, or NULL if there are none.
  */
 const struct arg *parse_args(const struct argp *syntax, int argc, char **argv, char ***command);
+/* Each child of a syntax needs this as its parser. */
+error_t collect_arg(int key, char *value, struct argp_state *state);
 void print_help(const struct argp *syntax, const char *program);
 /* Returns NULL if no option has that name. */
-const struct argp_option *find_option(const struct argp_option *options, const char *name);
+const struct argp_option *find_option(const struct argp *syntax, const char *name);
 void unexpected(const char *command, const char *word) __attribute__((noreturn));
 
 unsigned int parse_number(const struct arg *arg, unsigned int min, unsigned int max);

@@ -4,6 +4,26 @@
 
 #include "tools/cli.h"
 
+static const struct argp_option option_table[] = {
+	OPTION("subgraph", OPT_SUBGRAPH, "N",
+	       "Run only this DPU subgraph, counted from 0, instead of the whole graph."),
+	OPTION_DEFAULT("priority", OPT_PRIORITY, "P",
+		       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt.",
+		       "128"),
+	OPTION_DEFAULT("max-call-us", OPT_MAX_CALL_US, "N",
+		       "Keep an urgent job waiting for at most N microseconds.", "250"),
+	OPTION_DEFAULT("cores", OPT_CORES, "MASK",
+		       "Run only on these cores, where 1 stands for core 0.", "all"),
+	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
+	OPTION_DEFAULT("door", OPT_DOOR, "NAME", "Submit jobs through io_uring or ioctl.",
+		       "io_uring, if the kernel has it"),
+	{},
+};
+
+static const struct argp syntax = { .options = option_table, .parser = collect_arg };
+
+const struct argp_child session_children[] = { { .argp = &syntax }, {} };
+
 bool session_option(struct session *session, const struct arg *arg)
 {
 	if (arg->key == OPT_SUBGRAPH) {

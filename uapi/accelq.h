@@ -411,6 +411,50 @@ struct accelq_handle_args {
 	__u32 pad;
 };
 
+#define ACCELQ_USAGE_CORE 0
+#define ACCELQ_USAGE_FILE 1
+
+/**
+ * struct accelq_usage_args - ACCELQ_IOCTL_USAGE, which reports on a core or on another open file
+ * @kind: The caller sets this to ACCELQ_USAGE_CORE or ACCELQ_USAGE_FILE.
+ * @id: The caller sets this to a core's number, or to the lowest id of a file that it wants. For a
+ *	file, the driver replaces it with the id of the file that it found.
+ * @busy_ns: Jobs have spent this long on a core, up to this moment.
+ * @jobs: This many jobs succeeded.
+ * @preemptions: A job gave up a core this many times.
+ * @resets: A job hung a core this many times.
+ * @wait_ns: This sums the time from each job's submission to its first start.
+ * @max_wait_ns: This is the longest time from a job's submission to its first start.
+ * @waiting_ns: This is the longest wait among the file's jobs that have yet to start.
+ * @memory_bytes: The file's programs, workspaces and buffers hold this many bytes.
+ * @priorities: Bit P % 32 of element P / 32 is set if the file has a queue at priority P.
+ * @in_flight: This many of the file's jobs have not ended.
+ * @pid: This process opened the file.
+ * @uid: That process had this effective user ID then.
+ * @pad: This must be zero.
+ *
+ * For a core, the fields from @waiting_ns on are zero. The caller finds only files that were opened
+ * by a process that its PID namespace shows, and without CAP_SYS_PTRACE only those of its own user.
+ * The request fails with ENOENT if there is no such core or no further file.
+ */
+struct accelq_usage_args {
+	__u32 kind;
+	__u32 id;
+	__u64 busy_ns;
+	__u64 jobs;
+	__u64 preemptions;
+	__u64 resets;
+	__u64 wait_ns;
+	__u64 max_wait_ns;
+	__u64 waiting_ns;
+	__u64 memory_bytes;
+	__u32 priorities[8];
+	__u32 in_flight;
+	__s32 pid;
+	__u32 uid;
+	__u32 pad;
+};
+
 #define ACCELQ_IOCTL_TYPE 0xAC
 
 #define ACCELQ_IOCTL_INFO _IOR(ACCELQ_IOCTL_TYPE, 0x40, struct accelq_info_args)
@@ -427,6 +471,7 @@ struct accelq_handle_args {
 #define ACCELQ_IOCTL_REAP _IOW(ACCELQ_IOCTL_TYPE, 0x4b, struct accelq_reap_args)
 #define ACCELQ_IOCTL_CANCEL _IOW(ACCELQ_IOCTL_TYPE, 0x4c, struct accelq_handle_args)
 #define ACCELQ_IOCTL_EXPORT _IOW(ACCELQ_IOCTL_TYPE, 0x4d, struct accelq_handle_args)
+#define ACCELQ_IOCTL_USAGE _IOWR(ACCELQ_IOCTL_TYPE, 0x4e, struct accelq_usage_args)
 
 /* This is the cmd_op of an IORING_OP_URING_CMD that submits a job. */
 #define ACCELQ_URING_CMD_SUBMIT ACCELQ_IOCTL_SUBMIT

@@ -37,6 +37,7 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	hash_init(adev->processes);
 	mutex_init(&adev->users_lock);
 	INIT_LIST_HEAD(&adev->users);
+	xa_init_flags(&adev->clients, XA_FLAGS_ACCOUNT);
 	return adev;
 }
 
@@ -46,6 +47,7 @@ static void accelq_device_release(struct kref *ref)
 
 	if (adev->ops.release)
 		adev->ops.release(adev);
+	xa_destroy(&adev->clients);
 	put_device(adev->dev);
 	kfree(adev);
 }

@@ -10,6 +10,7 @@
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 
 #include "driver/base/compat.h"
 #include "driver/base/counters.h"
@@ -80,6 +81,7 @@ struct accelq_core {
  * @processes: This holds the shares of the processes that have queues, hashed by pid.
  * @users_lock: This guards @users.
  * @users: This lists how much each user holds.
+ * @clients: This holds the open files, indexed by their ids.
  *
  * The hardware's probe sets @ops and the fields from @fingerprint to @clear_mem. The fields from
  * @call_limit_us to @spin_us are settings in sysfs.
@@ -123,6 +125,8 @@ struct accelq_device {
 
 	struct mutex users_lock; /* It guards @users. */
 	struct list_head users;
+
+	struct xarray clients;
 };
 
 /*

@@ -10,6 +10,7 @@
 #include "driver/interface/ioctl.h"
 #include "driver/interface/sysfs.h"
 #include "driver/interface/uring.h"
+#include "driver/interface/usage.h"
 #include "driver/objects/client.h"
 #include "driver/objects/results.h"
 #include "driver/sched/cancel.h"
@@ -34,12 +35,20 @@ static __poll_t accelq_poll(struct file *file, poll_table *wait)
 static int accelq_open(struct inode *inode, struct file *file)
 {
 	struct accelq_device *adev = container_of(file->private_data, struct accelq_device, misc);
+	struct accelq_client *client = accelq_client_create(adev);
+	int err;
 
-	file->private_data = accelq_client_create(adev);
-	if (!file->private_data)
+	if (!client)
 		return -ENOMEM;
 
-	accelq_uring_open(file->private_data);
+	err = accelq_usage_open(client);
+	if (err) {
+		accelq_client_put(client);
+		return err;
+	}
+
+	file->private_data = client;
+	accelq_uring_open(client);
 	return nonseekable_open(inode, file);
 }
 
@@ -50,6 +59,7 @@ static int accelq_release(struct inode *inode, struct file *file)
 	struct accelq_object *obj;
 	unsigned long handle;
 
+	accelq_usage_close(client);
 	accelq_uring_close(client);
 	xa_for_each(&client->objects, handle, obj) {
 		accelq_sched_destroy_handle(client, handle);

@@ -5,6 +5,7 @@
 
 #include "driver/interface/ioctl.h"
 #include "driver/interface/submit.h"
+#include "driver/interface/usage.h"
 #include "driver/interface/wait.h"
 #include "driver/objects/binding.h"
 #include "driver/objects/buffer.h"
@@ -26,6 +27,7 @@ union accelq_args {
 	struct accelq_submit_args submit;
 	struct accelq_wait_args wait;
 	struct accelq_reap_args reap;
+	struct accelq_usage_args usage;
 };
 
 struct accelq_request {
@@ -212,6 +214,11 @@ static int accelq_ioctl_cancel(struct accelq_request *req)
 	return 0;
 }
 
+static int accelq_ioctl_usage(struct accelq_request *req)
+{
+	return accelq_usage_find(req->client, &req->args.usage);
+}
+
 #define ACCELQ_HAS_REASON BIT(0)
 #define ACCELQ_OUTLIVES_DEVICE BIT(1)
 
@@ -240,6 +247,7 @@ static const struct accelq_ioctl accelq_ioctls[] = {
 	ACCELQ_IOCTL(REAP, accelq_ioctl_reap, ACCELQ_OUTLIVES_DEVICE),
 	ACCELQ_IOCTL(CANCEL, accelq_ioctl_cancel, ACCELQ_OUTLIVES_DEVICE),
 	ACCELQ_IOCTL(EXPORT, accelq_ioctl_export, 0),
+	ACCELQ_IOCTL(USAGE, accelq_ioctl_usage, 0),
 };
 
 long accelq_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

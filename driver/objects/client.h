@@ -21,6 +21,8 @@
  * @wait: This is woken when @done grows.
  * @id: This names the file in fdinfo and in trace events.
  * @pid: Trace events name this process, which opened the file.
+ * @opener: This is the same process for any PID namespace. It is valid while the file is open.
+ * @uid: That process had this effective user ID.
  * @counters: These appear in fdinfo. They leave out the time of jobs that have a core now.
  * @uring_cmds: This counts io_uring requests in flight, on kernels that cannot cancel them.
  * @uring_sweep: This looks for abandoned requests while @uring_cmds is not zero.
@@ -35,6 +37,8 @@ struct accelq_client {
 	wait_queue_head_t wait;
 	u32 id;
 	pid_t pid;
+	struct pid *opener;
+	kuid_t uid;
 	struct accelq_counters counters;
 	atomic_t uring_cmds;
 	struct delayed_work uring_sweep;

@@ -5,6 +5,8 @@ executable('infer_cases_test', 'infer_cases_test.c',
 executable('counters_test', 'counters_test.c',
            dependencies: [accelq_dep, board_dep, kselftest_dep, netgen_dep],
            install: true, install_dir: tests_dir)
+executable('on_terminal', 'on_terminal.c', dependencies: cc.find_library('util'),
+           install: true, install_dir: tests_dir)
 install_data('infer_test', install_dir: tests_dir)
 
 if not meson.is_cross_build()

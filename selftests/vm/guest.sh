@@ -20,6 +20,10 @@ build_sysroot() {
 	find "$OUT" -type l -lname '/*' | while read -r link; do
 		ln -sfnr "$OUT$(readlink "$link")" "$link"
 	done
+	# The packages' scripts would make these links, which OpenCV and NumPy need.
+	for name in blas lapack; do
+		ln -sfn "$name/lib$name.so.3" "$OUT/usr/lib/$MULTIARCH/lib$name.so.3"
+	done
 	chmod 1777 "$OUT/tmp" "$OUT/var/tmp"
 	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$OUT/etc/passwd"
 	printf '%s\n' root:x:0: video:x:44: nogroup:x:65534: >"$OUT/etc/group"

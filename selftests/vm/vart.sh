@@ -4,12 +4,7 @@
 
 # build_vart_sysroot KEY PACKAGE...: also does the part of the packages' scripts that programs need.
 build_vart_sysroot() {
-	local lib=$OUT/usr/lib/$MULTIARCH name
-
 	build_sysroot "${@:2}"
-	for name in blas lapack; do
-		ln -sfn "$name/lib$name.so.3" "$lib/lib$name.so.3"
-	done
 	# The guest would take a minute to compile NumPy, at every boot. Byte code is portable.
 	python3 -m compileall -qq -x '/(tests?|distutils|f2py|lib2to3|pydoc_data)/' -s "$OUT" -p / \
 		"$OUT"/usr/lib/python3* || true

@@ -17,11 +17,11 @@ static struct {
 } summary;
 
 static const struct argp_option option_table[] = {
-	OPTION("max-call-us", OPT_MAX_CALL_US, "N",
-	       "Cut the models into calls of at most N microseconds. The default is 250."),
-	OPTION("cores", OPT_CORES, "MASK",
-	       "Test only these cores, where 1 stands for core 0. The default is all."),
-	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."),
+	OPTION_DEFAULT("max-call-us", OPT_MAX_CALL_US, "N",
+		       "Cut the models into calls of at most N microseconds.", "250"),
+	OPTION_DEFAULT("cores", OPT_CORES, "MASK",
+		       "Test only these cores, where 1 stands for core 0.", "all"),
+	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	OPTION("json", OPT_JSON, NULL, "Print JSON."),
 	HELP_OPTION,
 	{},
@@ -31,9 +31,9 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[MODEL...]",
 	.doc = "Test a board against what accelq assumes of it.\n\n"
-	       "Run this first on a new board, with the models that it will run. It needs the "
-	       "right to use priority 255, and it holds up other jobs meanwhile.\n\v"
-	       "Example:\n"
+	       "Run this first on a new board, with the models that it will run. It needs the\n"
+	       "right to use priority 255, and it holds up other jobs meanwhile.\n"
+	       "\vExample:\n"
 	       "  accelq check yolox.xmodel pointpillars.xmodel",
 };
 

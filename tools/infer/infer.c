@@ -29,25 +29,21 @@ static const struct argp_option option_table[] = {
 	       "Write float32, whatever the outputs' types are."),
 	OPTION("top", OPT_TOP, "K", "Print the K largest values of each output."),
 	OPTION("labels", OPT_LABELS, "FILE",
-	       "Name those values from FILE, which has one label per line. This implies --top "
-	       "5."),
-	OPTION("mean", OPT_MEAN, "LIST",
-	       "Subtract this from the input: the model gets (x - mean) * scale. Give one "
-	       "number, or one per channel in the model's order with commas between. The "
-	       "default is 0."),
-	OPTION("scale", OPT_SCALE, "LIST",
-	       "Multiply the input by this. Give one number or one per channel. A number may "
-	       "be a fraction such as 1/255. The default is 1."),
-	OPTION("order", OPT_ORDER, "NAME",
-	       "Give the model its colours as rgb or bgr. The default is rgb."),
-	OPTION("fit", OPT_FIT, "NAME",
-	       "Fit a picture to the input by stretch, letterbox or top-left. The default is "
-	       "stretch."),
-	OPTION("background", OPT_BACKGROUND, "N",
-	       "Use this grey around a letterbox and behind transparent pixels. The default is "
-	       "0."),
+	       "Name the largest values from FILE, one label per line. This implies --top 5."),
+	OPTION_DEFAULT(
+		"mean", OPT_MEAN, "LIST",
+		"Subtract one number, or one per channel with commas between, before scaling.",
+		"0"),
+	OPTION_DEFAULT("scale", OPT_SCALE, "LIST",
+		       "Multiply by one number or fraction, such as 1/255, or by one per channel.",
+		       "1"),
+	OPTION_DEFAULT("order", OPT_ORDER, "NAME", "Give the model its colours as rgb or bgr.",
+		       "rgb"),
+	OPTION_DEFAULT("fit", OPT_FIT, "NAME",
+		       "Fit a picture to the input by stretch, letterbox or top-left.", "stretch"),
+	OPTION_DEFAULT("background", OPT_BACKGROUND, "N",
+		       "Use this grey around a letterbox and behind transparent pixels.", "0"),
 	OPTION("crop", OPT_CROP, "X,Y,W,H", "Take only this part of a picture."),
-	SESSION_OPTIONS,
 	OPTION("verbose", OPT_VERBOSE, NULL,
 	       "Print the outputs' names and shapes, and the job's times."),
 	OPTION("json", OPT_JSON, NULL,
@@ -58,11 +54,12 @@ static const struct argp_option option_table[] = {
 
 static const struct argp syntax = {
 	.options = option_table,
+	.children = session_children,
 	.args_doc = "MODEL --input FILE...",
 	.doc = "Run a model on input files.\n\n"
-	       "Give one file for each input, in the order of \"accelq info MODEL\". A file may "
-	       "be a picture, a .npy array or raw data.\n\v"
-	       "Example:\n"
+	       "Give one file for each input, in the order of \"accelq info MODEL\". A file\n"
+	       "may be a picture, a .npy array or raw data.\n"
+	       "\vExample:\n"
 	       "  accelq infer mnist.xmodel --scale 1/255 --top 3 --input digit.png",
 };
 
@@ -167,18 +164,6 @@ static void parse(struct infer *infer, int argc, char **argv)
 	complete_norm(infer);
 }
 
-static void check_labels(const struct labels *labels, const struct accelq_model *model)
-{
-	const struct accelq_tensor_info *info;
-
-	for (unsigned int k = 0; (info = accelq_model_output(model, k)); k++)
-		if (info->elements == labels->count)
-			return;
-	fail(EXIT_FAILURE,
-	     "%s has %zu labels, but no output has as many elements: the first has %zu",
-	     labels->path, labels->count, accelq_model_output(model, 0)->elements);
-}
-
 static void print_top(json_t *top)
 {
 	json_t *entry;
@@ -253,7 +238,7 @@ int infer_main(int argc, char **argv)
 		fail(EXIT_USAGE, "%s takes %u input file(s), not %u", session->path, inputs,
 		     infer.num_inputs);
 	if (infer.labels.path)
-		check_labels(&infer.labels, session->model);
+		labels_fit(&infer.labels, session->model);
 
 	must(accelq_job_create(session->model, session->queue, &job));
 	for (unsigned int k = 0; k < inputs; k++)

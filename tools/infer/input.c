@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Telling what kind of file an input is. */
+#include <fnmatch.h>
+#include <magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,22 +10,72 @@
 #include "tools/infer/infer.h"
 
 #define MAX_INPUT_FILE (1 << 30)
-#define PNG_MAGIC "\x89PNG\r\n\x1a\n"
+/* libmagic needs no more of a file to recognise a picture. */
+#define HEAD_SIZE 4096
 
-static bool starts_with(const struct input *input, const char *magic)
+/* These are patterns for fnmatch(), of media types and of file names. */
+#define BUILT_IN_TYPES "jpeg|png|webp|?(x-ms-)bmp|x-portable-@(bit|gr[ae]y|pix)map"
+/* Raw data does not look like one of these by chance, as it can look like a TGA or ICO file. */
+#define DISTINCT_TYPES BUILT_IN_TYPES "|gif|tiff|avif|hei[cf]*|jp2|jxl|x-exr|x-portable-*|svg+xml"
+#define BUILT_IN_NAMES "jp?(e)g|png|webp|bmp|p[bgpn]m"
+#define OTHER_NAMES "gif|tif?(f)|avif|hei[cf]|jp2|jxl|exr|hdr|p[af]m|svg|ico|tga|pcx|psd|qoi|dds"
+#define BUILT_IN_TEXT "JPEG, PNG, WebP, BMP, PBM, PGM or PPM"
+
+static bool matches(const char *pattern, const char *string)
 {
-	return !strncmp(input->data, magic, strlen(magic));
+	return !fnmatch(pattern, string, FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
-/* Raw data may begin with a short signature by chance, so there its size or name must agree. */
-static bool is_picture(const struct input *input, size_t raw_size)
+/* Returns the media type after "image/", or "" for a file that is no picture. */
+static const char *picture_type(const struct input *input)
 {
-	const char *suffix = strrchr(input->path, '.') ?: "";
-	bool named = *suffix && strcasestr(".jpg .jpeg .png .pgm .ppm .pnm ", text("%s ", suffix));
-	bool pnm = input->data[0] == 'P' && input->data[1] >= '1' && input->data[1] <= '7';
+	magic_t magic = magic_open(MAGIC_MIME_TYPE | MAGIC_NO_CHECK_CDF | MAGIC_NO_CHECK_ELF);
+	const char *type = NULL;
 
-	return named || starts_with(input, PNG_MAGIC) ||
-	       ((pnm || starts_with(input, "\xff\xd8\xff")) && input->size != raw_size);
+	if (magic && !magic_load(magic, NULL))
+		type = magic_buffer(magic, input->data, MIN(input->size, HEAD_SIZE));
+	if (!type)
+		fail(EXIT_FAILURE, "libmagic cannot tell what %s is: %s", input->path,
+		     (magic ? magic_error(magic) : NULL) ?: "out of memory");
+	type = text("%s", matches("image/*", type) ? type + strlen("image/") : "");
+	magic_close(magic);
+	return type;
+}
+
+static void read_rest(struct input *input, FILE *file)
+{
+	input->data = read_more(file, input->path, input->data, &input->size, MAX_INPUT_FILE);
+	if (input->size > MAX_INPUT_FILE)
+		fail(EXIT_FAILURE, "%s is past the limit of %s", input->path,
+		     size_text(MAX_INPUT_FILE));
+}
+
+/* Returns false if the file is no picture. */
+static bool try_picture(struct accelq_tensor *tensor, struct input *input, FILE *file,
+			const struct accelq_image_options *options, size_t raw_size)
+{
+	bool named = matches("*.@(" BUILT_IN_NAMES "|" OTHER_NAMES ")", input->path);
+	bool may_be_raw = !named && input->size == raw_size;
+	const char *type = picture_type(input), *why;
+	bool jpeg = !strcmp(type, "jpeg");
+
+	if (may_be_raw ? !matches("@(" DISTINCT_TYPES ")", type) : !named && !*type)
+		return false;
+	if (*type ? !matches("@(" BUILT_IN_TYPES ")", type) :
+		    matches("*.@(" OTHER_NAMES ")", input->path))
+		fail(EXIT_FAILURE,
+		     "%s is a picture in the format %s, which is not built in; save it as %s",
+		     input->path, *type ? text("image/%s", type) : strrchr(input->path, '.') + 1,
+		     BUILT_IN_TEXT);
+	if (!HAVE_PICTURES)
+		lacks("pictures", text("read the picture %s", input->path));
+
+	read_rest(input, file);
+	why = picture_read(tensor, input, options);
+	/* JPEG's signature has only three bytes, so raw data may start with it. */
+	if (why && !(may_be_raw && jpeg))
+		fail(EXIT_FAILURE, "%s %s", input->path, why);
+	return !why;
 }
 
 static void refuse_size(const struct accelq_tensor_info *info, const struct input *input,
@@ -39,9 +91,20 @@ static void refuse_size(const struct accelq_tensor_info *info, const struct inpu
 	else if (!feof(file))
 		more = " or more";
 	fail(EXIT_FAILURE,
-	     "%s has the wrong size: %zu bytes%s, but input %s takes %zu (%s, raw %s), or a JPEG, PNG, PGM, PPM or .npy file",
+	     "%s has the wrong size: %zu bytes%s, but input %s takes %zu (%s, raw %s), or a picture or a .npy file",
 	     input->path, size, more, info->name, raw_size, shape_text(info->shape, info->num_dims),
 	     type_name(info->type));
+}
+
+static void raw_read(struct accelq_tensor *tensor, const struct input *input, FILE *file,
+		     const struct accelq_norm *norm, size_t raw_size)
+{
+	if (input->size != raw_size)
+		refuse_size(accelq_tensor_info(tensor), input, file);
+	if (norm->channels)
+		fail(EXIT_USAGE, "%s is raw data, to which --mean and --scale do not apply",
+		     input->path);
+	must(accelq_tensor_write(tensor, input->data, raw_size));
 }
 
 void input_read(struct accelq_tensor *tensor, const char *path,
@@ -51,28 +114,14 @@ void input_read(struct accelq_tensor *tensor, const char *path,
 	size_t raw_size = info->elements * info->element_size;
 	struct input input = { .path = path };
 	FILE *file = must_open(path, "rbe");
-	bool npy, picture;
 
-	input.data = read_more(file, path, NULL, &input.size, MAX(raw_size, sizeof(PNG_MAGIC)));
-	npy = starts_with(&input, NPY_MAGIC);
-	picture = !npy && is_picture(&input, raw_size);
-	if (npy || picture)
-		input.data = read_more(file, path, input.data, &input.size, MAX_INPUT_FILE);
-	if (input.size > MAX_INPUT_FILE)
-		fail(EXIT_FAILURE, "%s is past the limit of %s", path, size_text(MAX_INPUT_FILE));
-
-	if (npy)
+	input.data = read_more(file, path, NULL, &input.size, MAX(raw_size, HEAD_SIZE));
+	if (!strncmp(input.data, NPY_MAGIC, strlen(NPY_MAGIC))) {
+		read_rest(&input, file);
 		npy_read(tensor, &input, &options->norm);
-	else if (picture && HAVE_PICTURES)
-		picture_read(tensor, &input, options);
-	else if (picture)
-		lacks("pictures", "read pictures");
-	else if (input.size != raw_size)
-		refuse_size(info, &input, file);
-	else if (options->norm.channels)
-		fail(EXIT_USAGE, "%s is raw data, to which --mean and --scale do not apply", path);
-	else
-		must(accelq_tensor_write(tensor, input.data, raw_size));
+	} else if (!try_picture(tensor, &input, file, options, raw_size)) {
+		raw_read(tensor, &input, file, &options->norm, raw_size);
+	}
 	fclose(file);
 	free(input.data);
 }

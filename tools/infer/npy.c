@@ -200,8 +200,9 @@ void npy_read(struct accelq_tensor *tensor, const struct input *input,
 	elements = must_alloc(info->elements, a.width);
 	gather(&a, 0, 0, elements);
 
+	/* An int8 array is quantised already, so it was normalised before that. */
 	if (a.kind == types[info->type].descr[1] && a.width == info->element_size &&
-	    !norm->channels)
+	    (info->type == ACCELQ_INT8 || !norm->channels))
 		must(accelq_tensor_write(tensor, elements, info->elements * a.width));
 	else
 		quantize(tensor, &a, elements, norm);

@@ -40,25 +40,6 @@ void output_write(struct accelq_tensor *tensor, const char *path, bool npy, bool
 	free(data);
 }
 
-/* Empty lines do not count. The caller compares the number with the model's, which shows a slip. */
-void labels_read(struct labels *labels, const char *path)
-{
-	char *rest = read_text(path), *line;
-
-	*labels = (struct labels){ .path = path, .text = rest };
-	while ((line = strsep(&rest, "\n"))) {
-		char *end = line + strlen(line);
-
-		line += strspn(line, " \t");
-		while (end > line && strchr(" \t", end[-1]))
-			*--end = '\0';
-		if (!*line)
-			continue;
-		labels->names = grow(labels->names, labels->count, sizeof(*labels->names));
-		labels->names[labels->count++] = line;
-	}
-}
-
 struct ranked {
 	float value;
 	size_t index;

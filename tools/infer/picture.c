@@ -1,58 +1,102 @@
 // SPDX-License-Identifier: MIT
 /* A picture file, as a viewer would show it, into a tensor. */
-#include <libexif/exif-data.h>
-#include <stb_image.h>
+#include <errno.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tools/infer/infer.h"
+
+#define MAX_MESSAGE 1024
 
 struct picture {
 	uint8_t *pixels;
 	int width, height, channels;
 };
 
-/* stb_image would take other depths for 255, and a file that ends early for a whole one. */
-static void check_pnm(const struct input *input, const struct picture *p)
+static FILE *memory_file(void)
 {
-	char *at = input->data + 2;
-	long number = 0;
+	FILE *file = fdopen(memfd_create("picture", MFD_CLOEXEC), "w+");
 
-	for (int field = 0; field < 3; field++) {
-		while (*(at += strspn(at, " \t\r\n")) == '#')
-			at += strcspn(at, "\r\n");
-		number = strtol(at, &at, 10);
-	}
-	if (number != 255)
-		fail(EXIT_FAILURE,
-		     "%s has values up to %ld, not 255: save it with 8 bits, or as PNG",
-		     input->path, number);
-	if (input->size - (at - input->data) <= (size_t)p->width * p->height * p->channels)
-		fail(EXIT_FAILURE, "%s is truncated", input->path);
+	if (!file)
+		fail(EXIT_FAILURE, "cannot make a file in memory: %m");
+	return file;
 }
 
-static struct picture decode(const struct input *input)
+/* Gives the decoder @files as its standard input, output and error, and returns its status. */
+static int run_decoder(FILE *const files[3])
 {
-	const stbi_uc *data = (const stbi_uc *)input->data;
-	bool pnm = data[0] == 'P';
-	struct picture p = {};
+	posix_spawn_file_actions_t actions;
+	int status = 0;
+	pid_t pid;
 
-	if (stbi_info_from_memory(data, (int)input->size, &p.width, &p.height, &p.channels)) {
-		if (p.width > ACCELQ_IMAGE_MAX_SIDE || p.height > ACCELQ_IMAGE_MAX_SIDE)
-			fail(EXIT_FAILURE, "%s is %dx%d, past the limit of %d pixels a side",
-			     input->path, p.width, p.height, ACCELQ_IMAGE_MAX_SIDE);
-		if (pnm)
-			check_pnm(input, &p);
-	}
-	p.pixels =
-		stbi_load_from_memory(data, (int)input->size, &p.width, &p.height, &p.channels, 0);
-	if (!p.pixels)
-		fail(EXIT_FAILURE, "%s is no readable JPEG, PNG, or binary PGM or PPM: %s",
-		     input->path, stbi_failure_reason());
+	/* OpenCV then refuses a larger picture before it decodes any of it. */
+	setenv("OPENCV_IO_MAX_IMAGE_WIDTH", text("%d", ACCELQ_IMAGE_MAX_SIDE), true);
+	setenv("OPENCV_IO_MAX_IMAGE_HEIGHT", text("%d", ACCELQ_IMAGE_MAX_SIDE), true);
+	signal(SIGCHLD, SIG_DFL);
+	posix_spawn_file_actions_init(&actions);
+	for (int fd = 0; fd < 3; fd++)
+		posix_spawn_file_actions_adddup2(&actions, fileno(files[fd]), fd);
+	errno = posix_spawn(&pid, DECODER, &actions, NULL, (char *[]){ DECODER, NULL }, environ);
+	if (errno || waitpid(pid, &status, 0) < 0)
+		fail(EXIT_FAILURE, "cannot run " DECODER ": %m");
+	posix_spawn_file_actions_destroy(&actions);
+	return status;
+}
+
+static struct picture take_pixels(FILE *file)
+{
+	struct picture p = {};
+	size_t rows;
+
+	rewind(file);
+	if (fscanf(file, "%d %d %d", &p.width, &p.height, &p.channels) != 3 || fgetc(file) != '\n')
+		fail(EXIT_FAILURE, DECODER " printed no picture");
+	p.pixels = must_alloc((size_t)p.width * p.height, p.channels);
+	rows = fread(p.pixels, (size_t)p.width * p.channels, p.height, file);
+	if (rows != (size_t)p.height)
+		fail(EXIT_FAILURE, DECODER " printed only part of a picture");
 	return p;
 }
 
-/* Lays grey or colour with alpha over a background, in place. */
+static const char *take_message(FILE *file, int status)
+{
+	char line[MAX_MESSAGE] = "";
+
+	if (WIFSIGNALED(status))
+		return text("made the decoder fail: %s", strsignal(WTERMSIG(status)));
+	rewind(file);
+	if (!fgets(line, sizeof(line), file))
+		return "cannot be decoded";
+	/* Any other status is the dynamic linker's. */
+	return text("%s%.*s", WEXITSTATUS(status) == EXIT_FAILURE ? "" : "cannot be decoded: ",
+		    (int)strcspn(line, "\n"), line);
+}
+
+static const char *decode(const struct input *input, struct picture *p)
+{
+	FILE *files[] = { memory_file(), memory_file(), memory_file() };
+	const char *why = NULL;
+	int status;
+
+	if (fwrite(input->data, 1, input->size, files[STDIN_FILENO]) != input->size ||
+	    fflush(files[STDIN_FILENO]))
+		fail(EXIT_FAILURE, "%s: %m", input->path);
+	rewind(files[STDIN_FILENO]);
+	status = run_decoder(files);
+	if (status)
+		why = take_message(files[STDERR_FILENO], status);
+	else
+		*p = take_pixels(files[STDOUT_FILENO]);
+	for (size_t i = 0; i < COUNT(files); i++)
+		fclose(files[i]);
+	return why;
+}
+
+/* Lays a picture with alpha over a background, in place. */
 static void flatten(struct picture *p, unsigned int background)
 {
 	const uint8_t *from = p->pixels;
@@ -67,44 +111,6 @@ static void flatten(struct picture *p, unsigned int background)
 	}
 }
 
-/* Exif's number, 1 to 8, for how the camera was held. */
-static int orientation_of(const struct input *input)
-{
-	ExifData *exif = exif_data_new_from_data((const unsigned char *)input->data, input->size);
-	ExifEntry *entry =
-		exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : NULL;
-	int orientation = 1;
-
-	if (entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2)
-		orientation = exif_get_short(entry->data, exif_data_get_byte_order(exif));
-	exif_data_unref(exif);
-	return orientation >= 1 && orientation <= 8 ? orientation : 1;
-}
-
-static void turn_upright(struct picture *p, int orientation)
-{
-	bool transpose = orientation >= 5;
-	bool mirror_x = orientation == 2 || orientation == 3 || orientation >= 7;
-	bool mirror_y =
-		orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-	struct picture upright = { must_alloc((size_t)p->width * p->height, p->channels),
-				   transpose ? p->height : p->width,
-				   transpose ? p->width : p->height, p->channels };
-	const uint8_t *from = p->pixels;
-
-	for (int y = 0; y < p->height; y++) {
-		for (int x = 0; x < p->width; x++, from += p->channels) {
-			size_t u = mirror_x ? p->width - 1 - x : x,
-			       v = mirror_y ? p->height - 1 - y : y;
-			size_t at = transpose ? u * upright.width + v : v * upright.width + u;
-
-			memcpy(upright.pixels + at * p->channels, from, p->channels);
-		}
-	}
-	free(p->pixels);
-	*p = upright;
-}
-
 static void require_pixel_range(const struct accelq_tensor_info *info,
 				const struct accelq_norm *norm, const char *path)
 {
@@ -115,25 +121,26 @@ static void require_pixel_range(const struct accelq_tensor_info *info,
 		     path, info->name, 127 * info->scale);
 }
 
-void picture_read(struct accelq_tensor *tensor, const struct input *input,
-		  const struct accelq_image_options *options)
+const char *picture_read(struct accelq_tensor *tensor, const struct input *input,
+			 const struct accelq_image_options *options)
 {
-	struct picture p = decode(input);
-	int orientation = orientation_of(input);
 	struct accelq_image image;
+	struct picture p = {};
+	const char *why = decode(input, &p);
 
+	if (why)
+		return why;
 	require_pixel_range(accelq_tensor_info(tensor), &options->norm, input->path);
 	if (p.channels % 2 == 0)
 		flatten(&p, options->background);
-	if (orientation != 1)
-		turn_upright(&p, orientation);
 
 	image = (struct accelq_image){ .data = p.pixels,
 				       .width = p.width,
 				       .height = p.height,
 				       .pixels = p.channels == 1 ? ACCELQ_PIXELS_GREY :
-								   ACCELQ_PIXELS_RGB };
+								   ACCELQ_PIXELS_BGR };
 	if (accelq_tensor_set_image(tensor, &image, options, NULL))
 		fail(EXIT_FAILURE, "%s: %s", input->path, accelq_error());
 	free(p.pixels);
+	return NULL;
 }

@@ -15,12 +15,9 @@ struct request {
 
 static const struct argp_option option_table[] = {
 	OPTION("app", OPT_APP, "NAME",
-	       "Copy this application. NAME is a folder in /lib/firmware/xilinx, or the path "
-	       "of a folder."),
+	       "Copy this application, which is a folder in /lib/firmware/xilinx or a path."),
 	OPTION("output", OPT_OUTPUT, "NAME",
-	       "Write the copy here, where nothing may exist yet. With --app, the default is "
-	       "the application's name followed by -accelq. With an xclbin, this writes a copy "
-	       "of it without the DPU."),
+	       "Write the copy of the application, or of the xclbin, to this new path."),
 	OPTION("tree", OPT_TREE, "PATH",
 	       "Look for the zocl node in this .dtb, .dtbo, or folder like /proc/device-tree."),
 	OPTION("poll", OPT_POLL, NULL, "Leave the interrupts out, so that the driver polls."),
@@ -32,9 +29,10 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "DPU.xclbin\n--app NAME",
 	.doc = "Hand the DPU of an xclbin or a Kria application to accelq.\n\n"
-	       "With an xclbin, the command prints the source of a device-tree overlay for the "
-	       "DPU's cores. With --app, it copies a firmware folder for \"xmutil loadapp\".\n\v"
-	       "Example:\n"
+	       "With an xclbin, the command prints the source of a device-tree overlay for\n"
+	       "the DPU's cores. With --app, it copies a firmware folder for \"xmutil\n"
+	       "loadapp\".\n"
+	       "\vExample:\n"
 	       "  accelq overlay --app kv260-smartcam\n"
 	       "  accelq overlay dpu.xclbin | dtc -o dpu.dtbo",
 };

@@ -2,29 +2,58 @@
 /* The INI file of accelq perf. */
 #include <ctype.h>
 #include <ini.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/perf/perf.h"
 
 #define MAX_LINE 8192
+#define MAX_KEY 32
 
+struct entry {
+	char name[MAX_KEY]; /* the key, spelled as its option is */
+	char *value;
+	unsigned int line;
+};
+
+struct section {
+	char *name;
+	struct entry *entries;
+	size_t count;
+	unsigned int last_line;
+};
+
+/* The first section has no name, and holds the keys that come before any other section. */
 struct reader {
 	struct perf *perf;
-	const struct argp_option *options;
-	const char *path;
+	const struct argp *syntax;
+	const char *path, *line_text;
 	char *rest;
 	unsigned int line;
-	bool new_section;
-	struct workload *workload;
-	json_t *keys; /* those that the section has set */
+	struct section *sections;
+	size_t count;
 	char context[MAX_LINE];
 };
 
-static void end_section(struct reader *r)
+static void blame_line(struct reader *r, unsigned int line)
 {
-	if (r->new_section || (r->workload != &r->perf->defaults && !r->workload->session.path))
-		fail(EXIT_USAGE, "the section that ends here has no 'model = PATH'");
+	snprintf(r->context, sizeof(r->context), "%s:%u", r->path, line);
+}
+
+static void add_section(struct reader *r, const char *name)
+{
+	int length;
+
+	name += strspn(name, " \t");
+	for (length = strcspn(name, "]"); length && isblank((unsigned char)name[length - 1]);)
+		length--;
+	/* One section has no name, and one may be [DEFAULT]. */
+	if (r->count == PERF_MAX_WORKLOADS + 2)
+		fail(EXIT_USAGE, "past the limit of %d models", PERF_MAX_WORKLOADS);
+	r->sections = grow(r->sections, r->count, sizeof(*r->sections));
+	r->sections[r->count++].name = must_copy(text("%.*s", length, name));
 }
 
 /* inih tells its handler neither the line nor that a section has begun, so this notes both. */
@@ -36,71 +65,157 @@ static char *next_line(char *buffer, int size, void *data)
 	if (!line)
 		return NULL;
 	line += strspn(line, " \t");
-	if (*line == '[') {
-		end_section(r);
-		r->new_section = true;
-	}
-	snprintf(r->context, sizeof(r->context), "%s:%u", r->path, ++r->line);
+	if (*line == '[')
+		add_section(r, line + 1);
+	r->line_text = line;
+	r->sections[r->count - 1].last_line = ++r->line;
+	blame_line(r, r->line);
 	if (snprintf(buffer, size, "%s", line) >= size)
 		fail(EXIT_USAGE, "the line is longer than %d bytes", size - 1);
 	return buffer;
 }
 
-static const char *unquoted(const char *value)
+/* inih knows no quotes, and so it cuts @value at a comment sign inside them. */
+static const char *unquoted(const char *line, const char *value)
 {
-	int length = (int)strlen(value);
+	const char *open;
 
-	if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value)
-		return text("%.*s", length - 2, value + 1);
+	if (*value != '"' && *value != '\'')
+		return value;
+	open = strchr(line + strcspn(line, "=:"), *value);
+	for (const char *close = open; (close = strchr(close + 1, *value));) {
+		char next = close[1 + strspn(close + 1, " \t")];
+
+		if (!next || next == '#' || next == ';')
+			return text("%.*s", (int)(close - open - 1), open + 1);
+	}
 	return value;
 }
 
-static const char *beside(const char *file, const char *path)
+static bool has_key(const struct section *section, const char *name)
 {
-	const char *slash = strrchr(file, '/');
-
-	return slash && *path != '/' ? text("%.*s/%s", (int)(slash - file), file, path) : path;
+	for (size_t i = 0; i < section->count; i++)
+		if (!strcmp(section->entries[i].name, name))
+			return true;
+	return false;
 }
 
-static int set_key(void *data, const char *section, const char *key, const char *value)
+static void refuse_key(const char *key)
+{
+	fail(EXIT_USAGE, "unknown key '%s'; try accelq perf --help", key);
+}
+
+static int add_entry(void *data, __attribute__((unused)) const char *section_name, const char *key,
+		     const char *value)
 {
 	struct reader *r = data;
-	char name[32] = "";
-	struct arg arg = { .name = name, .value = unquoted(value) };
-	const struct argp_option *option;
+	struct section *section = &r->sections[r->count - 1];
+	struct entry entry = { .value = must_copy(unquoted(r->line_text, value)), .line = r->line };
 
-	for (size_t i = 0; key[i] && i < sizeof(name) - 1; i++)
-		name[i] = key[i] == '_' ? '-' : (char)tolower((unsigned char)key[i]);
-	option = find_option(r->options, name);
-	arg.key = option ? option->key : 0;
-	if (r->new_section) {
-		r->workload = perf_add_workload(r->perf);
-		r->workload->name = must_copy(section);
-		r->new_section = false;
-		json_object_clear(r->keys);
-	}
-	if (json_object_get(r->keys, name))
+	for (size_t i = 0; key[i] && i < MAX_KEY - 1; i++)
+		entry.name[i] = key[i] == '_' ? '-' : (char)tolower((unsigned char)key[i]);
+	if (strcmp(entry.name, "model") && !find_option(r->syntax, entry.name))
+		refuse_key(key);
+	if (has_key(section, entry.name))
 		fail(EXIT_USAGE, "'%s' is set twice", key);
-	json_object_set_new_nocheck(r->keys, name, json_true());
-
-	if (!strcmp(name, "model") && *arg.value)
-		r->workload->session.path = must_copy(beside(r->path, arg.value));
-	else if (!strcmp(name, "model"))
-		fail(EXIT_USAGE, "model takes a path");
-	else if (arg.key == OPT_DURATION && r->workload == &r->perf->defaults)
-		r->perf->duration_s = parse_real(&arg, PERF_MIN_SECONDS, PERF_MAX_SECONDS);
-	else if (arg.key == OPT_DURATION)
-		fail(EXIT_USAGE, "duration belongs before the first section");
-	else if (!workload_option(r->workload, &arg))
-		fail(EXIT_USAGE, "unknown key '%s'; try accelq perf --help", key);
+	section->entries = grow(section->entries, section->count, sizeof(entry));
+	section->entries[section->count++] = entry;
 	return true;
 }
 
-void perf_read_config(struct perf *perf, const char *path, const struct argp_option *options)
+/* Expands ~ and ~USER as a shell does. Any other relative path starts at the folder of @file. */
+static const char *resolve(const char *file, const char *path)
 {
-	struct reader r = {
-		.perf = perf, .options = options, .path = path, .workload = &perf->defaults
-	};
+	const char *slash = strrchr(file, '/');
+
+	if (*path == '~') {
+		int length = strcspn(path + 1, "/");
+		const char *home = length ? NULL : getenv("HOME");
+		const struct passwd *user =
+			length ? getpwnam(text("%.*s", length, path + 1)) : getpwuid(getuid());
+
+		if (home || user)
+			return text("%s%s", home ?: user->pw_dir, path + 1 + length);
+	}
+	return slash && *path != '/' ? text("%.*s/%s", (int)(slash - file), file, path) : path;
+}
+
+static void apply_entry(struct reader *r, const struct entry *entry, struct workload *workload)
+{
+	const struct argp_option *option = find_option(r->syntax, entry->name);
+	struct arg arg = { option ? option->key : 0, entry->name, entry->value };
+
+	blame_line(r, entry->line);
+	if (!strcmp(arg.name, "model") && *arg.value)
+		workload->session.path = must_copy(resolve(r->path, arg.value));
+	else if (!strcmp(arg.name, "model"))
+		fail(EXIT_USAGE, "model takes a path");
+	else if (arg.key == OPT_DURATION && workload == &r->perf->defaults)
+		r->perf->duration_s = parse_real(&arg, PERF_MIN_SECONDS, PERF_MAX_SECONDS);
+	else if (arg.key == OPT_DURATION)
+		fail(EXIT_USAGE, "duration belongs before the first section, or in [DEFAULT]");
+	else if (!workload_option(workload, &arg))
+		refuse_key(entry->name);
+}
+
+static void apply_section(struct reader *r, const struct section *section,
+			  struct workload *workload)
+{
+	for (size_t i = 0; i < section->count; i++)
+		apply_entry(r, &section->entries[i], workload);
+}
+
+/* A model may be called "default" too, in a file where each section names its own model. */
+static bool holds_defaults(const struct reader *r, const struct section *section)
+{
+	if (section == r->sections)
+		return true;
+	if (strcasecmp(section->name, "DEFAULT"))
+		return false;
+	for (size_t i = 1; i < r->count; i++)
+		if (!has_key(&r->sections[i], "model"))
+			return true;
+	return false;
+}
+
+/* The defaults apply to all models, wherever in the file they stand. */
+static void apply(struct reader *r)
+{
+	const struct section *section, *end = r->sections + r->count;
+
+	for (section = r->sections; section < end; section++)
+		if (holds_defaults(r, section))
+			apply_section(r, section, &r->perf->defaults);
+
+	for (section = r->sections; section < end; section++) {
+		struct workload *workload;
+
+		if (holds_defaults(r, section))
+			continue;
+		blame_line(r, section->last_line);
+		workload = perf_add_workload(r->perf);
+		workload->name = must_copy(section->name);
+		apply_section(r, section, workload);
+		blame_line(r, section->last_line);
+		if (!workload->session.path)
+			fail(EXIT_USAGE, "the section that ends here has no 'model = PATH'");
+	}
+}
+
+static void free_sections(struct reader *r)
+{
+	for (struct section *section = r->sections; section < r->sections + r->count; section++) {
+		for (size_t i = 0; i < section->count; i++)
+			free(section->entries[i].value);
+		free(section->entries);
+		free(section->name);
+	}
+	free(r->sections);
+}
+
+void perf_read_config(struct perf *perf, const char *path, const struct argp *syntax)
+{
+	struct reader r = { .perf = perf, .syntax = syntax, .path = path };
 	char *data = read_text(path);
 	int bad_line;
 
@@ -111,17 +226,17 @@ void perf_read_config(struct perf *perf, const char *path, const struct argp_opt
 	ini_stop_on_first_error = true;
 #endif
 	r.rest = data;
-	r.keys = json_object();
+	add_section(&r, "");
 	fail_context = r.context;
-	bad_line = ini_parse_stream(next_line, &r, set_key, &r);
+	bad_line = ini_parse_stream(next_line, &r, add_entry, &r);
 	if (bad_line) {
 		fail_context = NULL;
 		fail(EXIT_USAGE, "%s:%d: neither '[section]' nor 'key = value'", path, bad_line);
 	}
-	end_section(&r);
+	apply(&r);
 	fail_context = NULL;
 	if (!perf->count)
 		fail(EXIT_USAGE, "%s has no [section] with 'model = PATH'", path);
-	json_decref(r.keys);
+	free_sections(&r);
 	free(data);
 }

@@ -13,29 +13,25 @@
 #include "tools/perf/perf.h"
 
 #define LEAD_NS 10000000
-/* A job that is still starved this long after the end is given up. */
-#define GRACE_NS 3000000000ULL
 
 static const char *const part_names[PARTS] = { "latency", "waiting", "running", "preempted",
 					       "rest" };
 
 static const struct argp_option option_table[] = {
-	{ .doc = "Options for each model:" },
-	OPTION("name", OPT_NAME, "NAME",
-	       "Give the model's process this name. The default is the file's name."),
-	OPTION("rate", OPT_RATE, "HZ",
-	       "Run this many frames per second. The default, 0, runs as many as possible."),
-	OPTION("deadline-ms", OPT_DEADLINE_MS, "MS",
-	       "Count a frame as late past this latency. The default is one period."),
-	OPTION("threads", OPT_THREADS, "N",
-	       "Use N threads, each with one job at a time. The default is 1."),
-	OPTION("fifo", OPT_FIFO, "N",
-	       "Run the threads under SCHED_FIFO at this CPU priority. The default, 0, leaves "
-	       "their policy alone."),
-	SESSION_OPTIONS,
+	OPTION_DEFAULT("name", OPT_NAME, "NAME", "Give the model's process this name.",
+		       "the file's name"),
+	OPTION_DEFAULT("rate", OPT_RATE, "HZ",
+		       "Run this many frames per second, or as many as possible for 0.", "0"),
+	OPTION_DEFAULT("deadline-ms", OPT_DEADLINE_MS, "MS",
+		       "Count a frame as late past this latency.", "one period"),
+	OPTION_DEFAULT("threads", OPT_THREADS, "N", "Use N threads, each with one job at a time.",
+		       "1"),
+	OPTION_DEFAULT("fifo", OPT_FIFO, "N",
+		       "Run the threads under SCHED_FIFO at this CPU priority, unless it is 0.",
+		       "0"),
 	{ .doc = "Options for the whole run:" },
-	OPTION("duration", OPT_DURATION, "SECONDS",
-	       "Run for this long, unless interrupted. The default is 5."),
+	OPTION_DEFAULT("duration", OPT_DURATION, "SECONDS",
+		       "Run for this long, unless interrupted.", "5"),
 	OPTION("config", OPT_CONFIG, "FILE", "Read the models from this INI file."),
 	OPTION("json", OPT_JSON, NULL, "Print JSON."),
 	HELP_OPTION,
@@ -44,11 +40,12 @@ static const struct argp_option option_table[] = {
 
 static const struct argp syntax = {
 	.options = option_table,
+	.children = session_children,
 	.args_doc = "MODEL [OPTION...] [MODEL [OPTION...]]...\n--config FILE",
 	.doc = "Measure throughput and latency, for one model or several at once.\n\n"
-	       "Each model runs in a process of its own. Its options follow it, and those "
-	       "before the first model apply to all models.\v"
-	       "Example:\n"
+	       "Each model runs in a process of its own. Its options follow it, and those\n"
+	       "before the first model apply to all models.\n"
+	       "\vExample:\n"
 	       "  accelq perf camera.xmodel --priority 255 --rate 30 lidar.xmodel --threads 2",
 };
 
@@ -59,7 +56,7 @@ bool workload_option(struct workload *w, const struct arg *arg)
 	else if (arg->key == OPT_RATE)
 		w->rate = parse_real(arg, 0, 1e6) ? parse_real(arg, 0.001, 1e6) : 0;
 	else if (arg->key == OPT_DEADLINE_MS)
-		w->deadline_ms = parse_real(arg, 0.001, 1e7);
+		w->deadline_ms = parse_real(arg, 0, 1e7) ? parse_real(arg, 0.001, 1e7) : 0;
 	else if (arg->key == OPT_THREADS)
 		w->threads = parse_number(arg, 1, PERF_MAX_THREADS);
 	else if (arg->key == OPT_FIFO)
@@ -99,7 +96,7 @@ static bool parse(struct perf *perf, int argc, char **argv)
 		if (arg->key == OPT_CONFIG)
 			config = arg->value;
 	if (config && HAVE_INI)
-		perf_read_config(perf, config, option_table);
+		perf_read_config(perf, config, &syntax);
 	else if (config)
 		lacks("ini", "read INI files");
 
@@ -174,7 +171,7 @@ static uint64_t run(struct perf *perf)
 		send(fds[i].fd, "", 1, MSG_NOSIGNAL);
 	}
 
-	while (running && (now = now_ns()) < end + GRACE_NS) {
+	while (running && (now = now_ns()) < end + PERF_GRACE_NS) {
 		if (interrupted)
 			end = MAX(MIN(end, now), begin + 1);
 		progress("measuring: %.0f of %g s", (MAX(now, begin) - begin) / 1e9,

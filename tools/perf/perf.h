@@ -11,6 +11,8 @@
 #define PERF_MAX_THREADS 256
 #define PERF_MIN_SECONDS 0.001
 #define PERF_MAX_SECONDS 1e7
+/* A job that is starved for this long, in the warm-up or after the end, is given up. */
+#define PERF_GRACE_NS 3000000000LL
 
 /* Each power of two has this many buckets, so a percentile is at most 0.4% too high. */
 #define HISTOGRAM_BITS 8
@@ -61,8 +63,8 @@ struct perf {
 bool workload_option(struct workload *workload, const struct arg *arg);
 struct workload *perf_add_workload(struct perf *perf);
 
-/* config.c. The keys of the file are the names of @options. */
-void perf_read_config(struct perf *perf, const char *path, const struct argp_option *options);
+/* config.c. The keys of the file are the names of the options in @syntax. */
+void perf_read_config(struct perf *perf, const char *path, const struct argp *syntax);
 
 /* worker.c. Writes a byte to the socket when it is ready, and starts when it reads one. */
 void worker_main(struct workload *workload) __attribute__((noreturn));

@@ -47,17 +47,23 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned int pe
 	return histogram->max;
 }
 
-/* A graph's job also spends time on the CPU, between its start and its end. */
+/*
+ * A core may clear its banks for a job before the job's first start, and that time counts as
+ * running, not as waiting. A graph's job also spends time on the CPU between its start and its end.
+ */
 static void record(struct workload *w, const struct accelq_job_stats *stats, uint64_t arrival)
 {
 	uint64_t now = now_ns(), total = now - arrival, parts[PARTS] = { [PART_TOTAL] = total };
+	uint64_t left = MIN(stats->end_ns - stats->submit_ns, total);
 	struct tally *tally = w->tally;
 
-	parts[PART_WAITING] = stats->start_ns - stats->submit_ns;
-	parts[PART_RUNNING] = stats->run_ns;
-	if (stats->preemptions)
-		parts[PART_PREEMPTED] = stats->end_ns - stats->start_ns - stats->run_ns;
-	parts[PART_REST] = total - parts[PART_WAITING] - stats->run_ns - parts[PART_PREEMPTED];
+	parts[PART_RUNNING] = MIN(stats->run_ns, left);
+	left -= parts[PART_RUNNING];
+	parts[PART_WAITING] = MIN(stats->start_ns - stats->submit_ns, left);
+	left -= parts[PART_WAITING];
+	parts[PART_PREEMPTED] = stats->preemptions ? left : 0;
+	parts[PART_REST] =
+		total - parts[PART_WAITING] - parts[PART_RUNNING] - parts[PART_PREEMPTED];
 	for (int p = 0; p < PARTS; p++)
 		histogram_add(&tally->parts[p], parts[p]);
 
@@ -121,8 +127,22 @@ static struct accelq_job *make_job(const struct session *session)
 		accelq_tensor_data(tensor);
 	for (unsigned int k = 0; (tensor = accelq_job_output(job, k)); k++)
 		accelq_tensor_data(tensor);
-	must(accelq_job_run(job));
 	return job;
+}
+
+/* Returns false if other processes starve the job, which the measurement then shows. */
+static bool warm_up(struct accelq_job *job)
+{
+	int err;
+
+	must(accelq_job_submit(job));
+	err = accelq_job_wait(job, PERF_GRACE_NS);
+	if (err != -ETIME)
+		return !must(err);
+	must(accelq_job_cancel(job));
+	err = accelq_job_wait(job, ACCELQ_FOREVER);
+	must(err == -ECANCELED ? 0 : err);
+	return false;
 }
 
 void worker_main(struct workload *w)
@@ -142,6 +162,8 @@ void worker_main(struct workload *w)
 	w->tally->cores = w->session.cores;
 	for (unsigned int i = 0; i < w->threads; i++)
 		workers[i] = (struct worker){ .workload = w, .job = make_job(&w->session) };
+	for (unsigned int i = 0; i < w->threads && warm_up(workers[i].job); i++)
+		;
 	if (w->fifo && sched_setscheduler(0, SCHED_FIFO, &fifo))
 		fail(EXIT_FAILURE, "%s cannot have SCHED_FIFO: %m", w->name);
 	if (write(w->socket, &byte, 1) != 1 || read(w->socket, &byte, 1) != 1)

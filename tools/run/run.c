@@ -26,13 +26,13 @@ static const char *const option_names[SETTINGS] = {
 };
 
 static const struct argp_option option_table[] = {
-	OPTION("priority", OPT_PRIORITY, "[PATTERN=]P",
-	       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt. The "
-	       "default is 128."),
-	OPTION("cores", OPT_CORES, "[PATTERN=]MASK",
-	       "Run only on these cores, where 1 stands for core 0. The default is all."),
-	OPTION("call-us", OPT_CALL_US, "[PATTERN=]N",
-	       "Keep an urgent job waiting for at most N microseconds. The default is 250."),
+	OPTION_DEFAULT("priority", OPT_PRIORITY, "[PATTERN=]P",
+		       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt.",
+		       "128"),
+	OPTION_DEFAULT("cores", OPT_CORES, "[PATTERN=]MASK",
+		       "Run only on these cores, where 1 stands for core 0.", "all"),
+	OPTION_DEFAULT("call-us", OPT_CALL_US, "[PATTERN=]N",
+		       "Keep an urgent job waiting for at most N microseconds.", "250"),
 	OPTION("log", OPT_LOG, "FILE", "Add a line to FILE for each model that is loaded."),
 	HELP_OPTION,
 	{},
@@ -42,11 +42,11 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "-- COMMAND...",
 	.doc = "Run a program with a priority, through accelq.\n\n"
-	       "A value applies to every model, or after PATTERN= to the models whose file, "
-	       "graph or DPU subgraph has a matching name. Patterns ignore case and take the "
-	       "shell's wildcards. Repeat an option, or put commas between its values. The last "
-	       "pattern that matches wins.\n\v"
-	       "Environment:\n"
+	       "A value applies to every model, or after PATTERN= to the models whose file,\n"
+	       "graph or DPU subgraph has a matching name. Patterns ignore case and take the\n"
+	       "shell's wildcards. Repeat an option, or put commas between its values. The\n"
+	       "last pattern that matches wins.\n"
+	       "\vEnvironment:\n"
 	       "  ACCELQ_PRIORITY   This holds the values of --priority. The option keeps the\n"
 	       "                    inherited values that it does not override.\n"
 	       "  ACCELQ_CORES      This holds the values of --cores.\n"

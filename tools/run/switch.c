@@ -42,9 +42,9 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[on|off]",
 	.doc = "Give accelq's runner to every VART program, or show whether that is so.\n\n"
-	       "With the switch on, services and notebooks need no \"accelq run\". Only root can "
-	       "turn the switch. The first word of the output is on, off or incomplete.\n\v"
-	       "Example:\n"
+	       "With the switch on, services and notebooks need no \"accelq run\". Only root\n"
+	       "can turn the switch. The first word of the output is on, off or incomplete.\n"
+	       "\vExample:\n"
 	       "  accelq switch on",
 };
 

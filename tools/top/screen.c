@@ -34,7 +34,7 @@ static void draw(struct top *top)
 {
 	erase();
 	next_row = 0;
-	top_render(top, draw_line);
+	top_render(top, COLS, draw_line);
 	draw_row(LINES - 1, TOP_HEADING,
 		 text(" q quit   sort: s share, m memory, w worst wait, p priority%s",
 		      next_row >= LINES ? text("   (%d more)", next_row - LINES + 1) : ""));
@@ -76,7 +76,7 @@ void top_screen(struct top *top)
 		if (left_ms <= 0) {
 			if (top->count && updates == top->count)
 				break;
-			snapshot_update(&top->snapshot, top->device);
+			snapshot_update(&top->snapshot, top->path, top->device);
 			due = top->snapshot.ns + top->interval_ns;
 			updates++;
 		} else if (key == ERR || !updates) {

@@ -13,18 +13,31 @@
 
 #define BAR "||||||||||||||||||||"
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)
-/* What matters most lies within 80 columns. */
-#define ROW "%7s %s %4s %6s %7s %9s %6s %8s %10s %9s  %s"
-#define NAME_WIDTH 15
+
+/* A narrow terminal gets columns that are only as wide as their contents. */
+static const struct column {
+	const char *heading;
+	int width;
+	bool left;
+} columns[] = {
+	{ "PID", 7, false },   { "COMMAND", 15, true }, { "PRIO", 4, false },
+	{ "SHARE", 6, false }, { "JOBS/s", 7, false },	{ "MEMORY", 9, false },
+	{ "DEPTH", 6, false }, { "PREEMPT", 8, false }, { "WORST", 10, false },
+	{ "WAIT", 9, false },  { "USER", 0, true },
+};
+
+struct row {
+	enum top_style style;
+	char cells[COUNT(columns)][64];
+};
 
 static const struct argp_option option_table[] = {
-	OPTION("interval", OPT_INTERVAL, "SECONDS",
-	       "Wait this long between updates. The default is 1."),
+	OPTION_DEFAULT("interval", OPT_INTERVAL, "SECONDS", "Wait this long between updates.", "1"),
 	OPTION("count", OPT_COUNT, "N", "Stop after N updates."),
 	OPTION("batch", OPT_BATCH, NULL,
 	       "Print plain text, which is the default without a terminal."),
 	OPTION("json", OPT_JSON, NULL, "Print a line of JSON for each update."),
-	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."),
+	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	HELP_OPTION,
 	{},
 };
@@ -32,10 +45,10 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.doc = "Show who is using the accelerator.\n\n"
-	       "The command shows the load of each core, and a line for each process that has "
-	       "the device open. Users other than root see only their own processes. Press q to "
-	       "quit, and s, m, w or p to sort by share, memory, worst wait or priority.\n\v"
-	       "Columns:\n"
+	       "The command shows the load of each core, and a line for each process that has\n"
+	       "the device open. Users other than root see only their own processes. Press q\n"
+	       "to quit, and s, m, w or p to sort by share, memory, worst wait or priority.\n"
+	       "\vColumns:\n"
 	       "  PRIO     This is the highest priority of the process's queues. A + means\n"
 	       "           that it has others too.\n"
 	       "  SHARE    The process had this share of all cores in the last interval.\n"
@@ -92,15 +105,14 @@ static const char *priorities_text(const struct usage *u)
 	return first < 0 ? "-" : text("%d%s", first, priority_below(u, first) < 0 ? "" : "+");
 }
 
-/* printf() would pad by bytes. */
-static const char *name_text(const char *name)
+/* strlen() would count bytes. */
+static int length_of(const char *cell)
 {
-	int padding = NAME_WIDTH;
+	int length = 0;
 
-	name = clean(name);
-	for (const char *at = name; *at; at++)
-		padding -= (*at & 0xc0) != 0x80;
-	return text("%s%*s", name, padding, "");
+	for (; *cell; cell++)
+		length += (*cell & 0xc0) != 0x80;
+	return length;
 }
 
 static const char *user_text(unsigned int uid)
@@ -141,46 +153,113 @@ static void sort_processes(struct top *top)
 	      largest_first);
 }
 
-static const char *core_text(const struct snapshot *s, unsigned int c)
+/* The bar gives way to the figures. */
+static const char *core_text(const struct snapshot *s, unsigned int c, int width)
 {
 	const struct usage *u = &s->cores[c];
 	double load = percent(s, u, 1);
+	const char *figures =
+		text("%5.1f%%] %7.1f jobs/s, %" PRIu64 " preemptions, %" PRIu64 " resets", load,
+		     jobs_per_s(s, u), u->value[PREEMPTIONS], u->value[RESETS]);
+	int room = width - length_of("core 0 [ ") - length_of(figures);
+	int bar = width ? MIN(MAX(room, length_of("offline")), BAR_WIDTH) : BAR_WIDTH;
 
-	return text("core %u [%-*.*s %5.1f%%] %7.1f jobs/s, %" PRIu64 " preemptions, %" PRIu64
-		    " resets",
-		    c, BAR_WIDTH, u->online ? (int)ceil(load * BAR_WIDTH / 100) : BAR_WIDTH,
-		    u->online ? BAR : "offline", load, jobs_per_s(s, u), u->value[PREEMPTIONS],
-		    u->value[RESETS]);
+	return text("core %u [%-*.*s %s", c, bar, u->online ? (int)ceil(load * bar / 100) : bar,
+		    u->online ? BAR : "offline", figures);
 }
 
-static const char *process_text(const struct snapshot *s, const struct usage *u)
+static void fill_row(struct row *row, const struct snapshot *s, const struct usage *u)
 {
-	return text(ROW, text("%d", u->pid), name_text(u->name), priorities_text(u),
-		    text("%.1f%%", percent(s, u, s->num_cores)), text("%.1f", jobs_per_s(s, u)),
-		    size_text(u->value[MEMORY_BYTES]), text("%" PRIu64, u->value[IN_FLIGHT]),
-		    text("%" PRIu64, u->value[PREEMPTIONS]), time_text(worst_wait_ns(u)),
-		    u->recent[JOBS] ? time_text(mean_wait_ns(u)) : "-", user_text(u->uid));
+	const char *cells[COUNT(columns)] = {
+		text("%d", u->pid),
+		clean(u->name),
+		priorities_text(u),
+		text("%.1f%%", percent(s, u, s->num_cores)),
+		text("%.1f", jobs_per_s(s, u)),
+		size_text(u->value[MEMORY_BYTES]),
+		text("%" PRIu64, u->value[IN_FLIGHT]),
+		text("%" PRIu64, u->value[PREEMPTIONS]),
+		time_text(worst_wait_ns(u)),
+		u->recent[JOBS] ? time_text(mean_wait_ns(u)) : "-",
+		clean(user_text(u->uid)),
+	};
+
+	row->style = top_priority(u) >= ACCELQ_PRIORITY_URGENT ? TOP_URGENT : TOP_PLAIN;
+	for (size_t c = 0; c < COUNT(columns); c++)
+		snprintf(row->cells[c], sizeof(row->cells[c]), "%s", cells[c]);
 }
 
-void top_render(struct top *top, void (*line)(enum top_style style, const char *text))
+/* Returns the width of the whole table. */
+static int measure(const struct row *rows, size_t count, bool tight, int *widths)
+{
+	int total = -1;
+
+	for (size_t c = 0; c < COUNT(columns); c++) {
+		widths[c] = tight ? 0 : columns[c].width;
+		for (size_t r = 0; r < count; r++)
+			widths[c] = MAX(widths[c], length_of(rows[r].cells[c]));
+		total += 1 + widths[c];
+	}
+	return total;
+}
+
+/* The columns that do not fit continue on another line. */
+static void render_row(const struct row *row, const int *widths, int width,
+		       void (*line)(enum top_style style, const char *text))
+{
+	const char *so_far = "";
+
+	for (size_t c = 0; c < COUNT(columns); c++) {
+		int padding = widths[c] - length_of(row->cells[c]);
+		bool last = c == COUNT(columns) - 1;
+
+		if (c && width && length_of(so_far) + 1 + widths[c] > width) {
+			line(row->style, so_far);
+			so_far = text("%*s", widths[0], "");
+		}
+		so_far = text("%s%s%*s%s%*s", so_far, c ? " " : "", columns[c].left ? 0 : padding,
+			      "", row->cells[c], columns[c].left && !last ? padding : 0, "");
+	}
+	line(row->style, so_far);
+}
+
+static void render_table(const struct snapshot *s, int width,
+			 void (*line)(enum top_style style, const char *text))
+{
+	size_t count = 1 + s->num_processes;
+	struct row *rows = must_alloc(count, sizeof(*rows));
+	int widths[COUNT(columns)];
+
+	rows[0].style = TOP_HEADING;
+	for (size_t c = 0; c < COUNT(columns); c++)
+		snprintf(rows[0].cells[c], sizeof(rows[0].cells[c]), "%s", columns[c].heading);
+	for (size_t r = 1; r < count; r++)
+		fill_row(&rows[r], s, &s->processes[r - 1]);
+	if (measure(rows, count, false, widths) > width && width)
+		measure(rows, count, true, widths);
+	for (size_t r = 0; r < count; r++)
+		render_row(&rows[r], widths, width, line);
+	free(rows);
+}
+
+void top_render(struct top *top, int width, void (*line)(enum top_style style, const char *text))
 {
 	const struct snapshot *s = &top->snapshot;
 
 	sort_processes(top);
 	if (!s->num_cores)
 		line(TOP_BAD, text("accelq%u is gone", top->device));
+	else if (s->shut_out)
+		line(TOP_PLAIN,
+		     text("accelq%u: only users who may open it see its processes", top->device));
 	else
 		line(TOP_PLAIN, text("accelq%u: %zu process%s%s", top->device, s->num_processes,
 				     s->num_processes == 1 ? "" : "es",
 				     geteuid() ? " of yours; root sees all" : ""));
 	for (unsigned int c = 0; c < s->num_cores; c++)
-		line(s->cores[c].online ? TOP_PLAIN : TOP_BAD, core_text(s, c));
+		line(s->cores[c].online ? TOP_PLAIN : TOP_BAD, core_text(s, c, width));
 	line(TOP_PLAIN, "");
-	line(TOP_HEADING, text(ROW, "PID", name_text("COMMAND"), "PRIO", "SHARE", "JOBS/s",
-			       "MEMORY", "DEPTH", "PREEMPT", "WORST", "WAIT", "USER"));
-	for (const struct usage *u = s->processes; u < s->processes + s->num_processes; u++)
-		line(top_priority(u) >= ACCELQ_PRIORITY_URGENT ? TOP_URGENT : TOP_PLAIN,
-		     clean(process_text(s, u)));
+	render_table(s, width, line);
 }
 
 static json_t *with_counters(json_t *json, const struct snapshot *s, const struct usage *u)
@@ -237,12 +316,12 @@ static void top_batch(struct top *top, bool json)
 {
 	for (unsigned int n = 0; !top->count || n < top->count; n++) {
 		sleep_until(top->snapshot.ns + top->interval_ns);
-		snapshot_update(&top->snapshot, top->device);
+		snapshot_update(&top->snapshot, top->path, top->device);
 		if (json) {
 			print_json(top_json(top), true);
 		} else {
 			fputs(n ? "\n" : "", stdout);
-			top_render(top, print_plain);
+			top_render(top, 0, print_plain);
 		}
 		if (fflush(stdout))
 			break;
@@ -251,9 +330,8 @@ static void top_batch(struct top *top, bool json)
 
 int top_main(int argc, char **argv)
 {
-	struct top top = { .interval_ns = 1000000000 };
+	struct top top = { .path = DEFAULT_DEVICE, .interval_ns = 1000000000 };
 	bool json = false, batch = !isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO);
-	const char *path = DEFAULT_DEVICE;
 
 	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
 		if (arg->key == OPT_INTERVAL)
@@ -265,13 +343,13 @@ int top_main(int argc, char **argv)
 		else if (arg->key == OPT_JSON)
 			json = true;
 		else if (arg->key == OPT_DEVICE)
-			path = arg->value;
+			top.path = arg->value;
 		else
 			unexpected(argv[0], arg->value);
 	}
 
-	top.device = device_number(path);
-	snapshot_update(&top.snapshot, top.device);
+	top.device = device_number(top.path);
+	snapshot_update(&top.snapshot, top.path, top.device);
 	if (batch || json)
 		top_batch(&top, json);
 	else if (HAVE_CURSES)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The driver's counters, from sysfs and fdinfo, and what they did over an interval. */
+/* The driver's counters, and what they did over an interval. */
 #ifndef TOOLS_TOP_H
 #define TOOLS_TOP_H
 
@@ -22,7 +22,6 @@ enum counter {
 	IN_FLIGHT,
 	MEMORY_BYTES,
 	CLIENT,
-	DEVICE,
 	COUNTERS,
 };
 
@@ -39,6 +38,7 @@ struct usage {
 
 struct snapshot {
 	uint64_t ns, interval_ns;
+	bool shut_out; /* The device could not be opened, so no process is listed. */
 	unsigned int num_cores;
 	struct usage cores[ACCELQ_MAX_CORES];
 	struct usage *files, *processes;
@@ -46,13 +46,14 @@ struct snapshot {
 };
 
 /* Replaces @snapshot, which starts zeroed, with the next. */
-void snapshot_update(struct snapshot *snapshot, unsigned int device);
+void snapshot_update(struct snapshot *snapshot, const char *path, unsigned int device);
 
 /* top.c and screen.c */
 
 #define TOP_SORT_KEYS "smwp"
 
 struct top {
+	const char *path;
 	unsigned int device, count;
 	uint64_t interval_ns;
 	char sort; /* one of TOP_SORT_KEYS */
@@ -66,7 +67,8 @@ enum top_style {
 	TOP_BAD,
 };
 
-void top_render(struct top *top, void (*line)(enum top_style style, const char *text));
+/* Fits the lines into @width columns. A width of 0 sets no limit. */
+void top_render(struct top *top, int width, void (*line)(enum top_style style, const char *text));
 void top_screen(struct top *top);
 
 #endif

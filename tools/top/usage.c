@@ -1,25 +1,82 @@
 // SPDX-License-Identifier: MIT
-/* The kernel lets a user read the fdinfo of that user's own processes only, and root all. */
-#include <dirent.h>
+/* The driver tells a user about that user's own processes, and root about all. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/cli.h"
 #include "tools/top/top.h"
 
-#define PREFIX "accelq-"
-
-static const char *const names[COUNTERS] = {
-	"busy_ns",    "jobs",	   "preemptions",  "resets", "wait_ns", "max_wait_ns",
-	"waiting_ns", "in_flight", "memory_bytes", "client", "device",
-};
-
-static void read_cores(struct snapshot *now, unsigned int device)
+/* Returns false if there is nothing more to find, or if the device is gone. */
+static bool ask(int fd, unsigned long request, void *args)
 {
+	if (!ioctl(fd, request, args))
+		return true;
+	if (errno == ENOTTY)
+		fail(EXIT_FAILURE,
+		     "the loaded accelq.ko is older than this command; load it again");
+	return false;
+}
+
+static bool read_usage(int fd, unsigned int kind, unsigned int id, struct usage *usage)
+{
+	struct accelq_usage_args args = { .kind = kind, .id = id };
+
+	if (!ask(fd, ACCELQ_IOCTL_USAGE, &args))
+		return false;
+	*usage = (struct usage){ .value = { [BUSY_NS] = args.busy_ns,
+					    [JOBS] = args.jobs,
+					    [PREEMPTIONS] = args.preemptions,
+					    [RESETS] = args.resets,
+					    [WAIT_NS] = args.wait_ns,
+					    [MAX_WAIT_NS] = args.max_wait_ns,
+					    [WAITING_NS] = args.waiting_ns,
+					    [IN_FLIGHT] = args.in_flight,
+					    [MEMORY_BYTES] = args.memory_bytes,
+					    [CLIENT] = args.id },
+				 .pid = args.pid,
+				 .uid = args.uid };
+	for (size_t p = 0; p < COUNT(usage->priorities); p++)
+		usage->priorities[p] = args.priorities[p / 32] >> p % 32 & 1;
+	return true;
+}
+
+/* The files come in the order of their ids. */
+static void read_files(struct snapshot *now, int fd)
+{
+	struct usage file;
+
+	for (uint64_t id = 0; id <= UINT32_MAX && read_usage(fd, ACCELQ_USAGE_FILE, id, &file);
+	     id = file.value[CLIENT] + 1) {
+		snprintf(file.name, sizeof(file.name), "%s", process_name(file.pid));
+		now->files = grow(now->files, now->num_files, sizeof(file));
+		now->files[now->num_files++] = file;
+	}
+}
+
+static void read_cores(struct snapshot *now, int fd)
+{
+	struct accelq_info_args info = {};
+
+	ask(fd, ACCELQ_IOCTL_INFO, &info);
+	for (unsigned int c = 0; c < info.num_cores; c++) {
+		if (!read_usage(fd, ACCELQ_USAGE_CORE, c, &now->cores[c]))
+			break;
+		now->cores[c].online = info.online_cores >> c & 1;
+		now->num_cores++;
+	}
+}
+
+/* A user who may not open the device can still see the load of its cores. */
+static void read_cores_from_sysfs(struct snapshot *now, unsigned int device)
+{
+	static const char *const names[CORE_COUNTERS] = {
+		"busy_ns", "jobs", "preemptions", "resets", "wait_ns", "max_wait_ns",
+	};
 	uint64_t online;
 
 	for (unsigned int c = 0; c < ACCELQ_MAX_CORES; c++) {
@@ -33,69 +90,6 @@ static void read_cores(struct snapshot *now, unsigned int device)
 	}
 }
 
-/* "128,254-255" */
-static void read_priorities(struct usage *file, char *list)
-{
-	for (char *item; (item = strsep(&list, ",")) && *item;) {
-		unsigned long first = strtoul(item, &item, 10);
-		unsigned long last = *item == '-' ? strtoul(item + 1, NULL, 10) : first;
-
-		while (first <= last && first < COUNT(file->priorities))
-			file->priorities[first++] = true;
-	}
-}
-
-/* Returns whether the file is one of the driver's. */
-static bool read_fdinfo(struct usage *file, const char *path)
-{
-	FILE *info = fopen(path, "re");
-	char line[1024];
-
-	while (info && fgets(line, sizeof(line), info)) {
-		char *rest = line + strlen(PREFIX), *key, *value;
-
-		if (strncmp(line, PREFIX, strlen(PREFIX)))
-			continue;
-		key = strsep(&rest, "\t");
-		value = strsep(&rest, "\n");
-		if (value && !strcmp(key, "priorities:"))
-			read_priorities(file, value);
-		for (int i = 0; value && i < COUNTERS; i++)
-			if (!strcmp(key, text("%s:", names[i])))
-				file->value[i] = strtoull(value, NULL, 10);
-	}
-	if (info)
-		fclose(info);
-	return file->value[CLIENT];
-}
-
-static void read_process(struct snapshot *now, unsigned int device, int pid)
-{
-	DIR *fds = opendir(text("/proc/%d/fd", pid));
-	struct dirent *entry;
-	struct stat status;
-
-	if (!fds)
-		return;
-	while ((entry = readdir(fds))) {
-		struct usage file = { .pid = pid };
-		char target[sizeof("/dev/")] = "";
-
-		/* stat() could hang on a file of a dead server. */
-		if (readlinkat(dirfd(fds), entry->d_name, target, sizeof(target) - 1) < 0 ||
-		    strcmp(target, "/dev/") ||
-		    !read_fdinfo(&file, text("/proc/%d/fdinfo/%s", pid, entry->d_name)) ||
-		    file.value[DEVICE] != device || stat(text("/proc/%d", pid), &status))
-			continue;
-
-		file.uid = status.st_uid;
-		snprintf(file.name, sizeof(file.name), "%s", process_name(pid));
-		now->files = grow(now->files, now->num_files, sizeof(file));
-		now->files[now->num_files++] = file;
-	}
-	closedir(fds);
-}
-
 static int by_client(const void *a, const void *b)
 {
 	uint64_t x = ((const struct usage *)a)->value[CLIENT];
@@ -107,29 +101,6 @@ static int by_client(const void *a, const void *b)
 static int by_pid(const void *a, const void *b)
 {
 	return ((const struct usage *)a)->pid - ((const struct usage *)b)->pid;
-}
-
-static int by_client_and_pid(const void *a, const void *b)
-{
-	return by_client(a, b) ?: by_pid(a, b);
-}
-
-static void read_files(struct snapshot *now, unsigned int device)
-{
-	DIR *proc = opendir("/proc");
-	struct dirent *entry;
-
-	if (!proc)
-		fail(EXIT_FAILURE, "/proc: %m");
-	now->files = grow(NULL, 0, sizeof(*now->files));
-	while ((entry = readdir(proc))) {
-		int pid = (int)strtol(entry->d_name, NULL, 10);
-
-		if (pid > 0)
-			read_process(now, device, pid);
-	}
-	closedir(proc);
-	qsort(now->files, now->num_files, sizeof(*now->files), by_client_and_pid);
 }
 
 /* Counters start again if the device was bound anew. */
@@ -153,15 +124,13 @@ static void add(struct usage *sum, const struct usage *file)
 		sum->priorities[p] |= file->priorities[p];
 }
 
-/* A file that dup() or fork() has shared counts once, for the lowest pid. */
+/* A file counts for the process that opened it, even if others have it too. */
 static void sum_processes(struct snapshot *now, const struct snapshot *before)
 {
 	struct usage *list = must_alloc(now->num_files, sizeof(*list));
 	size_t count = 0;
 
 	for (struct usage *file = now->files; file < now->files + now->num_files; file++) {
-		if (file > now->files && !by_client(file, file - 1))
-			continue;
 		subtract(file, before->files ? bsearch(file, before->files, before->num_files,
 						       sizeof(*file), by_client) :
 					       NULL);
@@ -178,14 +147,22 @@ static void sum_processes(struct snapshot *now, const struct snapshot *before)
 	now->processes = list;
 }
 
-void snapshot_update(struct snapshot *snapshot, unsigned int device)
+/* The device is closed between snapshots, so that the driver can be unloaded meanwhile. */
+void snapshot_update(struct snapshot *snapshot, const char *path, unsigned int device)
 {
-	struct snapshot now = {};
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+	struct snapshot now = { .shut_out = fd < 0 };
 
-	read_files(&now, device);
+	if (fd >= 0)
+		read_files(&now, fd);
 	now.ns = now_ns();
 	now.interval_ns = now.ns - snapshot->ns;
-	read_cores(&now, device);
+	if (fd >= 0) {
+		read_cores(&now, fd);
+		close(fd);
+	} else {
+		read_cores_from_sysfs(&now, device);
+	}
 
 	for (unsigned int c = 0; c < now.num_cores; c++)
 		subtract(&now.cores[c], &snapshot->cores[c]);

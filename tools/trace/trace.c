@@ -23,16 +23,15 @@ struct options {
 };
 
 static const struct argp_option option_table[] = {
-	OPTION("output", OPT_OUTPUT, "FILE",
-	       "Write the trace to FILE. The default is accelq.pftrace."),
+	OPTION_DEFAULT("output", OPT_OUTPUT, "FILE", "Write the trace to FILE.", "accelq.pftrace"),
 	OPTION("svg", OPT_SVG, "FILE",
 	       "Also draw a timeline. By default it shows the longest preemption."),
 	OPTION("svg-from-ms", OPT_SVG_FROM_MS, "MS",
 	       "Start the timeline this long after the first event."),
 	OPTION("svg-span-ms", OPT_SVG_SPAN_MS, "MS", "Make the timeline this long."),
-	OPTION("duration", OPT_DURATION, "SECONDS",
-	       "Record for this long if there is no COMMAND. The default is 5."),
-	OPTION("device", OPT_DEVICE, "PATH", "Use this device. The default is /dev/accelq0."),
+	OPTION_DEFAULT("duration", OPT_DURATION, "SECONDS",
+		       "Record for this long if there is no COMMAND.", "5"),
+	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	OPTION("json", OPT_JSON, NULL, "Print the summary as JSON."),
 	HELP_OPTION,
 	{},
@@ -42,10 +41,10 @@ static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[-- COMMAND...]",
 	.doc = "Record what ran when, for Perfetto or as a picture.\n\n"
-	       "The command records the driver's trace events for all processes, while COMMAND "
-	       "runs or for a set time. It needs root, and a kernel with CONFIG_FTRACE and "
-	       "CONFIG_ENABLE_DEFAULT_TRACERS.\n\v"
-	       "Example:\n"
+	       "The command records the driver's trace events for all processes, while\n"
+	       "COMMAND runs or for a set time. It needs root, and a kernel with\n"
+	       "CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS.\n"
+	       "\vExample:\n"
 	       "  accelq trace --svg timeline.svg -- accelq perf --config robot.ini",
 };
 

@@ -253,9 +253,11 @@ void reopen(struct thread *t, int device)
 
 void do_file(struct thread *t, struct kit *kit)
 {
+	struct accelq_usage_args usage = { .kind = below(t, 2), .id = below(t, 6) };
 	struct accelq_info_args info = { 0 };
 
 	request(t, kit->device, ACCELQ_IOCTL_INFO, &info, 0);
+	request(t, kit->device, ACCELQ_IOCTL_USAGE, &usage, 0);
 	if (one_in(t, 30))
 		reopen(t, kit->device);
 	map(t, kit->device, 300);

@@ -2,7 +2,7 @@
 require accelq.inc
 
 ACCELQ_PARTS += "meson.build meson_options.txt common libsched packaging tools vart"
-DEPENDS = "jansson liburing protobuf-c protobuf-c-native"
+DEPENDS = "file jansson liburing protobuf-c protobuf-c-native"
 
 inherit meson pkgconfig
 

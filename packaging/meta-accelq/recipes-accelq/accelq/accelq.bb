@@ -16,11 +16,13 @@ PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
 # These need AMD's recipes, or for libyuv one of your own.
 PACKAGECONFIG[image] = "-Dimage=enabled,,libyuv"
 PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux xrt"
+PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv"
 PACKAGECONFIG[vart] = "-Dvart=enabled,,vart xir"
 PACKAGECONFIG[xrt] = "-Dxrt=enabled,,util-linux xrt"
 
 # Before scarthgap, Meson is not told the sysroot; to the compiler, "=" stands for it.
-EXTRA_OEMESON += "-Dxrt_headers=${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', '', '=', d)}${includedir}/xrt"
+ACCELQ_HEADERS = "${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', '', '=', d)}${includedir}"
+EXTRA_OEMESON += "-Dxrt_headers=${ACCELQ_HEADERS}/xrt -Dopencv_headers=${ACCELQ_HEADERS}/opencv4"
 
 # useradd.bbclass makes the group, whatever the init system.
 do_install:append() {
