@@ -2,8 +2,8 @@
 obj-m += accelq.o
 
 accelq-y := driver/module.o
-accelq-y += $(addprefix driver/dpu/, banks.o code.o irq.o node.o platform.o reset.o verify.o \
-	vitis.o vivado.o)
+accelq-y += $(addprefix driver/dpu/, bank_code.o banks.o code.o irq.o node.o platform.o reset.o \
+	verify.o vitis.o vivado.o)
 accelq-y += $(addprefix driver/interface/, chardev.o fdinfo.o ioctl.o submit.o sysfs.o uring.o \
 	usage.o wait.o)
 accelq-y += $(addprefix driver/sched/, callbacks.o cancel.o complete.o sched.o stats.o \
@@ -13,7 +13,7 @@ accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o expo
 accelq-y += $(addprefix driver/base/, device.o memory.o reason.o user.o)
 accelq-y += $(addprefix driver/policy/, policy.o)
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o shape.o target.o \
-	walk.o window.o)
+	walk.o window.o writer.o)
 
 ccflags-y := -I$(src) -I$(obj)
 # Kernels that are still C89 get the dialect of those that are not.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * Tokens for code in which nothing overlaps. Such code depends the least on how the hardware takes
- * tokens, so the driver, "accelq check" and the tests write their own code this way.
+ * tokens, so isa/writer.h and the tests write code this way.
  */
 #ifndef DPU_CHAIN_H
 #define DPU_CHAIN_H
@@ -21,6 +21,12 @@ static inline void dpu_wait_for(const struct dpu_target *t, uint32_t *insn, uint
 	*insn |= dpu_with_tokens(0, dpu_own_token(t, *before), 0);
 }
 
+static inline bool dpu_is_init(unsigned int opcode)
+{
+	return opcode == DPU_CONVINIT || opcode == DPU_ALUINIT || opcode == DPU_POOLINIT ||
+	       opcode == DPU_DWINIT || opcode == DPU_ELEWINIT;
+}
+
 /* @last_work is the place of the latest instruction that is no INIT, counted from 1. */
 struct dpu_chain {
 	size_t last_work;
@@ -36,8 +42,7 @@ static inline void dpu_chain_add(const struct dpu_target *t, struct dpu_chain *c
 	unsigned int opcode = code[at] >> 28, own = dpu_own_token(t, code[at]);
 
 	code[at] = dpu_with_tokens(code[at], own, own);
-	if (opcode == DPU_CONVINIT || opcode == DPU_ALUINIT || opcode == DPU_POOLINIT ||
-	    opcode == DPU_DWINIT || opcode == DPU_ELEWINIT)
+	if (dpu_is_init(opcode))
 		return;
 	if (chain->last_work)
 		dpu_wait_for(t, &code[at], &code[chain->last_work - 1]);

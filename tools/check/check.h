@@ -2,7 +2,7 @@
 #ifndef TOOLS_CHECK_H
 #define TOOLS_CHECK_H
 
-#include "isa/chain.h"
+#include "isa/writer.h"
 #include "tools/cli.h"
 #include "tools/plan.h"
 #include "uapi/accelq.h"
@@ -10,10 +10,11 @@
 /* Bytes on either side of a region, for a test to move it and to see what strays. */
 #define MARGIN 4096
 
-/* What the code of code.c has, from rig.own_offset on in region rig.own_region. */
+/* The tests' own code has these bytes, from rig.own_offset on in this region. */
+#define OWN_REGION 0
 #define OWN_SINK 0
 #define OWN_PATTERN 4096
-#define OWN_SIZE (OWN_PATTERN + DPU_BANK_LINES * DPU_MAX_LINE_BYTES + 4096)
+#define OWN_SIZE (OWN_PATTERN + DPU_PATTERN_BYTES)
 
 struct region {
 	uint32_t size, handle;
@@ -30,16 +31,8 @@ struct rig {
 	unsigned int core;
 	uint32_t queue_whole, queue_calls;
 	struct region regions[DPU_REGIONS];
-	unsigned int own_region;
 	uint32_t own_offset;
 	int status; /* the first error of a job on this core; none runs after it */
-};
-
-/* One start, while it is being written. */
-struct code {
-	uint32_t *words;
-	size_t n_words;
-	struct dpu_chain chain;
 };
 
 enum verdict {
@@ -51,26 +44,22 @@ enum verdict {
 /* rig.c */
 void rig_open(struct rig *rig, const char *path);
 void rig_use_core(struct rig *rig, unsigned int core);
-/* Replaces all regions. Region @own_region is extended by what code.c needs. */
-void rig_set_regions(struct rig *rig, const uint32_t *sizes, unsigned int own_region);
+/* Replaces all regions. OWN_REGION is extended by what the tests' own code needs. */
+void rig_set_regions(struct rig *rig, const uint32_t *sizes);
 void rig_sync(struct rig *rig, unsigned int direction);
 /* Both return the time on the core, in ns. No other job comes between the calls. */
 uint64_t rig_run(struct rig *rig, struct accelq_code_desc start);
 uint64_t rig_run_calls(struct rig *rig, const struct accelq_code_desc *calls, size_t count);
 void fill_random(uint8_t *data, size_t size, uint32_t seed);
 
-/* code.c. Each instruction waits for the one before it, whatever tokens it came with. */
-void code_add(const struct rig *rig, struct code *code, struct dpu_insn insn);
-void code_add_piece(const struct rig *rig, struct code *code, const struct cut_piece *piece);
-/* Loads every line of a bank with the pattern. */
-void code_fill_bank(const struct rig *rig, struct code *code, unsigned int bank);
-void code_fill_banks(const struct rig *rig, struct code *code);
-void code_save_bank(const struct rig *rig, struct code *code, unsigned int bank,
-		    unsigned int region, uint32_t offset);
-/* The least that a start can do. */
-void code_nothing(const struct rig *rig, struct code *code);
+/* code.c */
+/* Returns an empty start, with room for any test of the hardware and for @more_words. */
+struct dpu_writer code_new(const struct rig *rig, size_t more_words);
+void code_add_piece(struct dpu_writer *code, const struct cut_piece *piece);
+/* Adds the least that a start can do. */
+void code_nothing(struct dpu_writer *code);
 /* The caller frees code->words. */
-struct accelq_code_desc code_end(const struct rig *rig, struct code *code);
+struct accelq_code_desc code_end(struct dpu_writer *code);
 
 /* check.c. A job that failed overrules the verdict. @figures may be NULL. */
 void report(const struct rig *rig, const char *test, enum verdict verdict, json_t *figures,

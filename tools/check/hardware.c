@@ -6,11 +6,10 @@
 
 #include "tools/check/check.h"
 
-#define IN 0
-#define OUT 1
+#define IN 1
+#define OUT 2
 #define IN_SIZE 8192
 #define UNTOUCHED 0x5a
-#define BANK_SIZE (DPU_BANK_LINES * DPU_MAX_LINE_BYTES)
 #define TIMED_STARTS 200
 #define SLOW_START_US (2.5 * ASSUMED_START_US)
 /* The watchdog looks every 20 ms, and nothing else makes every start take nearly as long. */
@@ -18,7 +17,7 @@
 
 static size_t out_size(const struct rig *rig)
 {
-	return (size_t)rig->target.image_banks * BANK_SIZE;
+	return (size_t)rig->target.image_banks * DPU_MAX_BANK_BYTES;
 }
 
 static uint8_t *run_and_read(struct rig *rig, const struct accelq_code_desc *starts, size_t count,
@@ -31,62 +30,65 @@ static uint8_t *run_and_read(struct rig *rig, const struct accelq_code_desc *sta
 	return rig->regions[OUT].data;
 }
 
-static void read_images(const struct rig *rig, struct code *code)
+static void read_images(struct dpu_writer *code)
 {
-	for (unsigned int bank = 0; bank < rig->target.image_banks; bank++)
-		code_save_bank(rig, code, bank, OUT, bank * BANK_SIZE);
+	dpu_writer_begin(code);
+	dpu_writer_settle(code);
+	for (unsigned int bank = 0; bank < code->target->image_banks; bank++)
+		dpu_writer_save_bank(code, bank, OUT, bank * DPU_MAX_BANK_BYTES);
 }
 
 /* SAVE cannot read weights or biases, so each line of them is multiplied with a fresh input. */
-static void read_through(const struct rig *rig, struct code *code, uint8_t init, uint8_t opcode,
-			 unsigned int shift)
+static void read_through(struct dpu_writer *code, uint8_t init, uint8_t opcode, unsigned int shift)
 {
 	struct dpu_insn insn = { .opcode = init,
-				 .bank_id_out = rig->target.rows,
+				 .bank_id_out = code->target->rows,
+				 .jump_read_weights = 1,
 				 .shift_cut = shift,
 				 .shift_bias = shift - 1 };
 
-	code_fill_bank(rig, code, 0);
-	code_add(rig, code, insn);
+	dpu_writer_fill_bank(code, 0);
+	dpu_writer_add(code, &insn);
 	insn.opcode = opcode;
 	for (unsigned int line = 0; line < DPU_BANK_LINES; line++) {
 		insn.bank_addr_in = line;
 		insn.bank_addr_out = line;
 		insn.bank_addr_weights = line;
 		insn.bank_addr_bias = line;
-		code_add(rig, code, insn);
+		dpu_writer_add(code, &insn);
 	}
-	code_save_bank(rig, code, insn.bank_id_out, OUT, 0);
+	dpu_writer_save_bank(code, insn.bank_id_out, OUT, 0);
 }
 
-static void read_weights(const struct rig *rig, struct code *code)
+static void read_weights(struct dpu_writer *code)
 {
-	read_through(rig, code, DPU_CONVINIT, DPU_CONV, 9);
+	read_through(code, DPU_CONVINIT, DPU_CONV, 9);
 }
 
-static void read_depthwise(const struct rig *rig, struct code *code)
+static void read_depthwise(struct dpu_writer *code)
 {
-	if (rig->target.isa)
-		read_through(rig, code, DPU_ALUINIT, DPU_ALU, 7);
-	else if (rig->target.features & DPU_FEAT_DEPTHWISE)
-		read_through(rig, code, DPU_DWINIT, DPU_DPTWISE, 7);
+	if (code->target->isa)
+		read_through(code, DPU_ALUINIT, DPU_ALU, 7);
+	else
+		read_through(code, DPU_DWINIT, DPU_DPTWISE, 7);
 }
 
 /* Does reading in the next start give what reading in the same one does? */
-static bool survives(struct rig *rig, void (*read)(const struct rig *, struct code *))
+static bool survives(struct rig *rig, void (*read)(struct dpu_writer *))
 {
-	struct code together = {}, fill = {}, later = {};
+	struct dpu_writer together = code_new(rig, 0), fill = code_new(rig, 0);
 	uint8_t *expected = must_alloc(out_size(rig), 1);
+	struct dpu_writer later = code_new(rig, 0);
 	struct accelq_code_desc starts[3];
 	bool same;
 
-	code_fill_banks(rig, &together);
-	read(rig, &together);
-	code_fill_banks(rig, &fill);
-	read(rig, &later);
-	starts[0] = code_end(rig, &together);
-	starts[1] = code_end(rig, &fill);
-	starts[2] = code_end(rig, &later);
+	dpu_writer_fill(&together);
+	read(&together);
+	dpu_writer_fill(&fill);
+	read(&later);
+	starts[0] = code_end(&together);
+	starts[1] = code_end(&fill);
+	starts[2] = code_end(&later);
 
 	memcpy(expected, run_and_read(rig, starts, 1, out_size(rig)), out_size(rig));
 	same = !memcmp(expected, run_and_read(rig, starts + 1, 2, out_size(rig)), out_size(rig));
@@ -100,7 +102,8 @@ static bool survives(struct rig *rig, void (*read)(const struct rig *, struct co
 static void check_banks(struct rig *rig)
 {
 	bool images = survives(rig, read_images), weights = survives(rig, read_weights);
-	bool depthwise = survives(rig, read_depthwise);
+	bool depthwise =
+		!(rig->target.features & DPU_FEAT_DEPTHWISE) || survives(rig, read_depthwise);
 	bool relied_on = rig->device.flags & ACCELQ_INFO_STUBS;
 	json_t *figures = json_pack("{s:b,s:b,s:b}", "images", images, "weights", weights,
 				    "depthwise", depthwise);
@@ -121,22 +124,22 @@ static bool loads(struct rig *rig, struct dpu_insn load, const uint8_t *expected
 {
 	unsigned int bytes = roundup(load.channel, rig->target.line_bytes);
 	size_t size = (size_t)load.length * bytes, shift = rig->regions[OUT].shift;
+	struct dpu_writer code = code_new(rig, 0);
 	struct accelq_code_desc start;
-	struct code code = {};
 	const uint8_t *out;
 	bool same;
 
 	load.reg_id = IN;
 	load.jump_write = bytes / rig->target.line_bytes;
-	code_add(rig, &code, load);
-	code_add(rig, &code,
-		 (struct dpu_insn){ .opcode = DPU_SAVE,
-				    .reg_id = OUT,
-				    .length = load.length,
-				    .channel = bytes,
-				    .jump_read = load.jump_write,
-				    .jump_write = bytes });
-	start = code_end(rig, &code);
+	dpu_writer_add(&code, &load);
+	dpu_writer_settle(&code);
+	dpu_writer_add(&code, &(struct dpu_insn){ .opcode = DPU_SAVE,
+						  .reg_id = OUT,
+						  .length = load.length,
+						  .channel = bytes,
+						  .jump_read = load.jump_write,
+						  .jump_write = bytes });
+	start = code_end(&code);
 	out = run_and_read(rig, &start, 1, size);
 	free(code.words);
 
@@ -222,15 +225,16 @@ static void check_start(struct rig *rig)
 {
 	struct accelq_code_desc starts[TIMED_STARTS], all;
 	uint64_t apart = UINT64_MAX, together = UINT64_MAX;
-	struct code one = {}, many = {};
+	struct dpu_writer one = code_new(rig, 0), many = code_new(rig, 0);
 	double us;
 
-	starts[0] = code_end(rig, &one);
+	code_nothing(&one);
+	starts[0] = code_end(&one);
 	for (int i = 0; i < TIMED_STARTS; i++) {
 		starts[i] = starts[0];
-		code_nothing(rig, &many);
+		code_nothing(&many);
 	}
-	all = code_end(rig, &many);
+	all = code_end(&many);
 	for (int round = 0; round < 3; round++) {
 		uint64_t a = rig_run_calls(rig, starts, TIMED_STARTS), b = rig_run(rig, all);
 
@@ -254,7 +258,7 @@ void check_hardware(struct rig *rig, unsigned int cores)
 {
 	uint32_t sizes[DPU_REGIONS] = { [IN] = IN_SIZE, [OUT] = out_size(rig) };
 
-	rig_set_regions(rig, sizes, DPU_REGIONS - 1);
+	rig_set_regions(rig, sizes);
 	/* No byte is zero, so each one that escapes a mask shows. */
 	fill_random(rig->regions[IN].data, IN_SIZE, 2);
 	for (size_t i = 0; i < IN_SIZE; i++)

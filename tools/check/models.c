@@ -39,7 +39,7 @@ static void begin_run(struct trial *t)
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		if (regions[r].size && !dpu->regions[r].data)
 			memset(regions[r].data, 0x5a,
-			       r == t->rig->own_region ? t->rig->own_offset : regions[r].size);
+			       r == OWN_REGION ? t->rig->own_offset : regions[r].size);
 	for (size_t k = 0; k < dpu->n_inputs; k++)
 		fill_random(regions[dpu->inputs[k].region].data + dpu->inputs[k].offset,
 			    dpu->inputs[k].bytes, k);
@@ -87,7 +87,6 @@ static uint64_t run_uncut(struct trial *t)
 static bool wrong_with_calls(struct trial *t, size_t n)
 {
 	const struct cut_call *calls = t->cut->calls;
-	struct code rest = {};
 
 	begin_run(t);
 	for (size_t i = 0; i < n; i++)
@@ -97,10 +96,12 @@ static bool wrong_with_calls(struct trial *t, size_t n)
 		rig_run_calls(t->rig, t->starts, t->count);
 	}
 	if (n < t->cut->n_calls) {
-		code_add_piece(t->rig, &rest, &calls[n].restore);
+		struct dpu_writer rest = code_new(t->rig, t->cut->n_words ?: t->dpu->code.n_words);
+
+		code_add_piece(&rest, &calls[n].restore);
 		for (size_t i = n; i < t->cut->n_calls; i++)
-			code_add_piece(t->rig, &rest, &calls[i].work);
-		rig_run(t->rig, code_end(t->rig, &rest));
+			code_add_piece(&rest, &calls[i].work);
+		rig_run(t->rig, code_end(&rest));
 		free(rest.words);
 	}
 	return outputs_differ(t);
@@ -204,7 +205,7 @@ static void set_regions(struct rig *rig, const struct model_dpu *dpu, const stru
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		sizes[r] = dpu->regions[r].roles ? dpu->regions[r].size : 0;
 	sizes[plan->cut->spill_region] = plan->cut->spill_size;
-	rig_set_regions(rig, sizes, plan->cut->spill_region);
+	rig_set_regions(rig, sizes);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		if (dpu->regions[r].data && sizes[r])
 			memcpy(rig->regions[r].data, dpu->regions[r].data, sizes[r]);
@@ -215,11 +216,12 @@ void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu 
 {
 	struct trial t = { .rig = rig, .dpu = dpu, .cut = plan->cut };
 	uint8_t *first = NULL;
-	struct code wipe = {};
+	struct dpu_writer wipe;
 
 	set_regions(rig, dpu, plan);
-	code_fill_banks(rig, &wipe);
-	t.wipe = code_end(rig, &wipe);
+	wipe = code_new(rig, 0);
+	dpu_writer_fill(&wipe);
+	t.wipe = code_end(&wipe);
 	for (size_t k = 0; k < dpu->n_outputs; k++)
 		t.output_size += dpu->outputs[k].elements;
 	t.reference = must_alloc(t.output_size, 1);

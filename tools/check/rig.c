@@ -99,22 +99,21 @@ static void make_region(struct rig *rig, struct region *region)
 	close(fd);
 }
 
-void rig_set_regions(struct rig *rig, const uint32_t *sizes, unsigned int own_region)
+void rig_set_regions(struct rig *rig, const uint32_t *sizes)
 {
-	rig->own_region = own_region;
-	rig->own_offset = roundup(sizes[own_region], MARGIN);
+	rig->own_offset = roundup(sizes[OWN_REGION], MARGIN);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++) {
 		struct region *region = &rig->regions[r];
 
 		if (region->size)
 			munmap(region->data - MARGIN, buffer_size(region));
 		destroy(rig, region->handle);
-		*region = (struct region){ .size = r == own_region ? rig->own_offset + OWN_SIZE :
+		*region = (struct region){ .size = r == OWN_REGION ? rig->own_offset + OWN_SIZE :
 								     sizes[r] };
 		if (region->size)
 			make_region(rig, region);
 	}
-	fill_random(rig->regions[own_region].data + rig->own_offset, OWN_SIZE, 1);
+	fill_random(rig->regions[OWN_REGION].data + rig->own_offset, OWN_SIZE, 1);
 }
 
 void rig_sync(struct rig *rig, unsigned int direction)
@@ -180,16 +179,16 @@ static uint64_t run_program(struct rig *rig, uint32_t queue, struct accelq_code_
 }
 
 /* A program needs both forms, so the one that will not run does nothing. */
-static struct accelq_code_desc unused_form(const struct rig *rig, struct code *code)
+static struct accelq_code_desc unused_form(struct dpu_writer *code)
 {
-	code_nothing(rig, code);
-	return code_end(rig, code);
+	code_nothing(code);
+	return code_end(code);
 }
 
 uint64_t rig_run(struct rig *rig, struct accelq_code_desc start)
 {
-	struct code code = {};
-	struct accelq_call_desc call = { .run = unused_form(rig, &code) };
+	struct dpu_writer code = code_new(rig, 0);
+	struct accelq_call_desc call = { .run = unused_form(&code) };
 	uint64_t ns = run_program(rig, rig->queue_whole, start, &call, 1);
 
 	free(code.words);
@@ -199,12 +198,12 @@ uint64_t rig_run(struct rig *rig, struct accelq_code_desc start)
 uint64_t rig_run_calls(struct rig *rig, const struct accelq_code_desc *calls, size_t count)
 {
 	struct accelq_call_desc *list = must_alloc(count, sizeof(*list));
-	struct code code = {};
+	struct dpu_writer code = code_new(rig, 0);
 	uint64_t ns;
 
 	for (size_t i = 0; i < count; i++)
 		list[i].run = calls[i];
-	ns = run_program(rig, rig->queue_calls, unused_form(rig, &code), list, count);
+	ns = run_program(rig, rig->queue_calls, unused_form(&code), list, count);
 	free(code.words);
 	free(list);
 	return ns;
