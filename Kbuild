@@ -2,8 +2,8 @@
 obj-m += accelq.o
 
 accelq-y := driver/module.o
-accelq-y += $(addprefix driver/dpu/, bank_code.o banks.o code.o irq.o node.o platform.o reset.o \
-	verify.o vitis.o vivado.o)
+accelq-y += $(addprefix driver/dpu/, bank_code.o banks.o clock.o code.o irq.o node.o \
+	platform.o poll.o reset.o verify.o vitis.o vivado.o)
 accelq-y += $(addprefix driver/interface/, chardev.o fdinfo.o ioctl.o submit.o sysfs.o uring.o \
 	usage.o wait.o)
 accelq-y += $(addprefix driver/sched/, callbacks.o cancel.o complete.o sched.o stats.o \

@@ -26,6 +26,7 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	adev->dev = get_device(dev);
 	adev->call_limit_us = 2000;
 	adev->timeout_ms = 500;
+	adev->outage_ms = 10000;
 	adev->fence_timeout_ms = 10000;
 	/* Small blocks come from ordinary memory once CMA is full. */
 	adev->user_memory_mb = (totalram_pages() >> (20 - PAGE_SHIFT)) / 3;

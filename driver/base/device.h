@@ -18,7 +18,9 @@
 #include "driver/base/reason.h"
 #include "driver/policy/policy.h"
 
+struct accelq_binding;
 struct accelq_mem;
+struct accelq_workspace;
 
 /**
  * struct accelq_core - the start that a core is running
@@ -27,17 +29,23 @@ struct accelq_mem;
  * @starts: The core has made this many starts.
  * @watched: This was the value of @starts when the watchdog last looked.
  * @watched_ns: The watchdog first saw the value in @watched at this time.
+ * @overdue_ns: The watchdog failed to stop that start at this time, or this is 0.
+ * @hung_binding: An offline core may still reach the memory of this binding, unless this is NULL.
+ * @hung_workspace: It may then reach this workspace too. The core holds a reference to both.
  * @holder: The core was last started for this job. It is NULL while the core is idle.
  * @held_ns: @holder got the core at this time.
  * @holder_preemptions: @holder had been preempted this many times when it got the core.
  * @counters: These appear in sysfs. They leave out @holder's time.
  */
 struct accelq_core {
-	const struct accelq_start *start;
+	struct accelq_start *start;
 	u64 start_ns;
 	u64 starts;
 	u64 watched;
 	u64 watched_ns;
+	u64 overdue_ns;
+	struct accelq_binding *hung_binding;
+	struct accelq_workspace *hung_workspace;
 	struct accelq_policy_job *holder;
 	u64 held_ns;
 	u32 holder_preemptions;
@@ -61,6 +69,7 @@ struct accelq_core {
  * @clear_mem: This memory holds @clear and its region.
  * @call_limit_us: A program is refused if one of its calls may take longer than this.
  * @timeout_ms: A start has hung once it is this much later than its estimate allows.
+ * @outage_ms: Jobs wait this much longer for a hung core that cannot be reset.
  * @fence_timeout_ms: A job with an out-fence ends at the latest when it is this old.
  * @user_memory_mb: Each user may hold this much DMA memory.
  * @spin_us: A submitter spins for at most this long before it sleeps.
@@ -71,10 +80,10 @@ struct accelq_core {
  * @cores: Each core has an entry, indexed by its number.
  * @online: This is the mask of the cores that take jobs.
  * @idle: This is the mask of the online cores that have nothing to do.
- * @stalled: This is the mask of the online cores whose start the watchdog has given up on.
+ * @stalled: This is the mask of the online cores that the watchdog is trying to stop.
  * @gone: The hardware has been removed. Requests also read this without the lock, to fail early.
  * @watching: @watchdog is queued or running.
- * @watchdog: This runs periodically while any core is busy.
+ * @watchdog: This runs periodically while any core is busy or offline.
  * @start_ended: This is woken when a start ends.
  * @queues_lock: This guards @queues and @processes.
  * @queues: This lists every open queue.
@@ -104,6 +113,7 @@ struct accelq_device {
 
 	u32 call_limit_us;
 	u32 timeout_ms;
+	u32 outage_ms;
 	u32 fence_timeout_ms;
 	u32 user_memory_mb;
 	u32 spin_us;

@@ -37,12 +37,21 @@ struct accelq_region {
 	bool written;
 };
 
+enum accelq_core_state {
+	ACCELQ_CORE_BUSY,
+	ACCELQ_CORE_ENDED, /* The core has run its last start to the end. */
+	ACCELQ_CORE_IDLE, /* The core is not running, but may not have finished its last start. */
+};
+
 /**
  * struct accelq_hw_ops - the operations of an accelerator
  * @start: Run the code at a bus address on an idle core, with the bases of the regions in the mask.
  *	The caller holds accelq_device.lock.
  * @ack: Acknowledge a core's interrupt, and tell whether a start has ended since the last call. The
  *	caller holds accelq_device.lock, and may call this at any time.
+ * @inspect: This optional operation asks a core itself what it is doing, for the case that its
+ *	interrupt has been disturbed, and mends the interrupt. Weaker signs of an end count if the
+ *	start is overdue. The caller holds accelq_device.lock.
  * @reset: Stop a core and make it ready again. This may sleep. After an error the core may still
  *	reach memory.
  * @verifier_create: Return the state for checking the starts of a program with these regions, or
@@ -55,6 +64,8 @@ struct accelq_hw_ops {
 	void (*start)(struct accelq_device *adev, unsigned int core, u64 code, const u64 *bases,
 		      unsigned long regions);
 	bool (*ack)(struct accelq_device *adev, unsigned int core);
+	enum accelq_core_state (*inspect)(struct accelq_device *adev, unsigned int core,
+					  bool overdue);
 	int (*reset)(struct accelq_device *adev, unsigned int core);
 	void *(*verifier_create)(struct accelq_device *adev, const struct accelq_region *regions);
 	int (*verify)(void *verifier, const void *code, size_t size, struct accelq_region *regions,

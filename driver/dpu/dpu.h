@@ -19,24 +19,41 @@ struct dpu_device;
 struct dpu_node;
 
 /**
+ * struct dpu_poll - the polling of a core that has no interrupt
+ * @timer: This makes the next look.
+ * @awaited: @timer is to go on until a start ends.
+ * @first_miss_ns: A look first found the start still running at this time. It is 0 until then.
+ * @last_miss_ns: A look last found it running at this time.
+ *
+ * accelq_device.lock guards all of these.
+ */
+struct dpu_poll {
+	struct hrtimer timer;
+	bool awaited;
+	u64 first_miss_ns;
+	u64 last_miss_ns;
+};
+
+/**
  * struct dpu_core - one core
  * @dpu: The core belongs to this device.
  * @index: This is the core's number.
  * @irq: This is the core's interrupt, or 0 if it has none.
- * @timer: This polls a core that has no interrupt.
- * @awaited: @timer is to go on until a start ends. accelq_device.lock guards this.
+ * @poll: This is used if the core has no interrupt.
  * @regs: These are the core's own registers.
  * @reset: This is the core's reset line, or NULL.
+ * @reset_pending: The core has not answered a request for a soft reset, but still might. Only
+ *	probe and the watchdog use this.
  * @bases: The core's base registers hold these values. accelq_device.lock guards them.
  */
 struct dpu_core {
 	struct dpu_device *dpu;
 	unsigned int index;
 	int irq;
-	struct hrtimer timer;
-	bool awaited;
+	struct dpu_poll poll;
 	void __iomem *regs;
 	struct reset_control *reset;
+	bool reset_pending;
 	u64 bases[DPU_REGIONS];
 };
 
@@ -45,6 +62,7 @@ struct dpu_core {
  * @map: Map the registers, and set the number of cores, the fingerprint and the clock.
  * @start: This implements accelq_hw_ops.start.
  * @ack: This implements accelq_hw_ops.ack.
+ * @inspect: This implements accelq_hw_ops.inspect.
  * @reset: Stop a core whose interrupt is disabled, and make it ready. Probe calls this too. A flow
  *	with no means to stop a core fails unless the core is idle.
  */
@@ -53,6 +71,8 @@ struct dpu_flow {
 	void (*start)(struct accelq_device *adev, unsigned int core, u64 code, const u64 *bases,
 		      unsigned long regions);
 	bool (*ack)(struct accelq_device *adev, unsigned int core);
+	enum accelq_core_state (*inspect)(struct accelq_device *adev, unsigned int core,
+					  bool overdue);
 	int (*reset)(struct dpu_core *core);
 };
 
@@ -61,7 +81,7 @@ struct dpu_flow {
  * @adev: This is the generic part, which must come first.
  * @node: This holds the device's memory pool, or is an error pointer.
  * @flow: This is the device's register map.
- * @polled: The cores have no interrupts.
+ * @polled: The cores are polled, and their interrupts are not used.
  * @target: This describes the geometry of the cores.
  * @regs: The cores share these registers in the Vivado flow.
  * @clocks: The device tree names these clocks.

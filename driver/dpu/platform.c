@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The platform driver probes a DPU that the device tree describes, and registers it. */
-#include <linux/clk.h>
 #include <linux/dma-mapping.h>
 #include <linux/mod_devicetable.h>
 #include <linux/module.h>
 #include <linux/property.h>
 
 #include "driver/dpu/banks.h"
+#include "driver/dpu/clock.h"
 #include "driver/dpu/code.h"
 #include "driver/dpu/dpu.h"
 #include "driver/dpu/irq.h"
@@ -53,6 +53,7 @@ static struct dpu_device *dpu_create(struct device *dev)
 	dpu->flow = device_get_match_data(dev);
 	adev->clear_mem = &dpu->clear_mem;
 	adev->ops = (struct accelq_hw_ops){
+		.inspect = dpu->flow->inspect,
 		.reset = dpu_reset,
 		.verifier_create = dpu_code_verifier_create,
 		.verify = dpu_code_verify,
@@ -65,29 +66,6 @@ static struct dpu_device *dpu_create(struct device *dev)
 	return dpu;
 }
 
-static void dpu_disable_clocks(void *data)
-{
-	struct dpu_device *dpu = data;
-
-	clk_bulk_disable_unprepare(dpu->num_clocks, dpu->clocks);
-}
-
-/* A register access with its clock blocked hangs the bus. */
-static int dpu_enable_clocks(struct dpu_device *dpu)
-{
-	struct device *dev = dpu->adev.dev;
-	int err;
-
-	dpu->num_clocks = devm_clk_bulk_get_all(dev, &dpu->clocks);
-	if (dpu->num_clocks < 0)
-		return dev_err_probe(dev, dpu->num_clocks, "cannot get the clocks\n");
-
-	err = clk_bulk_prepare_enable(dpu->num_clocks, dpu->clocks);
-	if (err)
-		return dev_err_probe(dev, err, "cannot enable the clocks\n");
-	return devm_add_action_or_reset(dev, dpu_disable_clocks, dpu);
-}
-
 static int dpu_identify(struct dpu_device *dpu)
 {
 	struct accelq_device *adev = &dpu->adev;
@@ -96,6 +74,8 @@ static int dpu_identify(struct dpu_device *dpu)
 	if (refusal)
 		return dev_err_probe(adev->dev, -ENODEV, "fingerprint %#018llx: %s\n",
 				     adev->fingerprint, refusal);
+
+	adev->clock_mhz = dpu_clocks_mhz(dpu, adev->clock_mhz);
 	if (!dpu->num_cores || dpu->num_cores > ACCELQ_MAX_CORES || !adev->clock_mhz)
 		return dev_err_probe(adev->dev, -ENODEV, "implausible: %u cores at %u MHz\n",
 				     dpu->num_cores, adev->clock_mhz);
@@ -118,7 +98,7 @@ static int dpu_probe(struct platform_device *pdev)
 		return PTR_ERR(dpu->node);
 	dpu->adev.memory_remedy = dpu_node_memory_remedy(dpu->node);
 
-	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_enable_clocks(dpu);
+	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_clocks_enable(dpu);
 	if (err)
 		return err;
 	dma_set_max_seg_size(dev, UINT_MAX);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* In the Vitis flow each core is a compute unit with its own window and no reset register. */
+/* In the Vitis flow each core is a compute unit with its own window. */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
 #include <linux/io-64-nonatomic-lo-hi.h>
+#include <linux/iopoll.h>
 #include <linux/of.h>
 #include <linux/reset.h>
 
@@ -12,6 +13,8 @@
 #define VITIS_CONTROL_START BIT(0)
 #define VITIS_CONTROL_DONE BIT(1) /* Reading clears this bit. */
 #define VITIS_CONTROL_IDLE BIT(2)
+#define VITIS_CONTROL_RESET BIT(5)
+#define VITIS_CONTROL_RESET_DONE BIT(6)
 #define VITIS_IRQ_GLOBAL_ENABLE 0x04
 #define VITIS_IRQ_ENABLE 0x08
 #define VITIS_IRQ_STATUS 0x0c /* A write toggles the bits. */
@@ -24,6 +27,9 @@
 #define VITIS_CODE 0x50
 #define VITIS_BASES 0x60
 #define VITIS_FINGERPRINT 0x1f0
+
+/* AMD's N2Cube runtime allows a soft reset this long. */
+#define VITIS_SOFT_RESET_US 10000
 
 static void dpu_vitis_start(struct accelq_device *adev, unsigned int c, u64 code, const u64 *bases,
 			    unsigned long regions)
@@ -48,24 +54,85 @@ static bool dpu_vitis_ack(struct accelq_device *adev, unsigned int c)
 	return readl(regs + VITIS_CONTROL) & VITIS_CONTROL_DONE;
 }
 
-static int dpu_vitis_reset(struct dpu_core *core)
+static void dpu_vitis_enable_irq(struct dpu_core *core)
 {
+	writel_relaxed(VITIS_IRQ_DONE, core->regs + VITIS_IRQ_ENABLE);
+	writel(1, core->regs + VITIS_IRQ_GLOBAL_ENABLE);
+}
+
+static bool dpu_vitis_is_idle(u32 control)
+{
+	return (control & (VITIS_CONTROL_IDLE | VITIS_CONTROL_START)) == VITIS_CONTROL_IDLE;
+}
+
+/*
+ * zocl clears the interrupt enables of a compute unit that it has been told of, and its reads of the
+ * control register take the done bit away. An overdue start has still ended if the core is idle,
+ * unless a reset has stopped it. A new bitstream shows by the loss of the tuning word.
+ */
+static enum accelq_core_state dpu_vitis_inspect(struct accelq_device *adev, unsigned int c,
+						bool overdue)
+{
+	struct dpu_core *core = &to_dpu(adev)->cores[c];
+	u32 control;
+
+	dpu_vitis_enable_irq(core);
+	control = readl(core->regs + VITIS_CONTROL);
+	if (!(control & VITIS_CONTROL_DONE) && !(overdue && dpu_vitis_is_idle(control)))
+		return ACCELQ_CORE_BUSY;
+
+	/* An interrupt for this end must not be taken for that of the next start. */
+	writel(readl(core->regs + VITIS_IRQ_STATUS), core->regs + VITIS_IRQ_STATUS);
+	if (control & VITIS_CONTROL_DONE)
+		return ACCELQ_CORE_ENDED;
+	if (core->reset_pending || readl(core->regs + VITIS_AXI_TUNING) != DPU_AXI_TUNING)
+		return ACCELQ_CORE_IDLE;
+	return ACCELQ_CORE_ENDED;
+}
+
+/* N2Cube waits for the bit that says so, and XRT for the request to clear. */
+static bool dpu_vitis_is_reset(u32 control)
+{
+	return dpu_vitis_is_idle(control) &&
+	       ((control & VITIS_CONTROL_RESET_DONE) || !(control & VITIS_CONTROL_RESET));
+}
+
+/* Not every core has this reset, and one that lacks it just stays busy. */
+static int dpu_vitis_soft_reset(struct dpu_core *core)
+{
+	void __iomem *reg = core->regs + VITIS_CONTROL;
+	u32 control = readl(reg);
 	int err;
 
-	if (core->reset) {
-		err = reset_control_assert(core->reset);
-		usleep_range(10, 20);
-		err = err ?: reset_control_deassert(core->reset);
-		if (err)
-			return err;
-	} else if (!(readl(core->regs + VITIS_CONTROL) & VITIS_CONTROL_IDLE)) {
-		return -EOPNOTSUPP;
-	}
+	if (dpu_vitis_is_idle(control))
+		return 0;
+
+	writel(VITIS_CONTROL_RESET, reg);
+	err = readl_poll_timeout(reg, control, dpu_vitis_is_reset(control), 200,
+				 VITIS_SOFT_RESET_US);
+	writel(0, reg);
+	return err;
+}
+
+static int dpu_vitis_pulse_reset_line(struct dpu_core *core)
+{
+	int err = reset_control_assert(core->reset);
+
+	usleep_range(10, 20);
+	return err ?: reset_control_deassert(core->reset);
+}
+
+static int dpu_vitis_reset(struct dpu_core *core)
+{
+	int err = core->reset ? dpu_vitis_pulse_reset_line(core) : dpu_vitis_soft_reset(core);
+
+	core->reset_pending = err;
+	if (err)
+		return err;
 
 	writel_relaxed(1, core->regs + VITIS_PROFILE_ENABLE);
 	writel_relaxed(DPU_AXI_TUNING, core->regs + VITIS_AXI_TUNING);
-	writel_relaxed(VITIS_IRQ_DONE, core->regs + VITIS_IRQ_ENABLE);
-	writel(1, core->regs + VITIS_IRQ_GLOBAL_ENABLE);
+	dpu_vitis_enable_irq(core);
 	return 0;
 }
 
@@ -112,5 +179,6 @@ const struct dpu_flow dpu_vitis_flow = {
 	.map = dpu_vitis_map,
 	.start = dpu_vitis_start,
 	.ack = dpu_vitis_ack,
+	.inspect = dpu_vitis_inspect,
 	.reset = dpu_vitis_reset,
 };

@@ -119,9 +119,16 @@ int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, u
 	adev->misc.parent = adev->dev;
 	accelq_sysfs_init(adev);
 	err = adev->misc.name ? misc_register(&adev->misc) : -ENOMEM;
-	if (err)
+	if (err) {
 		ida_free(&accelq_ida, adev->id);
-	return err;
+		return err;
+	}
+
+	/* The watchdog brings an offline core back once it is idle. */
+	spin_lock_irq(&adev->lock);
+	accelq_sched_arm_watchdog(adev);
+	spin_unlock_irq(&adev->lock);
+	return 0;
 }
 
 /**
@@ -142,5 +149,5 @@ void accelq_device_unregister(struct accelq_device *adev)
 	accelq_sched_fail_stranded(adev);
 	/* The watchdog bounds this wait. */
 	wait_event_idle(adev->start_ended, accelq_sched_quiet(adev));
-	cancel_delayed_work_sync(&adev->watchdog);
+	accelq_watchdog_stop(adev);
 }

@@ -26,6 +26,7 @@ struct io_uring_cmd;
  * @eventfd: This is signalled when the job has completed, or is NULL.
  * @policy: This is the job as the policy sees it.
  * @blocked: The scheduler has the job, but keeps it from the policy until its in-fences signal.
+ * @hung: The job has failed, but an offline core may still be writing its buffers.
  * @queue_link: This is in accelq_queue.jobs, or empty.
  * @set: Once the job has started, it uses this set of scratch regions in @ws.
  * @submit_ns: The scheduler got the job at this time.
@@ -50,6 +51,7 @@ struct accelq_job {
 
 	struct accelq_policy_job policy;
 	bool blocked;
+	bool hung;
 	struct list_head queue_link;
 	unsigned int set;
 	u64 submit_ns;

@@ -34,7 +34,7 @@ int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
 			struct accelq_reason *why);
 void accelq_queue_stop(struct accelq_queue *queue);
 
-/* Tells whether a queue has no core left. That never changes back, so it needs no lock. */
+/* Tells whether a queue has no core left. Only the watchdog and removal change the answer. */
 static inline bool accelq_queue_stranded(struct accelq_device *adev, struct accelq_queue *queue)
 {
 	return READ_ONCE(adev->gone) || !(READ_ONCE(adev->online) & queue->policy.cores);

@@ -399,6 +399,19 @@ struct accelq_policy_job *accelq_policy_finish(struct accelq_policy *policy, uns
 	return accelq_end(policy, job);
 }
 
+/*
+ * Lets other cores have the job that core @c has claimed, if any, because its start may not end soon.
+ * The caller then offers each idle core.
+ */
+void accelq_policy_unclaim(struct accelq_policy *policy, unsigned int c)
+{
+	struct accelq_policy_core *core = &policy->cores[c];
+
+	if (core->next)
+		accelq_park(policy, core->next);
+	core->next = NULL;
+}
+
 /**
  * accelq_policy_abort() - record that a core's start will never end
  * @policy: the state of the device's policy
@@ -413,9 +426,7 @@ struct accelq_policy_job *accelq_policy_abort(struct accelq_policy *policy, unsi
 {
 	struct accelq_policy_core *core = &policy->cores[c];
 
-	if (core->next)
-		accelq_park(policy, core->next);
-	core->next = NULL;
+	accelq_policy_unclaim(policy, c);
 	core->step = ACCELQ_STEP_IDLE;
 	core->job->run_ns += elapsed_ns;
 	core->job->status = status;

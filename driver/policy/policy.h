@@ -40,12 +40,15 @@ enum accelq_step {
  * struct accelq_start - verified code that the hardware runs in one go
  * @code: The code lies at this bus address.
  * @size: This is the size in bytes, or 0 for a stub that has nothing to do.
- * @estimate_us: The verifier expects the code to take this long.
+ * @estimate_us: The verifier expects the code to take at most this long.
+ * @quick_ns: A polled core has learnt that a quick run of the code takes this long. It is 0 until
+ *	then, and accelq_device.lock guards it.
  */
 struct accelq_start {
 	u64 code;
 	u32 size;
 	u32 estimate_us;
+	u32 quick_ns;
 };
 
 struct accelq_call {
@@ -201,6 +204,7 @@ bool accelq_policy_cancel(struct accelq_policy *policy, struct accelq_policy_job
 enum accelq_step accelq_policy_next(struct accelq_policy *policy, unsigned int c);
 struct accelq_policy_job *accelq_policy_finish(struct accelq_policy *policy, unsigned int c,
 					       u64 elapsed_ns);
+void accelq_policy_unclaim(struct accelq_policy *policy, unsigned int c);
 struct accelq_policy_job *accelq_policy_abort(struct accelq_policy *policy, unsigned int c,
 					      u64 elapsed_ns, int status);
 

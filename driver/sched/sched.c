@@ -21,9 +21,10 @@ static struct accelq_job *to_accelq_job(struct accelq_policy_job *job)
 	return container_of(job, struct accelq_job, policy);
 }
 
-static const struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accelq_step step)
+static struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accelq_step step)
 {
-	const struct accelq_call *call = &job->policy.calls[job->policy.call];
+	struct accelq_program *prog = accelq_job_binding(job)->prog;
+	struct accelq_call *call = &prog->calls[job->policy.call];
 
 	switch (step) {
 	case ACCELQ_STEP_CALL:
@@ -33,7 +34,7 @@ static const struct accelq_start *accelq_sched_code(struct accelq_job *job, enum
 	case ACCELQ_STEP_RESTORE:
 		return &call->restore;
 	default:
-		return &accelq_job_binding(job)->prog->whole;
+		return &prog->whole;
 	}
 }
 
@@ -138,6 +139,8 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 
 	if (accelq_queue_stranded(adev, queue))
 		status = -ENODEV;
+	else if (job->hung)
+		status = -ETIMEDOUT;
 	else if (!queue->open)
 		status = -ECANCELED;
 	else if (job->deps)
@@ -157,6 +160,26 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 		accelq_job_complete(job);
 }
 
+static bool accelq_sched_running(const struct accelq_device *adev, unsigned int c)
+{
+	return adev->online & ~adev->idle & ~adev->stalled & BIT(c);
+}
+
+/* Follows a start that has ended with the core's next. Returns its job if that has ended too. */
+static __always_inline struct accelq_job *accelq_sched_advance(struct accelq_device *adev,
+							       unsigned int c)
+{
+	u64 now = ktime_get_ns();
+	struct accelq_policy_job *ended =
+		accelq_policy_finish(&adev->policy, c, now - adev->cores[c].start_ns);
+
+	if (ended)
+		accelq_sched_retire(to_accelq_job(ended), now);
+	accelq_sched_dispatch(adev, c, now);
+	accelq_sched_offer(adev, ~BIT(c), now);
+	return ended ? to_accelq_job(ended) : NULL;
+}
+
 /**
  * accelq_sched_poll() - if a core's start has ended, make its next
  * @adev: the device
@@ -168,28 +191,50 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
  */
 bool accelq_sched_poll(struct accelq_device *adev, unsigned int c)
 {
-	struct accelq_policy_job *ended;
+	struct accelq_job *ended;
 	unsigned long flags;
 	bool acked;
-	u64 now;
 
 	spin_lock_irqsave(&adev->lock, flags);
 	acked = adev->ops.ack(adev, c);
-	if (!acked || !(adev->online & ~adev->idle & ~adev->stalled & BIT(c))) {
+	if (!acked || !accelq_sched_running(adev, c)) {
 		spin_unlock_irqrestore(&adev->lock, flags);
 		return acked;
 	}
 
-	now = ktime_get_ns();
-	ended = accelq_policy_finish(&adev->policy, c, now - adev->cores[c].start_ns);
-	if (ended)
-		accelq_sched_retire(to_accelq_job(ended), now);
-	accelq_sched_dispatch(adev, c, now);
-	accelq_sched_offer(adev, ~BIT(c), now);
+	ended = accelq_sched_advance(adev, c);
 	spin_unlock_irqrestore(&adev->lock, flags);
 
-	accelq_sched_notify(adev, ended ? to_accelq_job(ended) : NULL);
+	accelq_sched_notify(adev, ended);
 	return true;
+}
+
+/* Returns what a core says that it is doing, and goes on if it has ended a start unnoticed. */
+enum accelq_core_state accelq_sched_inspect(struct accelq_device *adev, unsigned int c,
+					    bool overdue)
+{
+	enum accelq_core_state state = ACCELQ_CORE_BUSY;
+	struct accelq_job *ended = NULL;
+
+	spin_lock_irq(&adev->lock);
+	if (adev->ops.inspect)
+		state = adev->ops.inspect(adev, c, overdue);
+	if (state == ACCELQ_CORE_ENDED && accelq_sched_running(adev, c))
+		ended = accelq_sched_advance(adev, c);
+	spin_unlock_irq(&adev->lock);
+
+	accelq_sched_notify(adev, ended);
+	return state;
+}
+
+/* Lets the start of a stalled core that could not be stopped run on. */
+void accelq_sched_keep_waiting(struct accelq_device *adev, unsigned int c)
+{
+	spin_lock_irq(&adev->lock);
+	adev->stalled &= ~BIT(c);
+	accelq_policy_unclaim(&adev->policy, c);
+	accelq_sched_offer(adev, adev->online, ktime_get_ns());
+	spin_unlock_irq(&adev->lock);
 }
 
 /**
@@ -214,12 +259,22 @@ bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int st
 	return true;
 }
 
+static void accelq_sched_hold_memory(struct accelq_core *core, struct accelq_job *job)
+{
+	core->hung_binding = accelq_job_binding(job);
+	core->hung_workspace = job->ws;
+	refcount_inc(&core->hung_binding->obj.ref);
+	refcount_inc(&core->hung_workspace->obj.ref);
+	job->ws->free_sets &= ~BIT(job->set);
+	job->hung = true;
+}
+
 /**
  * accelq_sched_abort() - fail the job of a stalled core
  * @adev: the device
  * @c: the core
- * @stopped: whether the core has been reset. If not, it goes offline and keeps all the memory that
- *	it could reach.
+ * @stopped: whether the core has been reset. If not, it goes offline and holds on to all the
+ *	memory that it could reach.
  */
 void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped)
 {
@@ -240,18 +295,30 @@ void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped
 		adev->idle |= BIT(c);
 	} else {
 		WRITE_ONCE(adev->online, adev->online & ~BIT(c));
-		if (adev->cores[c].start == &adev->clear) {
-			adev->clear_mem->pinned = true;
-		} else {
-			accelq_binding_pin(accelq_job_binding(job));
-			job->ws->mem.pinned = true;
-			job->ws->free_sets &= ~BIT(job->set);
-		}
+		if (adev->cores[c].start != &adev->clear)
+			accelq_sched_hold_memory(&adev->cores[c], job);
 	}
 	accelq_sched_offer(adev, adev->online, now);
 	spin_unlock_irq(&adev->lock);
 
 	accelq_sched_notify(adev, job);
+}
+
+/* Puts an offline core that has been reset back to work. The caller drops its references. */
+void accelq_sched_revive(struct accelq_device *adev, unsigned int c)
+{
+	struct accelq_core *core = &adev->cores[c];
+
+	spin_lock_irq(&adev->lock);
+	if (core->hung_binding) {
+		core->hung_workspace->free_sets |= BIT(core->hung_binding->job.set);
+		core->hung_binding->job.hung = false;
+	}
+	adev->ops.ack(adev, c);
+	WRITE_ONCE(adev->online, adev->online | BIT(c));
+	adev->idle |= BIT(c);
+	accelq_sched_offer(adev, BIT(c), ktime_get_ns());
+	spin_unlock_irq(&adev->lock);
 }
 
 bool accelq_sched_quiet(struct accelq_device *adev)

@@ -2,7 +2,7 @@
 #ifndef ACCELQ_SCHED_H
 #define ACCELQ_SCHED_H
 
-#include <linux/types.h>
+#include "driver/base/hw.h"
 
 struct accelq_device;
 struct accelq_job;
@@ -11,7 +11,11 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now);
 bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status);
 bool accelq_sched_poll(struct accelq_device *adev, unsigned int c);
+enum accelq_core_state accelq_sched_inspect(struct accelq_device *adev, unsigned int c,
+					    bool overdue);
+void accelq_sched_keep_waiting(struct accelq_device *adev, unsigned int c);
 void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped);
+void accelq_sched_revive(struct accelq_device *adev, unsigned int c);
 void accelq_sched_arm_watchdog(struct accelq_device *adev);
 bool accelq_sched_quiet(struct accelq_device *adev);
 

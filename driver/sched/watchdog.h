@@ -4,6 +4,9 @@
 
 struct work_struct;
 
+struct accelq_device;
+
 void accelq_watchdog_work(struct work_struct *work);
+void accelq_watchdog_stop(struct accelq_device *adev);
 
 #endif /* ACCELQ_WATCHDOG_H */

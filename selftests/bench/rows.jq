@@ -23,6 +23,11 @@ def over_stock($experiment; $name; $most):
 	| [by_model($experiment; $name) | to_entries[] | select($stock[.key] <= $most)
 	   | .value / $stock[.key]];
 
+# Throughput with polling over that with interrupts, for each model.
+def polled($name):
+	of("ioctl"; by_model("throughput"; $name)) as $interrupts
+	| by_model("polled"; $name) | to_entries[] | .value / $interrupts[.key];
+
 def load_growth($name):
 	[("load_10x", "load") as $size | one($size; $name) / one($size; "code_kib")]
 	| .[0] / .[1];
@@ -59,6 +64,9 @@ def rows:
 	    ours | over_stock("throughput"; "armed"; 1000) | geometric_mean),
 	row("throughput_armed_1000"; ["throughput", "throughput_1000"]; at_least(0.98);
 	    ours | over_stock("throughput_1000"; "armed"; 1000) | geometric_mean),
+	row("polled_throughput"; ["throughput", "polled"]; at_least(0.97);
+	    ours | [polled("unarmed", "armed")] | min),
+	row("polled_cpu_ns"; ["polled_cpu"]; lower; ours | one("polled_cpu"; "cpu_ns")),
 	row("cpu_per_job_vs_best_peer"; ["cpu"]; at_least(2) + cpu_floor;
 	    ours | best_peer(cpu) / cpu),
 	row("round_trip_vs_best_peer"; ["round_trip"]; at_least(1) + cpu_floor;

@@ -10,12 +10,18 @@ static bool can_reset(void)
 	return board_get(rig->board, MOCK_CTL_CAN_RESET);
 }
 
+static void give_up_quickly(void)
+{
+	machine_set("outage_ms", QUICK_TIMEOUT_MS);
+	machine_set("timeout_ms", QUICK_TIMEOUT_MS);
+}
+
 /* Lets all cores go, except that the start which @core is held in never ends. */
 static void hang(unsigned int core)
 {
 	board_inject_hang(rig->board, core, 0);
 	machine_release();
-	machine_set("timeout_ms", QUICK_TIMEOUT_MS);
+	give_up_quickly();
 }
 
 static bool fails_with(struct job *job, int error)
@@ -168,6 +174,7 @@ TEST_F(once, default_timeout_ends_a_hang)
 {
 	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 
+	machine_set("outage_ms", QUICK_TIMEOUT_MS);
 	board_inject_hang(rig->board, 0, 0);
 	EXPECT_EQ(-ETIMEDOUT, raw_run(job));
 	EXPECT_GE(raw_result(job)->run_ns, 500000000);
@@ -182,7 +189,7 @@ TEST_F(doors, offline_core_keeps_its_memory)
 	if (can_reset())
 		SKIP(return, "the cores can be reset");
 	machine_hold();
-	machine_set("timeout_ms", QUICK_TIMEOUT_MS);
+	give_up_quickly();
 	ASSERT_EQ(-ETIMEDOUT, raw_run(job));
 	used = machine_cma_used();
 	raw_close_all();
@@ -201,6 +208,129 @@ TEST_F(doors, offline_core_keeps_its_memory)
 	machine_set_traps();
 	machine_release();
 	EXPECT_TRUE(machine_traps_intact());
+
+	/* This has the teardown accept the memory that stays out of use. */
+	ASSERT_TRUE(EVENTUALLY(online_cores() == rig->all_cores));
+	board_inject_hang(rig->board, 0, 0);
+	give_up_quickly();
+	EXPECT_EQ(-ETIMEDOUT, raw_run(hand_job(hand_copier(HAND_INPUT), NORMAL)));
+}
+
+TEST_F(once, soft_reset_ends_a_hang_where_there_is_no_reset_line)
+{
+	struct job *job = lone_job(NET_A, NORMAL, ONLY_CORE);
+	struct crowd crowd;
+
+	board_set(rig->board, MOCK_CTL_SOFT_RESET, 1);
+	gather(&crowd);
+	job_submit(job);
+	ASSERT_TRUE(running(CORE, job, WHOLE));
+	EXPECT_TRUE(only_it_fails(job, &crowd));
+	EXPECT_EQ(rig->all_cores, online_cores());
+}
+
+/* The settings are the defaults, so the watchdog tries to stop the start after half a second. */
+TEST_F(once, a_late_start_and_the_jobs_behind_it_succeed)
+{
+	struct job *job = lone_job(NET_A, NORMAL, ONLY_CORE), *urgent = urgent_job(NULL);
+	struct job *newcomer = lone_job(NET_C, NORMAL, ONLY_CORE);
+
+	if (can_reset())
+		SKIP(return, "the cores can be reset");
+	board_hold(rig->board, ONLY_CORE);
+	job_submit(job);
+	job_submit(urgent);
+	usleep(1500000);
+	job_submit(newcomer);
+	EXPECT_TRUE(job_in_flight(job));
+	machine_release();
+	EXPECT_TRUE(job_succeeds(urgent) && job_succeeds(job) && job_succeeds(newcomer));
+	EXPECT_EQ(rig->all_cores, online_cores());
+}
+
+TEST_F(once, a_job_that_a_late_core_has_claimed_moves_to_another)
+{
+	struct job *urgent = queue_job(client_queue(client_spawn(NULL), URGENT, 0), NET_B);
+	struct job *job = lone_job(NET_A, NORMAL, ONLY_CORE);
+	struct crowd crowd;
+	unsigned int cut;
+
+	if (can_reset() || rig->cores < 2)
+		SKIP(return, "needs two cores that cannot be reset");
+	cut = claim(job, urgent, &crowd);
+	ASSERT_TRUE(step(CORE, job, CALL(cut)) && running(CORE, job, SAVE(cut)));
+	board_hold(rig->board, ONLY_CORE);
+	ASSERT_TRUE(job_succeeds(crowd.running[0]));
+	machine_set("outage_ms", 600000);
+	machine_set("timeout_ms", QUICK_TIMEOUT_MS);
+	EXPECT_TRUE(job_succeeds(urgent));
+	machine_release();
+	EXPECT_TRUE(job_succeeds(job));
+}
+
+/* The first time, the core ends its start at last. The second time, it is programmed anew. */
+TEST_F(once, an_offline_core_comes_back_and_frees_its_memory)
+{
+	if (can_reset())
+		SKIP(return, "the cores can be reset");
+	for (int reprogram = 0; reprogram < 2; reprogram++) {
+		long used = machine_cma_used();
+		struct raw_file *file = raw_open();
+		struct raw_job *job =
+			hand_bind(file, raw_must(hand_load(file, hand_copier(HAND_INPUT))),
+				  raw_queue(file, NORMAL, 0), HAND_BYTES);
+
+		machine_hold();
+		give_up_quickly();
+		ASSERT_EQ(-ETIMEDOUT, raw_run(job));
+		ASSERT_EQ(rig->all_cores & ~1, online_cores());
+		/* No other core may run it, as the late one could still overwrite the result. */
+		board_hold(rig->board, 1);
+		EXPECT_EQ(rig->cores > 1 ? -ETIMEDOUT : -ENODEV, raw_run(job));
+		raw_close_all();
+		EXPECT_LT(used, machine_cma_used());
+
+		if (reprogram)
+			board_set(rig->board, MOCK_CTL_REPROGRAM, 0);
+		machine_release();
+		EXPECT_TRUE(EVENTUALLY(online_cores() == rig->all_cores));
+		EXPECT_TRUE(EVENTUALLY(machine_cma_used() == used));
+		job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+		EXPECT_TRUE(!raw_submit(job) && hand_copied(job));
+		EXPECT_EQ(0U, raw_result(job)->core);
+		raw_close_all();
+		EXPECT_TRUE(EVENTUALLY(machine_cma_used() == used));
+	}
+}
+
+TEST_F(once, a_start_that_a_new_bitstream_has_stopped_does_not_count_as_done)
+{
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+
+	if (!board_get(rig->board, MOCK_CTL_VITIS))
+		SKIP(return, "needs the Vitis flow");
+	machine_hold();
+	ASSERT_EQ(0, raw_submit(job));
+	board_set(rig->board, MOCK_CTL_REPROGRAM, 0);
+	machine_release();
+	EXPECT_EQ(-ETIMEDOUT, raw_wait(job));
+	EXPECT_TRUE(!raw_submit(job) && hand_copied(job));
+}
+
+/* They are cleared while the core is idle, and then while it runs. */
+TEST_F(once, cleared_interrupt_enables_lose_no_job)
+{
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+
+	board_set(rig->board, MOCK_CTL_CLEAR_ENABLES, 0);
+	EXPECT_TRUE(!raw_submit(job) && hand_copied(job));
+
+	memset(job->output->data, 0, HAND_BYTES);
+	machine_hold();
+	ASSERT_EQ(0, raw_submit(job));
+	board_set(rig->board, MOCK_CTL_CLEAR_ENABLES, 0);
+	machine_release();
+	EXPECT_TRUE(hand_copied(job));
 }
 
 /* Were a start's allowance not to grow with its estimate, the long one would trip. */

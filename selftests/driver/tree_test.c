@@ -6,7 +6,7 @@
 #define POOL_BASE 0x20000000
 #define POOL_BYTES 0x4000000
 
-/* Far below the watchdog's period, which would notice an end too. */
+/* This is far below the watchdog's period, which would notice an end too. */
 #define POLL_LATE_NS 250000
 
 static bool runs_in_the_pool(struct raw_job *job)
@@ -63,6 +63,32 @@ TEST_F(doors, polling_notices_each_end)
 		ASSERT_EQ(4, read_record(first, &starts));
 		for (int i = 1; i < 4; i++)
 			EXPECT_LT(starts[i].start_ns - starts[i - 1].end_ns, POLL_LATE_NS);
+	}
+}
+
+/* Needs --timed. */
+TEST_F(once, polling_follows_a_dpu_that_changes_its_speed)
+{
+	static const unsigned int slowdowns[] = { 1, 3, 1 };
+	struct job *job = lone_job(NET_A, NORMAL, 1);
+	const struct start_record *start;
+
+	if (!access(RIG_SYSFS "/device/of_node/interrupts", F_OK))
+		SKIP(return, "needs --tree polled");
+	for (size_t i = 0; i < ARRAY_SIZE(slowdowns); i++) {
+		uint64_t busy_ns = 0, run_ns = 0;
+
+		board_set(rig->board, MOCK_CTL_SLOWDOWN, slowdowns[i]);
+		for (int run = 0; run < 40; run++) {
+			uint64_t first = board_starts(rig->board);
+
+			job_submit(job);
+			ASSERT_TRUE(job_succeeds(job));
+			ASSERT_EQ(1, read_record(first, &start));
+			busy_ns += run < 30 ? 0 : start->duration_ns;
+			run_ns += run < 30 ? 0 : job->stats.run_ns;
+		}
+		EXPECT_LT(run_ns, busy_ns + busy_ns / 10);
 	}
 }
 

@@ -39,11 +39,13 @@ enum mock_ctl {
 	MOCK_CTL_SLOWDOWN, /* starts take this many times as long; 1 at boot */
 	MOCK_CTL_LOSE_BANKS, /* 1: banks are scrambled before every start */
 	MOCK_CTL_CACHE, /* 1: the DPU has its own copy of RAM; see MOCK_CTL_CLEAN */
+	MOCK_CTL_SOFT_RESET, /* 1: Vitis cores obey the reset request of their control register */
 	MOCK_CTL_HOLD, /* mask of cores on which a start ends only once it is stepped */
 
 	/* Actions: write a core's number */
 	MOCK_CTL_STEP, /* let the start under way end; nothing if the core is idle */
 	MOCK_CTL_SPURIOUS_IRQ, /* raise the line with no cause, until the status is next read */
+	MOCK_CTL_CLEAR_ENABLES, /* write 0 to its interrupt enables, as zocl does */
 	MOCK_CTL_REPROGRAM, /* reset it as a new bitstream would, with or without a reset line */
 
 	/* Actions: write MOCK_RANGE() */

@@ -42,7 +42,11 @@ properties:
       pattern: '^(dpu[0-3]|sfm)_interrupt$'
 
   clocks:
-    description: The clocks that must run for the cores and their registers to work, in any order.
+    description:
+      The clocks that must run for the cores and their registers to work, in any order. The cores
+      run at the rate of the one named aclk or m_axi_dpu_aclk, or at half that of ap_clk_2 or
+      dpu_2x_clk. A lone clock with no name counts as theirs if its rate is within a half of the
+      rate that they were synthesised for.
     minItems: 1
     maxItems: 12
 
@@ -52,8 +56,8 @@ properties:
 
   resets:
     description:
-      One for each core, in the cores' order. A core from Vitis has no other way out of a hang.
-      One from Vivado has a reset register, and needs none.
+      One for each core, in the cores' order. Without one, a core from Vitis has only its soft
+      reset, which not every version has. One from Vivado has a reset register, and needs none.
     minItems: 1
     maxItems: 4
 

@@ -22,7 +22,7 @@
 #define TRAP_PATTERN 0x3c
 
 static char device[NAME_MAX + 1];
-static long timeout_ms, user_memory_mb;
+static long timeout_ms, outage_ms, user_memory_mb;
 /* Shared, as a test and its teardown are two processes. */
 static long *cma_pages;
 static struct raw_buffer *traps[TRAPS];
@@ -179,6 +179,7 @@ __attribute__((constructor)) static void note_defaults(void)
 		return;
 	snprintf(device, sizeof(device), "%s", basename(path));
 	timeout_ms = machine_read(RIG_SYSFS "/timeout_ms", "");
+	outage_ms = machine_read(RIG_SYSFS "/outage_ms", "");
 	user_memory_mb = machine_read(RIG_SYSFS "/user_memory_mb", "");
 	cma_pages = mmap(NULL, sizeof(*cma_pages), PROT_READ | PROT_WRITE,
 			 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -234,9 +235,10 @@ bool machine_close(void)
 		raw_must(machine_bind());
 	}
 	rig_close();
+	machine_set("outage_ms", outage_ms);
 	machine_set("user_memory_mb", user_memory_mb);
 
-	/* What an offline core could reach is meant to stay out of use. */
+	/* What a core could reach when it was unbound while offline is meant to stay out of use. */
 	return broken || EVENTUALLY(!(used = machine_cma_used())) ||
 	       rig_fail("%ld bytes of CMA did not come back", used);
 }

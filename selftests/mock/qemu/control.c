@@ -81,7 +81,7 @@ static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)
 	case MOCK_CTL_FINGERPRINT:
 		return dpu->fingerprint;
 	case MOCK_CTL_CAN_RESET:
-		return dpu->resets || dpu->flow == &vivado_flow;
+		return dpu->resets || dpu->soft_reset || dpu->flow == &vivado_flow;
 	case MOCK_CTL_NOW:
 		return dpu_now();
 	case MOCK_CTL_STARTS:
@@ -100,6 +100,8 @@ static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)
 		return dpu->lose_banks;
 	case MOCK_CTL_CACHE:
 		return cache_enabled();
+	case MOCK_CTL_SOFT_RESET:
+		return dpu->soft_reset;
 	case MOCK_CTL_HOLD:
 		return dpu->hold;
 	default:
@@ -127,6 +129,9 @@ static bool act(struct dpu *dpu, hwaddr reg, uint64_t index)
 	if (reg == MOCK_CTL_STEP) {
 		core->stepped = true;
 		core_poll(core);
+	} else if (reg == MOCK_CTL_CLEAR_ENABLES) {
+		if (dpu->flow == &vitis_flow)
+			vitis_clear_enables(core);
 	} else if (reg == MOCK_CTL_REPROGRAM) {
 		core_set_reset(core, true);
 		core_set_reset(core, false);
@@ -159,6 +164,9 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 	case MOCK_CTL_CLEAN:
 	case MOCK_CTL_INVALIDATE:
 		return cache_sync(value >> 32, (uint32_t)value, reg == MOCK_CTL_CLEAN);
+	case MOCK_CTL_SOFT_RESET:
+		dpu->soft_reset = value;
+		return true;
 	case MOCK_CTL_HOLD:
 		dpu->hold = value;
 		for_each_core(dpu, core)
@@ -166,6 +174,7 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 		return true;
 	case MOCK_CTL_STEP:
 	case MOCK_CTL_SPURIOUS_IRQ:
+	case MOCK_CTL_CLEAR_ENABLES:
 	case MOCK_CTL_REPROGRAM:
 		return act(dpu, reg, value);
 	case MOCK_CTL_HANG:

@@ -156,7 +156,7 @@ static void model_time(struct core *core)
 	struct dpu *dpu = core->dpu;
 	double jitter = (2 * g_rand_double(dpu->jitter) - 1) * dpu->jitter_percent / 100;
 	double scale = (1 + jitter) * dpu->slowdown;
-	double run_ns = (double)core->stream->timing.cycles * 1000 / DPU_MHZ;
+	double run_ns = (double)core->stream->timing.cycles * 1000 / dpu->mhz;
 
 	core->start.start_cost_ns = (uint32_t)(scale * 1000 * dpu->start_us);
 	core->start.duration_ns = core->start.start_cost_ns + (uint64_t)(scale * run_ns);

@@ -12,6 +12,8 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT64("fingerprint", struct dpu, fingerprint, 0),
 	DEFINE_PROP_UINT32("cores", struct dpu, nr_cores, 1),
 	DEFINE_PROP_BOOL("resets", struct dpu, resets, false),
+	DEFINE_PROP_BOOL("soft-reset", struct dpu, soft_reset, false),
+	DEFINE_PROP_UINT32("mhz", struct dpu, mhz, DPU_MHZ),
 	DEFINE_PROP_BOOL("compute", struct dpu, compute, true),
 	DEFINE_PROP_BOOL("lose-banks", struct dpu, lose_banks, false),
 	DEFINE_PROP_UINT32("start-us", struct dpu, start_us, 10),
@@ -41,6 +43,7 @@ static void dpu_realize(DeviceState *dev, Error **errp)
 
 	if (!in_range("cores", dpu->nr_cores, 1, MOCK_MAX_CORES, errp) ||
 	    !in_range("jitter", dpu->jitter_percent, 0, 100, errp) ||
+	    !in_range("mhz", dpu->mhz, 1, 4 * DPU_MHZ, errp) ||
 	    !in_range("start-us", dpu->start_us, 0, MAX_START_US, errp) ||
 	    !in_range("slowdown", dpu->slowdown, 1, DPU_MAX_SLOWDOWN, errp))
 		return;

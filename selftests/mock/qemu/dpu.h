@@ -38,7 +38,7 @@ struct core_args {
 };
 
 struct vitis_regs {
-	bool done, done_cleared;
+	bool done, done_cleared, reset_done;
 	uint32_t global_enable, enable, status, profile, profile_address[2];
 };
 
@@ -60,6 +60,7 @@ struct core {
 	struct core_args args;
 	MemoryRegion vitis_window;
 	struct vitis_regs vitis;
+	QEMUTimer *soft_reset;
 	bool vivado_start;
 };
 
@@ -83,8 +84,8 @@ struct dpu {
 	/* Properties */
 	char *flow_name;
 	uint64_t fingerprint;
-	uint32_t nr_cores, start_us, transfer_cycles, jitter_percent, seed, slowdown;
-	bool compute, lose_banks, resets;
+	uint32_t nr_cores, start_us, transfer_cycles, jitter_percent, seed, slowdown, mhz;
+	bool compute, lose_banks, resets, soft_reset;
 	/* Masks of the cores that have each flaw. The last spoils starts of that much code only. */
 	uint32_t lose_weights, round_bases, no_tail_mask, miscompute, miscompute_bytes;
 
@@ -145,6 +146,7 @@ static inline uint32_t reg_half(uint64_t value, hwaddr offset)
 
 /* vitis.c, vivado.c */
 extern const struct flow vitis_flow, vivado_flow;
+void vitis_clear_enables(struct core *core);
 
 /* core.c */
 void core_init(struct dpu *dpu, unsigned int index, const struct dpu_target *target);

@@ -26,6 +26,10 @@ enum {
 #define CONTROL_DONE BIT(1)
 #define CONTROL_IDLE BIT(2)
 #define CONTROL_READY BIT(3)
+#define CONTROL_RESET BIT(5)
+#define CONTROL_RESET_DONE BIT(6)
+/* AMD's older runtime allows a soft reset 10 ms. */
+#define SOFT_RESET_NS 5000000
 #define SOURCES 3 /* done and ready, which this core reaches together */
 #define SYSTEM_DPU (1 << 16)
 
@@ -49,14 +53,31 @@ static uint32_t *argument(struct core *core, hwaddr offset)
 	return NULL;
 }
 
+/* Nothing says which registers a soft reset spares, so it spares none. */
+static void end_soft_reset(void *opaque)
+{
+	struct core *core = opaque;
+
+	timer_del(core->soft_reset);
+	core_set_reset(core, true);
+	core_set_reset(core, false);
+	core->vitis.reset_done = true;
+}
+
 static uint32_t read_control(struct core *core)
 {
 	uint32_t value;
 
+	if (timer_pending(core->soft_reset) && timer_expired(core->soft_reset, (int64_t)dpu_now()))
+		end_soft_reset(core);
 	core_observe(core);
 	value = core->busy ? CONTROL_START : CONTROL_IDLE;
 	if (core->vitis.done)
 		value |= CONTROL_DONE | CONTROL_READY;
+	if (timer_pending(core->soft_reset))
+		value |= CONTROL_RESET;
+	if (core->vitis.reset_done)
+		value |= CONTROL_RESET_DONE;
 	core->vitis.done = false;
 	return value;
 }
@@ -110,6 +131,10 @@ static uint64_t vitis_read(void *opaque, hwaddr offset, unsigned int size)
 
 static void start(struct core *core)
 {
+	if (timer_pending(core->soft_reset)) {
+		core_misuse(core, "started during a soft reset");
+		return;
+	}
 	if (!core->busy && !core->vitis.done_cleared) {
 		core_misuse(core, "started without a write to done-clear");
 		return;
@@ -132,6 +157,9 @@ static void vitis_write(void *opaque, hwaddr offset, uint64_t value, unsigned in
 
 	switch (offset) {
 	case REG_CONTROL:
+		core->vitis.reset_done = false;
+		if (value & CONTROL_RESET && core->dpu->soft_reset)
+			timer_mod_ns(core->soft_reset, (int64_t)dpu_now() + SOFT_RESET_NS);
 		if (value & CONTROL_START)
 			start(core);
 		return;
@@ -151,6 +179,13 @@ static void vitis_write(void *opaque, hwaddr offset, uint64_t value, unsigned in
 		core_misuse(core, "register %#" HWADDR_PRIx " is not writable", offset);
 		return;
 	}
+	update_irq(core);
+}
+
+void vitis_clear_enables(struct core *core)
+{
+	core->vitis.global_enable = 0;
+	core->vitis.enable = 0;
 	update_irq(core);
 }
 
@@ -187,6 +222,7 @@ static void vitis_init(struct dpu *dpu)
 		memory_region_init_io(&core->vitis_window, OBJECT(dpu), &vitis_ops, core, "dpu",
 				      WINDOW_SIZE);
 		sysbus_init_mmio(&dpu->parent, &core->vitis_window);
+		core->soft_reset = timer_new_ns(QEMU_CLOCK_VIRTUAL, end_soft_reset, core);
 	}
 	memory_region_init_io(&dpu->reset_reg, OBJECT(dpu), &reset_ops, dpu, "dpu-reset", 4);
 }
