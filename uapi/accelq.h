@@ -159,7 +159,8 @@ struct accelq_call_desc {
 
 /**
  * struct accelq_region_desc - what stands behind one base address
- * @data: This points at the contents of a constant region. It is zero for any other kind.
+ * @data: This points at the contents of a constant region. For a scratch region it may point at
+ *	what each copy holds when a workspace is reserved, in place of zeroes. It is zero otherwise.
  * @size: This is the region's size in bytes.
  * @kind: This is one of ACCELQ_REGION_*.
  */

@@ -99,14 +99,15 @@ static int accelq_load_layout(struct accelq_loader *ld)
 
 		if (desc->kind > ACCELQ_REGION_OUTPUT ||
 		    (desc->kind == ACCELQ_REGION_NONE && desc->size) ||
-		    (desc->kind != ACCELQ_REGION_CONST && desc->data))
+		    (desc->kind != ACCELQ_REGION_CONST && desc->kind != ACCELQ_REGION_SCRATCH &&
+		     desc->data))
 			return accelq_refuse(ld->why, -EINVAL,
 					     "region %u: its kind, size and data do not agree", i);
 
 		region->kind = desc->kind;
 		region->size = desc->size;
-		if (desc->kind == ACCELQ_REGION_CONST) {
-			region->offset = size;
+		if (desc->kind == ACCELQ_REGION_CONST || desc->data) {
+			ld->prog->contents[i] = size;
 			size += ALIGN((u64)desc->size, ACCELQ_ALIGN);
 		}
 	}
@@ -244,13 +245,17 @@ static int accelq_load_regions(struct accelq_loader *ld)
 			region->offset = prog->set_size;
 			prog->set_size += ALIGN(region->hi, ACCELQ_ALIGN);
 		} else if (region->kind == ACCELQ_REGION_CONST) {
-			err = accelq_copy_in(accelq_mem_cpu(&prog->mem) + region->offset,
-					     ld->args->regions[i].data, region->size);
-			if (err)
-				return accelq_refuse(ld->why, err, "region %u: cannot read it", i);
+			region->offset = prog->contents[i];
 		} else {
 			prog->bound |= BIT(i);
 		}
+		if (!prog->contents[i])
+			continue;
+
+		err = accelq_copy_in(accelq_mem_cpu(&prog->mem) + prog->contents[i],
+				     ld->args->regions[i].data, region->size);
+		if (err)
+			return accelq_refuse(ld->why, err, "region %u: cannot read it", i);
 	}
 	return 0;
 }

@@ -8,7 +8,7 @@
 /**
  * struct accelq_program - verified code and its constants, which never change once they are loaded
  * @obj: This holds the handle and the reference count.
- * @mem: This holds every start, and then the constant regions. Userspace cannot map it.
+ * @mem: This holds every start, and then the regions' contents. Userspace cannot map it.
  * @user: This user loaded the program, and so owns the data that its jobs leave on chip.
  * @whole: This is the uncut stream.
  * @calls: This is the cut form.
@@ -17,6 +17,7 @@
  * @used: This is the mask of the regions that any start uses.
  * @scratch: This is the mask of the used regions that are scratch regions.
  * @bound: This is the mask of the used regions that are inputs or outputs.
+ * @contents: Each entry is the offset in @mem of the region's @data, or 0 if it came without any.
  * @set_size: One set of scratch regions takes this many bytes.
  */
 struct accelq_program {
@@ -30,6 +31,7 @@ struct accelq_program {
 	unsigned long used;
 	unsigned long scratch;
 	unsigned long bound;
+	u64 contents[ACCELQ_MAX_REGIONS];
 	u64 set_size;
 };
 

@@ -3,6 +3,9 @@
  * Workspaces and spill areas are reserved ahead, so that starting a job allocates nothing and never
  * waits for the job that it preempted.
  */
+#include <linux/sched.h>
+#include <linux/sizes.h>
+
 #include "driver/objects/workspace.h"
 
 static void accelq_workspace_close(struct accelq_object *obj)
@@ -30,6 +33,32 @@ const struct accelq_object_type accelq_workspace_type = {
 	.free = accelq_workspace_free,
 };
 
+static size_t accelq_workspace_offset(const struct accelq_program *prog, unsigned int set,
+				      unsigned int r)
+{
+	return ACCELQ_ALIGN + set * prog->set_size + prog->regions[r].offset;
+}
+
+/* Gives a set the contents that its regions were loaded with, and gives up the CPU meanwhile. */
+static void accelq_workspace_fill(struct accelq_workspace *ws, unsigned int set)
+{
+	const struct accelq_program *prog = ws->prog;
+	size_t done, chunk;
+	unsigned int r;
+
+	for_each_set_bit(r, &prog->scratch, ACCELQ_MAX_REGIONS) {
+		size_t to = accelq_workspace_offset(prog, set, r);
+
+		for (done = 0; prog->contents[r] && done < prog->regions[r].hi; done += chunk) {
+			chunk = min_t(size_t, prog->regions[r].hi - done, SZ_64K);
+			memcpy(accelq_mem_cpu(&ws->mem) + to + done,
+			       accelq_mem_cpu(&prog->mem) + prog->contents[r] + done, chunk);
+			accelq_mem_sync_for_device(&ws->mem, to + done, chunk);
+			cond_resched();
+		}
+	}
+}
+
 static int accelq_workspace_init(struct accelq_workspace *ws, u32 queue, u32 program,
 				 struct accelq_reason *why)
 {
@@ -49,6 +78,8 @@ static int accelq_workspace_init(struct accelq_workspace *ws, u32 queue, u32 pro
 				       sets * ws->prog->set_size + 2 * ACCELQ_ALIGN, why);
 		if (err)
 			return err;
+		while (sets--)
+			accelq_workspace_fill(ws, sets);
 	}
 
 	err = xa_insert(&ws->queue->workspaces, program, ws, GFP_KERNEL);
@@ -102,7 +133,6 @@ unsigned int accelq_workspace_take_set(struct accelq_workspace *ws, u64 *bases)
 	set = WARN_ON_ONCE(!ws->free_sets) ? 0 : __ffs(ws->free_sets);
 	ws->free_sets &= ~BIT(set);
 	for_each_set_bit(r, &prog->scratch, ACCELQ_MAX_REGIONS)
-		bases[r] =
-			ws->mem.dma + ACCELQ_ALIGN + set * prog->set_size + prog->regions[r].offset;
+		bases[r] = ws->mem.dma + accelq_workspace_offset(prog, set, r);
 	return set;
 }
