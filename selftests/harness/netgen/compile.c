@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "isa/shape.h"
 #include "stream.h"
 
 #define MAX_CHANNEL_GROUPS 64
@@ -230,6 +231,7 @@ struct constants {
 /* Loads them unless they are still at *@position, and returns their first line. */
 static uint32_t fetch(struct compiler *c, struct constants what, long *position)
 {
+	int most = (int)dpu_shape_max_pixels(&c->target, true, what.bank);
 	int lines = lines_of(c, what.channels);
 
 	if (c->head[what.ring] - *position <= DPU_BANK_LINES)
@@ -237,17 +239,19 @@ static uint32_t fetch(struct compiler *c, struct constants what, long *position)
 	*position = c->head[what.ring];
 	c->head[what.ring] += (long)what.taps * lines;
 	for (int i = 0; i < what.filters; i++)
-		stream_emit(c->stream, DPU_LOAD,
-			    &(struct dpu_insn){
-				    .bank_id = what.bank + i,
-				    .bank_addr = wrap(*position),
-				    .reg_id = REGION_CONST,
-				    .ddr_addr = what.offset + i * what.taps * what.channels,
-				    .channel = what.channels,
-				    .length = what.taps,
-				    .jump_read = what.channels,
-				    .jump_write = lines,
-			    });
+		for (int tap = 0; tap < what.taps; tap += most)
+			stream_emit(c->stream, DPU_LOAD,
+				    &(struct dpu_insn){
+					    .bank_id = what.bank + i,
+					    .bank_addr = wrap(*position + (long)tap * lines),
+					    .reg_id = REGION_CONST,
+					    .ddr_addr = what.offset +
+							(i * what.taps + tap) * what.channels,
+					    .channel = what.channels,
+					    .length = MIN(what.taps - tap, most),
+					    .jump_read = what.channels,
+					    .jump_write = lines,
+				    });
 	return wrap(*position);
 }
 

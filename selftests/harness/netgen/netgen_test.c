@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Generated networks pass the reader and the verifier, and the mock agrees with the reference. */
+/* Generated networks are valid and have the vendor's shapes, and the mock matches the reference. */
 #include <kselftest_harness.h>
 
 #include "driver/dpu/verify.h"
+#include "isa/shape.h"
 #include "libsched/base/error.h"
 #include "selftests/harness/lib/host.h"
 #include "selftests/harness/netgen/netgen.h"
@@ -27,9 +28,15 @@ static void start(struct __test_metadata *_metadata, struct machine *machine,
 		  const struct model_code *code)
 {
 	const char *why = dpu_verify(&machine->verifier, code->words, code->n_words);
+	struct dpu_walker walker;
+	uint32_t index;
 
 	ASSERT_EQ(NULL, why)
 	TH_LOG("instruction %u: %s", machine->verifier.index, why);
+	why = dpu_shape_check(&walker, &machine->verifier.target, code->words, code->n_words,
+			      &index);
+	ASSERT_EQ(NULL, why)
+	TH_LOG("instruction %u: %s", index, why);
 	mock_core_scramble(machine->core, code->n_words);
 	ASSERT_EQ(MOCK_OK,
 		  host_job_run(&machine->job, machine->core, code->words, code->n_words, NULL));

@@ -54,9 +54,12 @@ static void touch(struct stream *stream, struct cell *cell, size_t count, bool w
 
 		for (int engine = 0; engine < DPU_ENGINES; engine++)
 			stream->needs[engine] = MAX(stream->needs[engine], before[engine]);
-		cell->touched[stream->engine] = self;
-		if (write)
+		/* A write comes after all earlier accesses, so later ones wait for it alone. */
+		if (write) {
+			*cell = (struct cell){};
 			cell->written[stream->engine] = self;
+		}
+		cell->touched[stream->engine] = self;
 	}
 }
 
@@ -68,27 +71,52 @@ static void touch_lines(void *ctx, uint32_t bank, uint32_t line, uint32_t lines,
 }
 
 /* Both ends of a pair of engines only move forward, so its tokens are first in, first out. */
-static void wait_for_needs(struct stream *stream)
+static void wait_for(struct stream *stream, enum dpu_engine taker, enum dpu_engine giver,
+		     uint32_t need)
 {
-	uint32_t *code = obstack_base(stream->pool);
-	enum dpu_engine taker = stream->engine;
-	uint32_t *self = &code[stream->last[taker] - 1];
+	uint32_t *code = obstack_base(stream->pool), *self = &code[stream->last[taker] - 1];
+	uint32_t oldest = stream->recent[giver][stream->count[giver] % TOKEN_REACH];
+	uint32_t gives = dpu_with_tokens(0, 0, 1 << taker);
+	uint32_t takes = dpu_with_tokens(0, 1 << giver, 0);
+	uint32_t *awaited = &stream->awaited[taker][giver];
+
+	if (giver == taker || need <= *awaited)
+		return;
+	/* It can take only one token from an engine, so a later need replaces the first. */
+	if (*self & takes)
+		code[*awaited - 1] &= ~gives;
+	*awaited = MAX(need, oldest);
+	code[*awaited - 1] |= gives;
+	*self |= takes;
+}
+
+/*
+ * As in the vendor's code, a SAVE waits only for the engine that has computed last. That engine's
+ * latest instruction waits for anything else that the SAVE needs.
+ */
+static void relay_needs(struct stream *stream)
+{
+	enum dpu_engine relay = stream->last[DPU_ENGINE_CONV] > stream->last[DPU_ENGINE_MISC] ?
+					DPU_ENGINE_CONV :
+					DPU_ENGINE_MISC;
 
 	for (enum dpu_engine giver = 0; giver < DPU_ENGINES; giver++) {
-		uint32_t oldest = stream->recent[giver][stream->count[giver] % TOKEN_REACH];
-		uint32_t gives = dpu_with_tokens(0, 0, 1 << taker);
-		uint32_t takes = dpu_with_tokens(0, 1 << giver, 0);
-		uint32_t *awaited = &stream->awaited[taker][giver];
+		uint32_t *awaited = &stream->awaited[DPU_ENGINE_SAVE][giver];
 
-		if (giver == taker || stream->needs[giver] <= *awaited)
+		if (giver == relay || giver == DPU_ENGINE_SAVE || stream->needs[giver] <= *awaited)
 			continue;
-		/* It can take only one token from an engine, so a later need replaces the first. */
-		if (*self & takes)
-			code[*awaited - 1] &= ~gives;
-		*awaited = MAX(stream->needs[giver], oldest);
-		code[*awaited - 1] |= gives;
-		*self |= takes;
+		wait_for(stream, relay, giver, stream->needs[giver]);
+		*awaited = stream->needs[giver];
+		stream->needs[relay] = stream->last[relay];
 	}
+}
+
+static void wait_for_needs(struct stream *stream)
+{
+	if (stream->engine == DPU_ENGINE_SAVE)
+		relay_needs(stream);
+	for (enum dpu_engine giver = 0; giver < DPU_ENGINES; giver++)
+		wait_for(stream, stream->engine, giver, stream->needs[giver]);
 }
 
 static void check(const char *why, enum dpu_opcode opcode)
