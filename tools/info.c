@@ -17,7 +17,7 @@ struct info {
 	const char *path, *device;
 	struct plan_settings settings;
 	long subgraph; /* or -1 */
-	bool disassemble, json;
+	bool disassemble, cut, json;
 };
 
 /* With --json the lines are left out, and otherwise the JSON is thrown away. */
@@ -46,6 +46,8 @@ static const struct argp_option option_table[] = {
 	OPTION("subgraph", OPT_SUBGRAPH, "N",
 	       "Describe only this DPU subgraph, counted from 0 in data-flow order."),
 	OPTION("disassemble", OPT_DISASSEMBLE, NULL, "List the model's instructions instead."),
+	OPTION("cut", OPT_CUT, NULL,
+	       "With --disassemble, list every call and stub that the model is cut into."),
 	OPTION("device", OPT_DEVICE, "PATH", "Describe only this device."),
 	OPTION("json", OPT_JSON, NULL, "Print JSON, which also lists each call."),
 	HELP_OPTION,
@@ -180,6 +182,9 @@ static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 	json_int_t code = pages_of(dpu->code.n_words), weights = 0, tensors = 0;
 	json_int_t workspace = cut->spill_size;
 
+	/* Weights that end in the spill area are copied for each core. */
+	if (cut->spill_size && dpu->regions[cut->spill_region].data)
+		workspace += cut->spill_offset;
 	for (const struct cut_call *c = cut->calls; cut->words && c < cut->calls + cut->n_calls;
 	     c++)
 		code += pages_of(c->restore.n_words) + pages_of(c->work.n_words) +
@@ -224,14 +229,20 @@ static json_t *show_cut(const struct info *info, const struct plan *plan)
 			 "cost_percent", cost, "calls", calls);
 }
 
-static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
+static struct plan must_plan(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
-	json_t *json = json_pack("{s:s,s:I}", "device", "DPU", "subgraph", (json_int_t)number);
 	struct plan plan;
 
 	progress("cutting DPU subgraph %zu", number);
 	if (plan_make(dpu, &info->settings, &plan))
 		fail(EXIT_FAILURE, "%s: DPU subgraph %zu: %s", info->path, number, accelq_error());
+	return plan;
+}
+
+static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
+{
+	json_t *json = json_pack("{s:s,s:I}", "device", "DPU", "subgraph", (json_int_t)number);
+	struct plan plan = must_plan(info, dpu, number);
 
 	show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
 	json_object_set_new(json, "target", show_target(info, dpu->fingerprint));
@@ -266,24 +277,20 @@ static json_t *show_other(const struct info *info, const struct model_subgraph *
 	return json_pack("{s:s,s:o}", "device", cpu ? "CPU" : "USER", "operators", ops);
 }
 
-static void disassemble(const struct info *info, const struct model_dpu *dpu, size_t number)
+static void list_code(const struct info *info, const struct dpu_target *target, size_t number,
+		      const uint32_t *code, size_t n_words)
 {
-	struct dpu_target target = target_of(dpu->fingerprint);
 	unsigned int words;
 
-	printf("; DPU subgraph %zu. Bits of dpdon and dpdby: 1 load, 2 save, 4 conv, 8 misc.\n",
-	       number);
-	for (size_t at = 0; at < dpu->code.n_words; at += words) {
+	for (size_t at = 0; at < n_words; at += words) {
 		const struct dpu_format *format;
 		struct dpu_insn insn;
-		const char *why;
+		const char *why = dpu_decode(target, code + at, n_words - at, &insn, &words);
 
-		why = dpu_decode(&target, dpu->code.words + at, dpu->code.n_words - at, &insn,
-				 &words);
 		if (why)
 			fail(EXIT_FAILURE, "%s: DPU subgraph %zu, byte %zu: %s", info->path, number,
 			     at * sizeof(uint32_t), why);
-		format = dpu_format(&target, insn.opcode);
+		format = dpu_format(target, insn.opcode);
 		printf("%06zx  %-8s dpdon=%x dpdby=%x", at * sizeof(uint32_t), format->name,
 		       insn.dpdon, insn.dpdby);
 		for (unsigned int f = 0; f < format->nr_fields; f++)
@@ -291,6 +298,37 @@ static void disassemble(const struct info *info, const struct model_dpu *dpu, si
 			       dpu_field_get(&insn, &format->fields[f]));
 		putchar('\n');
 	}
+}
+
+/* The starts are listed in the order in which they run if the job is preempted at every cut. */
+static void list_cut(const struct info *info, const struct dpu_target *target, size_t number,
+		     const struct cut *cut)
+{
+	static const char *const names[] = { "Restore stub of call", "Call", "Save stub of call" };
+
+	for (size_t k = 0; k < cut->n_calls; k++) {
+		const struct cut_call *call = &cut->calls[k];
+		const struct cut_piece *pieces[] = { &call->restore, &call->work, &call->save };
+
+		for (size_t i = 0; i < COUNT(pieces); i++) {
+			if (pieces[i]->n_words)
+				printf("; %s %zu\n", names[i], k);
+			list_code(info, target, number, pieces[i]->words, pieces[i]->n_words);
+		}
+	}
+}
+
+static void disassemble(const struct info *info, const struct model_dpu *dpu, size_t number)
+{
+	struct dpu_target target = target_of(dpu->fingerprint);
+	struct cut *cut = info->cut ? must_plan(info, dpu, number).cut : NULL;
+
+	say("; DPU subgraph %zu. Bits of dpdon and dpdby: 1 load, 2 save, 4 conv, 8 misc.", number);
+	if (cut)
+		list_cut(info, &target, number, cut);
+	else
+		list_code(info, &target, number, dpu->code.words, dpu->code.n_words);
+	accelq_private_cut_free(cut);
 }
 
 static json_t *show_model(const struct info *info)
@@ -345,6 +383,8 @@ int info_main(int argc, char **argv)
 			info.subgraph = parse_number(arg, 0, 65535);
 		else if (arg->key == OPT_DISASSEMBLE)
 			info.disassemble = true;
+		else if (arg->key == OPT_CUT)
+			info.cut = true;
 		else if (arg->key == OPT_DEVICE)
 			info.device = arg->value;
 		else if (arg->key == OPT_JSON)
@@ -358,6 +398,8 @@ int info_main(int argc, char **argv)
 		fail(EXIT_USAGE, "--%s needs a model; try accelq info --help", needs_model);
 	if (info.device && info.path)
 		fail(EXIT_USAGE, "give a model or --device, not both");
+	if (info.cut && !info.disassemble)
+		fail(EXIT_USAGE, "--cut goes with --disassemble");
 	if (info.disassemble && info.json)
 		fail(EXIT_USAGE, "--disassemble has no JSON form");
 

@@ -11,12 +11,17 @@
 #define CUT_MAX_WORDS (16 << 20)
 #define CUT_MAX_CUT_WORDS (64 << 20)
 
+/* Behind this offset in a region, an instruction can still reach all of the largest spill area. */
+#define CUT_MAX_SPILL_OFFSET (511u << 20)
+
 struct cut_request {
 	uint64_t fingerprint; /* the stream's target */
 	const uint32_t *words;
 	size_t n_words;
 	unsigned int const_regions; /* a bit for each that the stream may not write */
-	unsigned int spill_region; /* one that the stream does not use */
+	/* The spill area goes behind the first @spill_offset bytes, which are the stream's. */
+	unsigned int spill_region;
+	uint32_t spill_offset;
 	/* Cycles that a call with its save stub, and a restore stub, should take at most. */
 	uint64_t budget;
 	/* Cycles that they must not exceed by the verifier's limit estimate. */
@@ -47,9 +52,9 @@ struct cut {
 	size_t n_calls;
 	/* The stream takes this many cycles uncut, by the estimate that the budget is in. */
 	uint64_t uncut_cycles;
-	/* The pieces use this region, and this many bytes of it. A single call uses none. */
+	/* The request's spill region grows by @spill_size bytes, which is 0 for a single call. */
 	unsigned int spill_region;
-	uint32_t spill_size;
+	uint32_t spill_offset, spill_size;
 	/* Every piece, end to end, in the order restore, work, save; NULL for a single call. */
 	uint32_t *words;
 	size_t n_words;

@@ -7,30 +7,17 @@
 #include "isa/isa.h"
 #include "libsched/base/error.h"
 #include "libsched/dpu/program.h"
+#include "libsched/dpu/request.h"
 
-/* The spill area gets the last region that the model leaves free. */
 int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
 		    uint32_t max_call_us, struct cut **cut)
 {
-	struct cut_request request = {
-		.fingerprint = dpu->fingerprint,
-		.words = dpu->code.words,
-		.n_words = dpu->code.n_words,
-		.spill_region = MODEL_REGIONS,
-		.budget = (uint64_t)max_call_us * device->clock_mhz,
-		/* The driver rounds a call and its save stub up to whole microseconds, each. */
-		.limit = (uint64_t)(device->call_limit_us - 1) * device->clock_mhz,
-		.fused = !(device->flags & ACCELQ_INFO_STUBS),
-	};
+	struct cut_request request = dpu_cut_request(dpu);
 
-	for (unsigned int r = 0; r < MODEL_REGIONS; r++) {
-		if (!dpu->regions[r].roles)
-			request.spill_region = r;
-		if (dpu->regions[r].roles & MODEL_CONST)
-			request.const_regions |= 1U << r;
-	}
-	if (request.spill_region == MODEL_REGIONS)
-		return error_set(-ENOEXEC, "it uses all 8 regions, which leaves none to spill to");
+	request.budget = (uint64_t)max_call_us * device->clock_mhz;
+	/* The driver rounds a call and its save stub up to whole microseconds, each. */
+	request.limit = (uint64_t)(device->call_limit_us - 1) * device->clock_mhz;
+	request.fused = !(device->flags & ACCELQ_INFO_STUBS);
 	return cut_stream(&request, cut);
 }
 
@@ -128,6 +115,33 @@ static struct accelq_call_desc *list_cut(const struct cut *cut)
 	return calls;
 }
 
+/*
+ * Makes the region that ends in the spill area a scratch region, and loads the cut. Constants in
+ * that region become what the driver fills each copy of it with.
+ */
+static int load_cut(struct accelq_device *device, const struct model_dpu *dpu,
+		    struct program_desc *desc, const struct cut *cut, struct program **program)
+{
+	const uint8_t *constants = dpu->regions[cut->spill_region].data;
+	uint32_t size = cut->spill_offset + cut->spill_size;
+	uint8_t *contents = NULL;
+	int err;
+
+	if (cut->spill_size && constants) {
+		contents = calloc(1, size);
+		if (!contents)
+			return error_errno(-ENOMEM, "describing the model");
+		memcpy(contents, constants, cut->spill_offset);
+	}
+	if (cut->spill_size)
+		desc->args.regions[cut->spill_region] = (struct accelq_region_desc){
+			.data = (uintptr_t)contents, .size = size, .kind = ACCELQ_REGION_SCRATCH
+		};
+	err = load_calls(device, dpu, desc, list_cut(cut), cut->n_calls, program);
+	free(contents);
+	return err;
+}
+
 /* Layers pass their data through memory, so they need no stubs. */
 static struct accelq_call_desc *list_layers(const struct model_dpu *dpu)
 {
@@ -220,9 +234,7 @@ int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
 	if (err)
 		return err;
 
-	desc.args.regions[cut->spill_region].kind = ACCELQ_REGION_SCRATCH;
-	desc.args.regions[cut->spill_region].size = cut->spill_size;
-	err = load_calls(device, dpu, &desc, list_cut(cut), cut->n_calls, program);
+	err = load_cut(device, dpu, &desc, cut, program);
 	cut_free(cut);
 	return err;
 }

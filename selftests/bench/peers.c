@@ -6,14 +6,13 @@
 #include <sys/ioctl.h>
 
 #include "bench.h"
-#include "libsched/dpu/cut.h"
+#include "libsched/dpu/request.h"
 #include "libsched/base/error.h"
 #include "libsched/model/file.h"
 #include "peers/abi.h"
 
 #define CLOCK_MHZ 300
 #define CALL_LIMIT_US 2000
-#define SPILL_REGION (PEER_REGIONS - 1)
 
 static int fd;
 static bool urgent;
@@ -60,6 +59,9 @@ static void allocate_regions(const struct model_dpu *dpu, bool own, struct peer_
 	for (unsigned int r = 0; r < PEER_REGIONS; r++) {
 		const struct model_region *region = &dpu->regions[r];
 
+		/* The workspace is there already if it ends in a spill area. */
+		if (!own && bases->used >> r & 1)
+			continue;
 		if (region->roles && own == !!(region->roles & (MODEL_INPUTS | MODEL_OUTPUTS))) {
 			bases->address[r] = allocate(region->size, region->data);
 			bases->used |= 1U << r;
@@ -112,17 +114,11 @@ static void stock_wait(unsigned int first, unsigned int count)
 
 static struct cut *cut_network(const struct model_dpu *dpu, unsigned int call_us)
 {
-	struct cut_request request = { .fingerprint = dpu->fingerprint,
-				       .words = dpu->code.words,
-				       .n_words = dpu->code.n_words,
-				       .spill_region = SPILL_REGION,
-				       .budget = (uint64_t)call_us * CLOCK_MHZ,
-				       .limit = (uint64_t)CALL_LIMIT_US * CLOCK_MHZ };
+	struct cut_request request = dpu_cut_request(dpu);
 	struct cut *cut;
 
-	for (unsigned int r = 0; r < PEER_REGIONS; r++)
-		if (dpu->regions[r].roles & MODEL_CONST)
-			request.const_regions |= 1U << r;
+	request.budget = (uint64_t)call_us * CLOCK_MHZ;
+	request.limit = (uint64_t)CALL_LIMIT_US * CLOCK_MHZ;
 	if (cut_stream(&request, &cut))
 		errx(1, "%s", error_get());
 	return cut;
@@ -149,8 +145,13 @@ static struct peer_call *upload_calls(const struct model_dpu *dpu, unsigned int 
 		calls[i].run = upload(call->work.words, call->work.n_words);
 		calls[i].save = upload(call->save.words, call->save.n_words);
 	}
-	job->bases.address[SPILL_REGION] = allocate(cut->spill_size, NULL);
-	job->bases.used |= cut->spill_size ? 1U << SPILL_REGION : 0;
+	if (dpu->regions[cut->spill_region].data)
+		errx(1, "the peers cannot keep the spill area behind the weights");
+	if (cut->spill_size) {
+		job->bases.address[cut->spill_region] =
+			allocate(cut->spill_offset + cut->spill_size, NULL);
+		job->bases.used |= 1U << cut->spill_region;
+	}
 	cut_free(cut);
 	return calls;
 }

@@ -204,11 +204,11 @@ static void set_regions(struct rig *rig, const struct model_dpu *dpu, const stru
 
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		sizes[r] = dpu->regions[r].roles ? dpu->regions[r].size : 0;
-	sizes[plan->cut->spill_region] = plan->cut->spill_size;
+	sizes[plan->cut->spill_region] = plan->cut->spill_offset + plan->cut->spill_size;
 	rig_set_regions(rig, sizes);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		if (dpu->regions[r].data && sizes[r])
-			memcpy(rig->regions[r].data, dpu->regions[r].data, sizes[r]);
+			memcpy(rig->regions[r].data, dpu->regions[r].data, dpu->regions[r].size);
 }
 
 void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,

@@ -14,8 +14,8 @@ static int check_request(struct stream *s)
 	if (why)
 		return error_set(-ENOEXEC, "fingerprint 0x%016" PRIx64 ": %s", request->fingerprint,
 				 why);
-	if (request->spill_region >= DPU_REGIONS)
-		return error_set(-EINVAL, "no region is free for the spill area");
+	if (request->spill_region >= DPU_REGIONS || request->spill_offset > CUT_MAX_SPILL_OFFSET)
+		return error_set(-ENOEXEC, "no region has room for the spill area");
 	if (request->n_words > CUT_MAX_WORDS)
 		return error_set(-EFBIG, "the code is too large: the limit is %d MiB",
 				 CUT_MAX_WORDS >> 18);
@@ -68,6 +68,7 @@ static int write_calls(struct stream *s, const struct plan *plan, struct cut *cu
 
 	cut->uncut_cycles = s->cycles[BUDGET];
 	cut->spill_region = s->request->spill_region;
+	cut->spill_offset = s->request->spill_offset;
 	cut->n_calls = plan->n_calls > 1 ? plan->n_calls : 1;
 	cut->calls = calloc(cut->n_calls, sizeof(*cut->calls));
 	if (!cut->calls)

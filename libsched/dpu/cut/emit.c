@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Writes the calls and stubs of a plan, each a start that is complete by itself. */
+/*
+ * Writes the calls and stubs of a plan, each a start that is complete by itself, and that has only
+ * the vendor's shapes of isa/shape.h.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,8 +26,8 @@ struct emitter {
 	uint32_t last[DPU_ENGINES];
 	unsigned int locked; /* engines whose own token is taken */
 	unsigned int in_force; /* INIT slots */
-	uint32_t last_restore;
-	unsigned int unordered; /* engines that have yet to wait for that LOAD */
+	uint32_t barrier; /* the latest */
+	unsigned int unordered; /* engines that have yet to wait for that barrier */
 };
 
 static void begin_piece(struct emitter *e)
@@ -84,12 +87,26 @@ static void put(struct emitter *e, const uint32_t *code, unsigned int words, uns
 	e->locked = (e->locked | (dpdon & BIT(engine))) & ~dpdby;
 }
 
-static void put_xfer(struct emitter *e, enum dpu_engine engine, const struct dpu_xfer *x,
+/* The instruction takes and returns its engine's own token, and also waits for @dpdon. */
+static void put_new(struct emitter *e, const struct dpu_insn *insn, unsigned int dpdon)
+{
+	const struct dpu_target *target = &e->stream->target;
+	unsigned int engine = dpu_format(target, insn->opcode)->engine, words;
+	uint32_t code[DPU_MAX_INSN_WORDS];
+	const char *why = dpu_encode(target, insn, code, &words);
+
+	if (!why)
+		put(e, code, words, engine, dpdon | BIT(engine), BIT(engine));
+	else if (!e->err)
+		e->err = error_set(-ENOEXEC, "a transfer of the code cannot be repeated: %s", why);
+}
+
+static void put_xfer(struct emitter *e, enum dpu_opcode opcode, const struct dpu_xfer *x,
 		     unsigned int dpdon)
 {
-	bool load = engine == DPU_ENGINE_LOAD;
+	bool load = opcode == DPU_LOAD;
 	const struct dpu_insn insn = {
-		.opcode = load ? DPU_LOAD : DPU_SAVE,
+		.opcode = opcode,
 		.bank_id = x->bank,
 		.bank_addr = x->line,
 		.reg_id = x->region,
@@ -99,14 +116,69 @@ static void put_xfer(struct emitter *e, enum dpu_engine engine, const struct dpu
 		.jump_read = load ? x->step : x->line_step,
 		.jump_write = load ? x->line_step : x->step,
 	};
-	uint32_t code[DPU_MAX_INSN_WORDS];
-	unsigned int words;
-	const char *why = dpu_encode(&e->stream->target, &insn, code, &words);
 
-	if (!why)
-		put(e, code, words, engine, dpdon | BIT(engine), BIT(engine));
-	else if (!e->err)
-		e->err = error_set(-ENOEXEC, "a transfer of the code cannot be repeated: %s", why);
+	put_new(e, &insn, dpdon);
+}
+
+/* Every start of the vendor's begins with a LOAD. This is one that changes nothing live. */
+static void put_lead(struct emitter *e, const struct stubs *stubs)
+{
+	const struct dpu_xfer filler = stubs_filler(e->stream, stubs->spare);
+
+	put_xfer(e, DPU_LOAD, &filler, 0);
+}
+
+/*
+ * The vendor's SAVEs wait for one engine at most, and never for a LOAD, but its ELEWs wait for any.
+ * So this ELEW of one line waits for all that the piece holds so far, and others wait for the ELEW.
+ * It adds the two halves of a line. The sum goes to the spare line, or else back where it came from.
+ */
+static void put_barrier(struct emitter *e, const struct stubs *stubs)
+{
+	const struct dpu_target *t = &e->stream->target;
+	struct dpu_place from = { 0 }, to = from;
+	unsigned int dpdon = 0;
+
+	if (stubs->spare.bank < t->image_banks) {
+		to = stubs->spare;
+		from.bank = (to.bank + t->rows) % t->image_banks;
+	}
+	for (unsigned int engine = 0; engine < DPU_ENGINES; engine++) {
+		if (e->locked & BIT(engine))
+			give(e, e->last[engine], engine);
+		/* If it already gives one, an earlier instruction of the ELEW's engine waits for it. */
+		if (engine != DPU_ENGINE_MISC && e->last[engine] != NONE &&
+		    give(e, e->last[engine], DPU_ENGINE_MISC))
+			dpdon |= BIT(engine);
+	}
+	e->locked = 0;
+
+	for (uint32_t id = 0; id < BARRIER_OPERANDS; id++)
+		put_new(e,
+			&(struct dpu_insn){ .opcode = DPU_ELEWINIT,
+					    .id = id,
+					    .bank_id_in = from.bank,
+					    .jump_read = 1,
+					    .shift_read = 1 },
+			0);
+	put_new(e,
+		&(struct dpu_insn){ .opcode = DPU_ELEW,
+				    .num = BARRIER_OPERANDS,
+				    .bank_id_out = to.bank,
+				    .bank_addr_out = to.line },
+		dpdon);
+	e->barrier = e->last[DPU_ENGINE_MISC];
+	e->unordered = ~BIT(DPU_ENGINE_MISC);
+}
+
+/* Returns the token that the engine's next instruction must take to come after the barrier. */
+static unsigned int pass_barrier(struct emitter *e, unsigned int engine)
+{
+	if (!(e->unordered & BIT(engine)))
+		return 0;
+	e->unordered &= ~BIT(engine);
+	give(e, e->barrier, engine);
+	return BIT(DPU_ENGINE_MISC);
 }
 
 static void put_copy(struct emitter *e, const struct insn *insn, unsigned int dpdon,
@@ -126,14 +198,10 @@ static void put_restore(struct emitter *e, const struct stubs *stubs)
 		if (t->verbatim)
 			put_copy(e, &s->insns[t->insn], BIT(DPU_ENGINE_LOAD), BIT(DPU_ENGINE_LOAD));
 		else
-			put_xfer(e, DPU_ENGINE_LOAD, &x, 0);
+			put_xfer(e, DPU_LOAD, &x, 0);
 	}
 	for (uint32_t i = 0; i < stubs->n_spills; i++)
-		put_xfer(e, DPU_ENGINE_LOAD, &stubs->spills[i], 0);
-
-	e->last_restore = e->last[DPU_ENGINE_LOAD];
-	if (e->last_restore != NONE)
-		e->unordered = ~BIT(DPU_ENGINE_LOAD);
+		put_xfer(e, DPU_LOAD, &stubs->spills[i], 0);
 }
 
 /* The tokens that @insn takes from other engines in a piece that begins at point @first. */
@@ -157,14 +225,11 @@ static unsigned int take_tokens(struct emitter *e, const struct insn *insn, uint
 		if (dpdon & BIT(engine))
 			give(e, e->placed[insn->giver[engine]], insn->engine);
 
-	/* A token from any later LOAD also waits for the restore. */
-	if (dpdon & BIT(DPU_ENGINE_LOAD))
+	/* Whatever gives a token comes after the barrier, and so then does its taker. */
+	if (dpdon)
 		e->unordered &= ~own;
-	if (works && e->unordered & own) {
-		give(e, e->last_restore, insn->engine);
-		dpdon |= BIT(DPU_ENGINE_LOAD);
-		e->unordered &= ~own;
-	}
+	else if (works || insn->dpdby & ~own)
+		dpdon = pass_barrier(e, insn->engine);
 
 	/* The cut may have split a run that shares one turn of its engine's own token. */
 	if (!(e->locked & own) && (works || insn->dpdon || insn->dpdby))
@@ -177,6 +242,28 @@ static bool is_idle_init(const struct insn *insn, uint32_t end)
 {
 	return insn->kind == DPU_OP_INIT && insn->slot >= 0 && insn->user >= end &&
 	       insn->dpdon == insn->dpdby && !(insn->dpdon & ~BIT(insn->engine));
+}
+
+static bool begins_with_load(const struct stream *s, uint32_t first, uint32_t end)
+{
+	while (first < end && is_idle_init(&s->insns[first], end))
+		first++;
+	return first < end && s->insns[first].kind == DPU_OP_LOAD;
+}
+
+/* Only the second SAVE of a pair uses the second port, so one that has lost its first does not. */
+static void put_lone_save(struct emitter *e, const struct insn *insn, unsigned int dpdon)
+{
+	const struct stream *s = e->stream;
+	uint32_t code[DPU_MAX_INSN_WORDS];
+	struct dpu_insn save;
+	unsigned int words;
+
+	/* The scan has decoded these words, so neither step fails. */
+	dpu_decode(&s->target, s->request->words + insn->word, insn->words, &save, &words);
+	save.hp_id = 0;
+	dpu_encode(&s->target, &save, code, &words);
+	put(e, code, words, insn->engine, dpdon, insn->dpdby);
 }
 
 static void put_work(struct emitter *e, uint32_t first, uint32_t end)
@@ -199,31 +286,31 @@ static void put_work(struct emitter *e, uint32_t first, uint32_t end)
 			e->in_force |= BIT(insn->slot);
 		dpdon = take_tokens(e, insn, first);
 		e->placed[i] = e->cut->n_words;
-		put_copy(e, insn, dpdon, insn->dpdby);
+		if (insn->kind == DPU_OP_SAVE && dpdon & ~insn->dpdon & BIT(DPU_ENGINE_SAVE))
+			put_lone_save(e, insn, dpdon);
+		else
+			put_copy(e, insn, dpdon, insn->dpdby);
 	}
 }
 
-/* Ends the piece with @n SAVEs, the first of which waits for every engine. */
-static void end_piece(struct emitter *e, struct cut_piece *piece, const struct dpu_xfer *spills,
-		      uint32_t n)
+/* END waits only for SAVEs, so a piece ends with the spills or else with a SAVE of one line. */
+static void end_piece(struct emitter *e, struct cut_piece *piece, const struct stubs *stubs,
+		      bool spills)
 {
-	const struct dpu_xfer marker = stubs_marker(e->stream);
-	unsigned int dpdon = 0;
+	const struct dpu_xfer filler = stubs_filler(e->stream, (struct dpu_place){ 0 });
+	const struct dpu_xfer *saves = spills ? stubs->spills : &filler;
 
-	for (unsigned int engine = 0; engine < DPU_ENGINES; engine++) {
-		if (e->locked & BIT(engine))
-			give(e, e->last[engine], engine);
-		/* If it already gives one, an earlier SAVE waits for it. */
-		if (engine != DPU_ENGINE_SAVE && e->last[engine] != NONE &&
-		    give(e, e->last[engine], DPU_ENGINE_SAVE))
-			dpdon |= BIT(engine);
-	}
-	put_xfer(e, DPU_ENGINE_SAVE, n ? spills : &marker, dpdon);
-	for (uint32_t i = 1; i < n; i++)
-		put_xfer(e, DPU_ENGINE_SAVE, &spills[i], 0);
+	put_barrier(e, stubs);
+	for (uint32_t i = 0; i < (spills ? stubs->n_spills : 1); i++)
+		put_xfer(e, DPU_SAVE, &saves[i], pass_barrier(e, DPU_ENGINE_SAVE));
 	append(e, &(uint32_t){ DPU_END_WORD }, 1);
 	piece->n_words = e->cut->n_words - e->begin;
 	begin_piece(e);
+}
+
+static bool is_empty(const struct emitter *e)
+{
+	return e->cut->n_words == e->begin;
 }
 
 /* @stubs is at the call's first point, and is left at its end. */
@@ -233,14 +320,21 @@ static void put_call(struct emitter *e, struct cut_call *call, struct stubs *stu
 	uint32_t first = stubs->point;
 
 	put_restore(e, stubs);
-	if (!fused && e->last_restore != NONE)
-		end_piece(e, &call->restore, NULL, 0);
+	if (!fused && !is_empty(e))
+		end_piece(e, &call->restore, stubs, false);
 
+	if (is_empty(e) && !begins_with_load(e->stream, first, end))
+		put_lead(e, stubs);
+	if (!is_empty(e))
+		put_barrier(e, stubs);
 	put_work(e, first, end);
 	stubs_seek(stubs, end);
-	end_piece(e, &call->work, stubs->spills, fused ? stubs->n_spills : 0);
-	if (!fused && stubs->n_spills)
-		end_piece(e, &call->save, stubs->spills, stubs->n_spills);
+	end_piece(e, &call->work, stubs, fused && stubs->n_spills);
+
+	if (!fused && stubs->n_spills) {
+		put_lead(e, stubs);
+		end_piece(e, &call->save, stubs, true);
+	}
 
 	if (stubs->spill_size > e->cut->spill_size)
 		e->cut->spill_size = stubs->spill_size;
@@ -261,6 +355,7 @@ int plan_emit(struct stream *s, const struct plan *plan, struct cut *cut)
 	/* The planner has been to all of these points within its allowance. */
 	s->effort = INT64_MAX;
 
+	stubs_seek(stubs, 0);
 	begin_piece(&e);
 	for (uint32_t k = 0; !e.err && k < plan->n_calls; k++)
 		put_call(&e, &cut->calls[k], stubs, plan->calls[k].end);

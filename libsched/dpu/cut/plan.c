@@ -55,8 +55,8 @@ struct planner {
 	uint8_t *zoomed; /* of each instruction */
 	struct reload_time *reload_times; /* the latest, of each transfer */
 	struct trial *trials; /* of each clock */
-	/* At most what a piece's ending adds to it, and the INITs that it repeats. */
-	uint64_t ending[CLOCKS], inits[CLOCKS];
+	/* At most what emit.c adds: to begin a stub, to begin a call, and to end either. */
+	uint64_t lead[CLOCKS], opening[CLOCKS], ending[CLOCKS];
 	struct candidate *candidates;
 	size_t n_candidates, capacity;
 };
@@ -88,14 +88,29 @@ static void add_xfer(uint64_t sum[CLOCKS], enum dpu_kind kind, const struct dpu_
 	add_op(sum, &op);
 }
 
+static void add_barrier(uint64_t sum[CLOCKS])
+{
+	for (int i = 0; i < BARRIER_OPERANDS; i++)
+		add_op(sum, &(struct dpu_op){ .kind = DPU_OP_INIT });
+	add_op(sum, &(struct dpu_op){ .kind = DPU_OP_ELEW,
+				      .elew.operands = BARRIER_OPERANDS,
+				      .out = { .pixels = 1, .lines = 1 } });
+}
+
 static void time_overheads(struct planner *p)
 {
-	const struct dpu_xfer marker = stubs_marker(p->stream);
+	const struct dpu_xfer filler = stubs_filler(p->stream, (struct dpu_place){ 0 });
 
-	add_xfer(p->ending, DPU_OP_SAVE, &marker);
-	add_op(p->ending, &(struct dpu_op){ .kind = DPU_OP_END });
+	add_xfer(p->lead, DPU_OP_LOAD, &filler);
+
+	add_xfer(p->opening, DPU_OP_LOAD, &filler);
+	add_barrier(p->opening);
 	for (int slot = 0; slot < DPU_INIT_SLOTS; slot++)
-		add_op(p->inits, &(struct dpu_op){ .kind = DPU_OP_INIT });
+		add_op(p->opening, &(struct dpu_op){ .kind = DPU_OP_INIT });
+
+	add_barrier(p->ending);
+	add_xfer(p->ending, DPU_OP_SAVE, &filler);
+	add_op(p->ending, &(struct dpu_op){ .kind = DPU_OP_END });
 }
 
 static void add_reload(const struct planner *p, uint64_t sum[CLOCKS], const struct reload *reload)
@@ -122,7 +137,7 @@ static void time_stubs(const struct planner *p, const struct stubs *stubs, struc
 	}
 	for (int c = 0; c < CLOCKS && !p->stream->request->fused; c++) {
 		to->restore[c] += to->restore[c] ? p->ending[c] : 0;
-		to->save[c] += to->save[c] ? p->ending[c] : 0;
+		to->save[c] += to->save[c] ? p->lead[c] + p->ending[c] : 0;
 	}
 	p->stream->effort -= stubs->n_reloads + 2 * stubs->n_spills;
 }
@@ -231,7 +246,7 @@ static uint64_t call_time(const struct planner *p, enum clock c, const struct ca
 {
 	uint64_t restore = p->stream->request->fused ? from->restore[c] : 0;
 
-	return restore + p->inits[c] + work + p->ending[c] + to->save[c];
+	return restore + p->opening[c] + work + p->ending[c] + to->save[c];
 }
 
 /* Offers the call from @from to @to, whose own instructions take @work. Returns how late it is. */

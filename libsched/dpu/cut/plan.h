@@ -4,6 +4,9 @@
 
 #include "libsched/dpu/cut/stream.h"
 
+/* The ELEW that makes engines wait for each other adds this many operands. */
+#define BARRIER_OPERANDS 2
+
 struct planned_call {
 	uint32_t end; /* the point after its last instruction */
 	bool late; /* with its save stub it takes too long, or the next restore stub does */

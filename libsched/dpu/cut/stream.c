@@ -66,18 +66,32 @@ static void pair_init(const struct stream *s, struct scan *scan, struct insn *in
 		s->insns[insn->init].user = s->n_insns;
 }
 
-/* The LOAD that undoes a SAVE. It leaves out a partly saved line, whose rest it would zero. */
+/*
+ * Returns the LOAD that undoes a SAVE. It leaves out a partly saved line, whose rest it would zero.
+ * It has no pixels if it would then skip lines between them, which the vendor's LOADs never do.
+ */
 static struct dpu_xfer reverse_save(const struct dpu_xfer *save, unsigned int line_bytes)
 {
 	struct dpu_xfer load = *save;
 
 	load.lines = save->channels / line_bytes;
+	load.line_step = load.lines;
 	load.channels = load.lines * line_bytes;
 	load.bytes = load.channels;
 	if (save->mode != DPU_XFER_COPY || !load.lines ||
-	    (save->pixels > 1 && (save->step < save->bytes || save->line_step < save->lines)))
+	    (save->pixels > 1 && (save->step < save->bytes || save->line_step != load.lines)))
 		load.pixels = 0;
 	return load;
+}
+
+/* The verifier cannot refuse this, since to it the spill area is a part of the region. */
+static int in_spill_area(const struct stream *s, const struct dpu_ddr_range *ddr)
+{
+	if (!s->request->spill_offset)
+		return error_set(-ENOEXEC, "instruction %u uses region %u, which the model lacks",
+				 s->n_insns, ddr->region);
+	return error_set(-ENOEXEC, "instruction %u: %s outside its region", s->n_insns,
+			 ddr->write ? "SAVE writes" : "LOAD reads");
 }
 
 static int add_transfer(struct stream *s, struct scan *scan, const struct dpu_op *op)
@@ -93,9 +107,8 @@ static int add_transfer(struct stream *s, struct scan *scan, const struct dpu_op
 
 	if (!dpu_op_ddr(op, &t->ddr))
 		t->ddr = (struct dpu_ddr_range){ 0 };
-	else if (t->ddr.region == s->request->spill_region)
-		return error_set(-ENOEXEC, "instruction %u uses region %u, which the model lacks",
-				 s->n_insns, t->ddr.region);
+	else if (t->ddr.region == s->request->spill_region && t->ddr.hi > s->request->spill_offset)
+		return in_spill_area(s, &t->ddr);
 
 	if (op->kind == DPU_OP_LOAD) {
 		t->verbatim =

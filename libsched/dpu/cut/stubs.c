@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "isa/shape.h"
 #include "libsched/dpu/cut/stubs.h"
 
-/* The most lines between a transfer's pixels that both instruction sets can encode. */
-#define MAX_LINE_STEP 256
+/*
+ * A half-made layer leaves short runs of live lines, and the vendor's transfers never skip lines.
+ * Moving a gap of up to this many lines along with the runs is cheaper than another instruction.
+ */
+#define MAX_GAP 16
+
+/* The spill area's lines start at a multiple of this, so that bursts are aligned. */
+#define SPILL_ALIGN 64
 
 struct stubs *stubs_create(struct stream *s)
 {
@@ -15,8 +23,8 @@ struct stubs *stubs_create(struct stream *s)
 	stubs->stream = s;
 	stubs->sources = calloc(s->n_transfers + 1, sizeof(*stubs->sources));
 	stubs->reloads = calloc(s->n_transfers + 1, sizeof(*stubs->reloads));
-	/* At worst every other line is a run of its own. */
-	stubs->spills = reallocarray(NULL, (size_t)s->target.image_banks * DPU_BANK_LINES / 2,
+	/* Every spill but a bank's last is long, or has a long gap after it. */
+	stubs->spills = reallocarray(NULL, (size_t)s->target.image_banks * DPU_BANK_LINES / MAX_GAP,
 				     sizeof(*stubs->spills));
 	if (stubs->sources && stubs->reloads && stubs->spills)
 		return stubs;
@@ -163,110 +171,100 @@ struct dpu_xfer stubs_reload(const struct stream *s, const struct reload *reload
 	return x;
 }
 
-/* The pieces of @span, side by side at @addr in the spill area. */
-static struct dpu_xfer spill_xfer(const struct stream *s, const struct dpu_span *span,
+/* Moves @lines lines from @place on, each as a pixel, to or from @addr in the spill region. */
+static struct dpu_xfer spill_xfer(const struct stream *s, struct dpu_place place, uint32_t lines,
 				  uint32_t addr)
 {
-	uint32_t bytes = span->lines * s->target.line_bytes;
-
 	return (struct dpu_xfer){
 		.mode = DPU_XFER_COPY,
 		.region = s->request->spill_region,
-		.bank = span->bank,
-		.pixels = span->count,
-		.channels = bytes,
-		.line = span->line,
-		.line_step = span->step,
-		.lines = span->lines,
+		.bank = place.bank,
+		.pixels = lines,
+		.channels = s->target.line_bytes,
+		.line = place.line,
+		.line_step = 1,
+		.lines = 1,
 		.addr = addr,
-		.step = bytes,
-		.bytes = bytes,
+		.step = s->target.line_bytes,
+		.bytes = s->target.line_bytes,
 	};
 }
 
-struct dpu_xfer stubs_marker(const struct stream *s)
+static uint32_t first_spill_line(const struct stream *s)
 {
-	return spill_xfer(s, &(struct dpu_span){ .lines = 1, .step = 1, .count = 1 }, 0);
+	return roundup(s->request->spill_offset, SPILL_ALIGN);
 }
 
-static void add_spill(struct stubs *stubs, const struct dpu_span *span)
+struct dpu_xfer stubs_filler(const struct stream *s, struct dpu_place place)
 {
-	struct dpu_xfer *x = &stubs->spills[stubs->n_spills++];
-
-	*x = spill_xfer(stubs->stream, span, stubs->spill_size);
-	stubs->spill_size += x->pixels * x->bytes;
+	return spill_xfer(s, place, 1, first_spill_line(s));
 }
 
-static void spill_runs(struct stubs *stubs, const struct dpu_span *runs)
+static void spill_lines(struct stubs *stubs, unsigned int bank, uint32_t line, uint32_t end)
 {
-	struct dpu_span part = { .bank = runs->bank, .lines = 1, .step = 1 };
+	const struct stream *s = stubs->stream;
 
-	if (runs->count > 1) {
-		add_spill(stubs, runs);
-		return;
-	}
-	/* A lone run may be too long for one pixel, so each of its lines is one. */
-	for (uint32_t done = 0; done < runs->lines; done += part.count) {
-		part.line = runs->line + done;
-		part.count =
-			runs->lines - done < DPU_MAX_PIXELS ? runs->lines - done : DPU_MAX_PIXELS;
-		add_spill(stubs, &part);
-	}
-}
+	while (line < end) {
+		/* The vendor's LOADs are longer than its SAVEs, so this suits both. */
+		uint32_t lines = MIN(end - line, dpu_shape_max_pixels(&s->target, false, bank));
 
-/* A half-made layer leaves equal runs at equal distances, which one instruction can move. */
-static void add_run(struct stubs *stubs, struct dpu_span *runs, uint32_t line, uint32_t lines)
-{
-	if (runs->count == 1)
-		runs->step = line - runs->line;
-	if (lines == runs->lines && runs->step <= MAX_LINE_STEP &&
-	    line == runs->line + runs->count * runs->step) {
-		runs->count++;
-		return;
+		stubs->spills[stubs->n_spills++] =
+			spill_xfer(s, (struct dpu_place){ bank, line }, lines,
+				   s->request->spill_offset + stubs->spill_size);
+		stubs->spill_size += lines * s->target.line_bytes;
+		line += lines;
 	}
-	spill_runs(stubs, runs);
-	runs->line = line;
-	runs->lines = lines;
-	runs->count = 1;
 }
 
 static void spill_bank(struct stubs *stubs, unsigned int bank)
 {
-	struct dpu_span runs = { .bank = bank };
-	uint64_t in_run = 0;
-	uint32_t start = 0;
+	uint32_t start = 0, end = 0;
 
 	for (unsigned int w = 0; w < BANK_WORDS; w++) {
 		unsigned int word = bank * BANK_WORDS + w;
 		uint64_t lines = stubs->live[word] & stubs->computed[word];
 
-		for (uint64_t edges = lines ^ (lines << 1 | in_run); edges; edges &= edges - 1) {
-			uint32_t line = w * 64 + __builtin_ctzll(edges);
+		while (lines) {
+			uint64_t after = lines + (lines & -lines);
+			uint32_t line = w * 64 + __builtin_ctzll(lines);
 
-			if (in_run)
-				add_run(stubs, &runs, start, line - start);
-			start = line;
-			in_run ^= 1;
-			stubs->stream->effort--;
+			if (!end || line - end > MAX_GAP) {
+				spill_lines(stubs, bank, start, end);
+				start = line;
+			}
+			end = w * 64 + (after ? __builtin_ctzll(after) : 64);
+			lines &= after;
+			stubs->stream->effort -= 2;
 		}
 	}
-	if (in_run)
-		add_run(stubs, &runs, start, DPU_BANK_LINES - start);
-	spill_runs(stubs, &runs);
+	spill_lines(stubs, bank, start, end);
 }
 
 static void find_spills(struct stubs *stubs)
 {
-	const struct dpu_target *t = &stubs->stream->target;
+	const struct stream *s = stubs->stream;
+	const struct dpu_target *t = &s->target;
 	uint64_t stranded = 0;
 
 	stubs->n_spills = 0;
-	stubs->spill_size = t->line_bytes;
+	stubs->spill_size = first_spill_line(s) - s->request->spill_offset + t->line_bytes;
 	for (unsigned int bank = 0; bank < t->image_banks; bank++)
 		spill_bank(stubs, bank);
 	for (unsigned int w = t->image_banks * BANK_WORDS; w < t->banks * BANK_WORDS; w++)
 		stranded |= stubs->live[w] & stubs->computed[w];
 	stubs->possible = !stranded;
+}
+
+static void find_spare(struct stubs *stubs)
+{
+	for (unsigned int w = 0; w < stubs->stream->target.banks * BANK_WORDS; w++) {
+		if (~stubs->live[w]) {
+			stubs->spare.bank = w / BANK_WORDS;
+			stubs->spare.line = w % BANK_WORDS * 64 + __builtin_ctzll(~stubs->live[w]);
+			return;
+		}
+	}
+	stubs->possible = false;
 }
 
 void stubs_seek(struct stubs *stubs, uint32_t point)
@@ -275,5 +273,6 @@ void stubs_seek(struct stubs *stubs, uint32_t point)
 		step(stubs, &stubs->stream->insns[stubs->point]);
 	find_reloads(stubs);
 	find_spills(stubs);
+	find_spare(stubs);
 	stubs->stream->effort -= SET_WORDS / 4;
 }

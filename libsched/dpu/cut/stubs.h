@@ -15,11 +15,14 @@ struct stubs {
 	/* The restore stub runs these in order, then loads the spills. Later ones overwrite. */
 	struct reload *reloads;
 	uint32_t n_reloads;
-	/* Live lines that are not in DDR. The spill area's first line is left to stubs_marker(). */
+	/* These cover the live lines that are not in DDR, and the short gaps between them. */
 	struct dpu_xfer *spills;
 	uint32_t n_spills;
 	uint32_t spill_size;
-	bool possible; /* false if a spill would have to read a bank that SAVE cannot */
+	/* This line is not live. It lies in an image bank, unless all lines of those are live. */
+	struct dpu_place spare;
+	/* This is false if no line is spare, or a spill would read a bank that SAVE cannot. */
+	bool possible;
 
 	/* private: */
 	struct stream *stream;
@@ -42,7 +45,7 @@ void stubs_seek(struct stubs *stubs, uint32_t point);
 
 struct dpu_xfer stubs_reload(const struct stream *s, const struct reload *reload);
 
-/* The SAVE of one line that ends a piece which has nothing to spill. */
-struct dpu_xfer stubs_marker(const struct stream *s);
+/* Moves one line to or from the spill area's first line, whose contents mean nothing. */
+struct dpu_xfer stubs_filler(const struct stream *s, struct dpu_place place);
 
 #endif

@@ -2,8 +2,10 @@
 /* The cutter on streams that no compiler would write. */
 #include <errno.h>
 
+#include "libsched/dpu/request.h"
 #include "selftests/harness/lib/stream.h"
 #include "selftests/harness/netgen/netgen.h"
+#include "selftests/libsched/cutter/fill.h"
 #include "selftests/libsched/cutter/sim.h"
 #include "selftests/harness/lib/refused.h"
 
@@ -309,7 +311,7 @@ TEST_F(streams, only_what_ddr_lacks_is_spilled)
 	/* The source of the LOAD is overwritten. */
 	stream_init(&self->stream, NETGEN_B4096);
 	add(self, transfer(self, DPU_LOAD, 0, 1000, 1));
-	add(self, transfer(self, DPU_SAVE, 0, 500, 2));
+	add(self, transfer(self, DPU_SAVE, 0, 500, 1));
 	calls = cut_while_live(self, 0);
 	ASSERT_TRUE(calls);
 	/* The lines that did it are in DDR; the rest, and the first line of the area, are not. */
@@ -323,6 +325,111 @@ TEST_F(streams, only_what_ddr_lacks_is_spilled)
 	calls = cut_while_live(self, 0);
 	ASSERT_TRUE(calls);
 	EXPECT_LT(calls[1].restore.cycles, 1024u);
+}
+
+/* Loads every line of the image banks, and much later saves a part of each. */
+static void make_full_banks(FIXTURE_DATA(streams) * s, uint64_t fingerprint)
+{
+	const uint32_t lines = 512;
+
+	stream_init(&s->stream, fingerprint);
+	for (int save = 0; save < 2; save++) {
+		for (uint32_t n = 0; n < s->stream.target.image_banks * DPU_BANK_LINES / lines;
+		     n++) {
+			struct dpu_insn insn = transfer(s, save ? DPU_SAVE : DPU_LOAD,
+							n * lines / DPU_BANK_LINES, lines, 1);
+
+			insn.bank_addr = n * lines % DPU_BANK_LINES;
+			insn.reg_id = save ? WORKSPACE : 0;
+			insn.ddr_addr = n * lines;
+			/* One byte of each line keeps the SAVEs apart in the workspace. */
+			if (save) {
+				insn.channel = 1;
+				insn.jump_write = 1;
+			}
+			add(s, insn);
+		}
+		/* These take so long that cuts must fall among them. */
+		for (int i = 0; !save && i < 400; i++) {
+			struct dpu_insn wait =
+				transfer(s, DPU_LOAD, s->stream.target.bias_bank, 1, 1);
+
+			wait.channel = 200 * s->stream.target.line_bytes;
+			add(s, wait);
+		}
+	}
+	finish(s);
+}
+
+TEST_F_TIMEOUT(streams, one_that_leaves_no_image_line_free_is_cut_too, TIMEOUT)
+{
+	struct sim *sim = &self->sim;
+
+	for (unsigned int isa = 0; isa < 2; isa++) {
+		make_full_banks(self, netgen_fingerprint(0, isa));
+		ASSERT_FALSE(sim_run_uncut(sim));
+		for (int fused = 0; fused < 2; fused++) {
+			ASSERT_EQ(0, sim_cut(sim, 40000, fused));
+			EXPECT_LE(sim_longest(sim), 40000u);
+			EXPECT_FALSE(sim_check(sim));
+		}
+	}
+}
+
+/* Pairs of SAVEs share one lock and two ports, with so much between them that cuts fall there. */
+TEST_F(streams, a_split_pair_of_saves_uses_one_port)
+{
+	struct stream *stream = &self->stream;
+	struct sim *sim = &self->sim;
+
+	for (unsigned int isa = 0; isa < 2; isa++) {
+		struct dpu_insn save;
+
+		stream_init(stream, netgen_fingerprint(NETGEN_SIZES - 1, isa));
+		stream_put(stream, INSN(LOAD, .length = 512, .channel = 16, .jump_read = 16));
+		stream_put(stream, INSN(LOAD, .dpdby = TOKEN(MISC), .bank_id = 1));
+		stream_put(stream, INSN(ELEWINIT, .jump_read = 1));
+		stream_put(stream, INSN(ELEW, .dpdon = TOKEN(LOAD), .dpdby = TOKEN(SAVE),
+					.bank_id_out = 8, .length = 512));
+		save = transfer(self, DPU_SAVE, 8, 512, 1);
+		for (unsigned int n = 0; n < 6; n++, save.ddr_addr += 512 * 16) {
+			save.hp_id = n % 2;
+			save.dpdon = (n % 2 ? 0 : TOKEN(SAVE)) | (n ? 0 : TOKEN(MISC));
+			save.dpdby = n % 2 ? TOKEN(SAVE) : 0;
+			stream_raw(stream, &save);
+		}
+		finish(self);
+		ASSERT_FALSE(sim_run_uncut(sim));
+		for (int fused = 0; fused < 2; fused++) {
+			ASSERT_EQ(0, sim_cut(sim, fused ? 1500 : 1000, fused));
+			ASSERT_TRUE(sim->vendor_shapes);
+			EXPECT_GE(sim->cut->n_calls, 6u);
+			EXPECT_FALSE(sim_check(sim));
+		}
+	}
+}
+
+/* The verifier is right that END must wait for an INIT that takes a token, so none may be given. */
+TEST_F(streams, the_fuzzers_filling_keeps_a_stream_with_unused_inits_valid)
+{
+	static struct stream code;
+	struct stream *both = &self->stream;
+	struct sim *sim = &self->sim;
+
+	stream_init(&code, NETGEN_B4096);
+	stream_put(&code, INSN(CONVINIT));
+	stream_raw(&code, INSN(ALUINIT));
+	stream_put(&code, INSN(SAVE, .reg_id = WORKSPACE, .bank_id = 5, .length = 3));
+	stream_end(&code);
+	sim_init(sim, NETGEN_B4096, both->code, 0);
+	for (unsigned int r = 0; r <= WORKSPACE; r++)
+		sim->verifier->rule[r] = (struct dpu_region_rule){ REGION_SIZE, true };
+	ASSERT_FALSE(dpu_verify(sim->verifier, code.code, code.words));
+
+	fill_banks(both, code.code, code.words);
+	ASSERT_GT(both->words, 0u);
+	memcpy(both->code + both->words, code.code, code.words * sizeof(*code.code));
+	EXPECT_FALSE(dpu_verify(sim->verifier, both->code, both->words + code.words));
 }
 
 TEST_F(streams, an_invalid_one_is_refused_by_cause)
@@ -347,14 +454,57 @@ TEST_F(streams, an_invalid_one_is_refused_by_cause)
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "writes the constant region 1");
 	sim->request.spill_region = WORKSPACE;
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "uses region 1, which the model lacks");
+	sim->request.spill_offset = 10 * 16 - 1;
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "instruction 0: LOAD reads outside its region");
 	sim->request.spill_region = DPU_REGIONS;
-	REFUSED(sim_cut(sim, 1000, false), -EINVAL, "no region is free");
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "no region has room");
 	sim->request.spill_region = SIM_SPILL_REGION;
 
 	self->stream.code[0] = dpu_with_tokens(self->stream.code[0], 1, 1);
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "a token that was not given");
 	sim->request.fingerprint = 0;
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "fingerprint 0x0000000000000000");
+}
+
+TEST(the_spill_area_gets_a_low_base_and_shares_it_with_no_tensor)
+{
+	enum {
+		C = MODEL_CONST,
+		W = MODEL_WORKSPACE,
+		I = MODEL_INPUTS,
+		O = MODEL_OUTPUTS
+	};
+	static const struct {
+		unsigned int roles[MODEL_REGIONS], region;
+	} layouts[] = {
+		{ { C, W, I, O }, 1 },
+		{ { C, 0, I, O }, 1 },
+		{ { C, W | I | O }, 2 },
+		{ { C, W | I, I, O }, 0 },
+		{ { I, O, C, C, W }, 2 },
+		{ { I, I, I, O }, 4 },
+		{ { I, I, I, I, O, O, O, O }, MODEL_REGIONS },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		unsigned int region = layouts[i].region;
+		struct model_dpu dpu = { 0 };
+		struct cut_request request;
+
+		for (unsigned int r = 0; r < MODEL_REGIONS; r++) {
+			dpu.regions[r].roles = layouts[i].roles[r];
+			dpu.regions[r].size = layouts[i].roles[r] ? 100 + r : 0;
+		}
+		request = dpu_cut_request(&dpu);
+		ASSERT_EQ(region, request.spill_region);
+		if (region == MODEL_REGIONS)
+			continue;
+		EXPECT_EQ(dpu.regions[region].size, request.spill_offset);
+
+		/* No instruction could reach behind the largest region. */
+		dpu.regions[region].size = 512 << 20;
+		EXPECT_NE(region, dpu_cut_request(&dpu).spill_region);
+	}
 }
 
 /* Every line has a LOAD of its own and stays live, so each cut would repeat all of them. */

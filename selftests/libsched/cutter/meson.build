@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 foreach name, suite : {'cut_models': 'test-all', 'cut_streams': []}
-  test(name, executable(name + '_test', name + '_test.c', 'sim.c', verifier_sources,
+  test(name, executable(name + '_test', name + '_test.c', 'fill.c', 'sim.c', verifier_sources,
                         dependencies: [kselftest_dep, host_dep, netgen_dep, stream_dep]),
        protocol: 'tap', suite: suite, timeout: 1800)
 endforeach
 
-executable('cut_fuzz', 'cut_fuzz.c', 'sim.c', code_fuzz_sources, dependencies: fuzz_dep,
-           build_by_default: false)
+executable('cut_fuzz', 'cut_fuzz.c', 'fill.c', 'sim.c', code_fuzz_sources,
+           dependencies: fuzz_dep, build_by_default: false)

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "isa/shape.h"
 #include "libsched/base/error.h"
+#include "libsched/dpu/request.h"
 #include "selftests/harness/netgen/netgen.h"
 #include "selftests/libsched/cutter/sim.h"
 
@@ -39,6 +41,8 @@ void sim_init(struct sim *sim, uint64_t fingerprint, const uint32_t *words, size
 void sim_init_model(struct sim *sim, const struct model_dpu *dpu)
 {
 	sim_init(sim, dpu->fingerprint, dpu->code.words, dpu->code.n_words);
+	sim->request = dpu_cut_request(dpu);
+	sim->request.limit = SIM_LIMIT;
 	sim->dpu = dpu;
 	host_job_init(&sim->before, dpu);
 }
@@ -55,12 +59,25 @@ void sim_fini(struct sim *sim)
 	free(sim->verifier);
 }
 
+static const char *odd_shape(uint64_t fingerprint, const uint32_t *words, size_t n_words)
+{
+	struct dpu_walker walker;
+	struct dpu_target target;
+	uint32_t index;
+
+	return dpu_target_init(&target, fingerprint) ?:
+		       dpu_shape_check(&walker, &target, words, n_words, &index);
+}
+
 int sim_cut(struct sim *sim, uint64_t budget, bool fused)
 {
 	cut_free(sim->cut);
 	sim->cut = NULL;
 	sim->request.budget = budget;
 	sim->request.fused = fused;
+	/* Real and generated networks get no exemption. */
+	sim->vendor_shapes = sim->dpu || !odd_shape(sim->request.fingerprint, sim->request.words,
+						    sim->request.n_words);
 	return cut_stream(&sim->request, &sim->cut);
 }
 
@@ -147,6 +164,17 @@ static bool preempt(struct sim *sim, struct host_job *job, const struct cut_call
 	return true;
 }
 
+static void add_spill_area(const struct sim *sim, struct host_job *job)
+{
+	const struct cut *cut = sim->cut;
+	const struct host_region *before = &sim->before.region[cut->spill_region];
+	int8_t *data =
+		host_job_region(job, cut->spill_region, cut->spill_offset + cut->spill_size, true);
+
+	if (before->size)
+		memcpy(data, before->data, before->size);
+}
+
 const char *sim_run(struct sim *sim, enum sim_schedule schedule)
 {
 	const struct cut *cut = sim->cut;
@@ -154,7 +182,7 @@ const char *sim_run(struct sim *sim, enum sim_schedule schedule)
 	const char *why = NULL;
 
 	copy_job(&job, &sim->before);
-	host_job_region(&job, SIM_SPILL_REGION, cut->spill_size, true);
+	add_spill_area(sim, &job);
 	/* Hazards depend on the code alone, and one schedule runs all of it. */
 	job.skip_hazards = schedule != SIM_ALWAYS;
 	disturb(sim, false);
@@ -182,13 +210,25 @@ uint64_t sim_time(struct sim *sim, const uint32_t *words, size_t n_words)
 	return result.cycles;
 }
 
+const char *sim_verify(struct sim *sim, const struct cut_piece *piece)
+{
+	const char *why;
+
+	if (!piece->n_words)
+		return NULL;
+	why = dpu_verify(sim->verifier, piece->words, piece->n_words);
+	if (why || !sim->vendor_shapes)
+		return why;
+	return odd_shape(sim->request.fingerprint, piece->words, piece->n_words);
+}
+
 static const char *check_piece(struct sim *sim, const struct cut_piece *piece)
 {
 	const char *why;
 
 	if (!piece->n_words)
 		return piece->cycles || piece->limit_cycles ? "an absent stub takes time" : NULL;
-	why = dpu_verify(sim->verifier, piece->words, piece->n_words);
+	why = sim_verify(sim, piece);
 	if (why)
 		return why;
 	if (piece->words[piece->n_words - 1] != DPU_END_WORD)
@@ -226,7 +266,8 @@ const char *sim_check(struct sim *sim)
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		rule[r] = (struct dpu_region_rule){ sim->before.region[r].size,
 						    sim->before.region[r].writable };
-	rule[SIM_SPILL_REGION] = (struct dpu_region_rule){ sim->cut->spill_size, true };
+	rule[sim->cut->spill_region] =
+		(struct dpu_region_rule){ sim->cut->spill_offset + sim->cut->spill_size, true };
 	for (size_t k = 0; !why && k < sim->cut->n_calls; k++)
 		why = check_call(sim, &sim->cut->calls[k]);
 	if (why)

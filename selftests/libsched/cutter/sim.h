@@ -9,7 +9,8 @@
 
 #define SIM_CYCLES_PER_US 300
 #define SIM_LIMIT (2000 * SIM_CYCLES_PER_US)
-#define SIM_SPILL_REGION 7
+/* This is for streams that belong to no subgraph. */
+#define SIM_SPILL_REGION 3
 
 enum sim_schedule {
 	SIM_NEVER,
@@ -31,6 +32,7 @@ struct sim {
 
 	/* private: */
 	unsigned int seed, core;
+	bool vendor_shapes;
 	struct mock_core *cores[2];
 	struct model_file *other;
 	struct host_job other_job;
@@ -48,6 +50,9 @@ int sim_cut(struct sim *sim, uint64_t budget, bool fused);
 /* These return NULL, or what is wrong. */
 const char *sim_run_uncut(struct sim *sim);
 const char *sim_run(struct sim *sim, enum sim_schedule schedule);
+
+/* Returns why the verifier refuses a piece, or which shape it has that the stream itself lacks. */
+const char *sim_verify(struct sim *sim, const struct cut_piece *piece);
 
 /* Verifies every piece, checks its estimates and the limit, and runs the schedules that work. */
 const char *sim_check(struct sim *sim);

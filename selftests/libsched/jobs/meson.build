@@ -13,6 +13,11 @@ endforeach
 executable('fork_test', 'fork_test.c', link_with: app_lib, dependencies: [app_deps, machine_dep],
            install: true, install_dir: tests_dir)
 
+executable('spill_test', 'spill_test.c',
+           link_with: app_lib,
+           dependencies: [app_deps, kselftest_dep, model_dep],
+           install: true, install_dir: tests_dir)
+
 executable('library_test', 'library_test.c',
            dependencies: [rig_dep, uring_dep, dependency('threads')],
            install: true, install_dir: tests_dir)
