@@ -28,8 +28,8 @@
 #define ACCELQ_REASON_SIZE 200
 
 /*
- * One open file may hold fewer objects than this, and each job in flight needs one. Creating
- * another fails with ENOSPC.
+ * One open file may hold fewer objects than this. Each buffer, program, queue, workspace and
+ * binding is one. Creating another fails with ENOSPC.
  */
 #define ACCELQ_MAX_HANDLES 16384
 /*
@@ -101,7 +101,8 @@ struct accelq_alloc_args {
  * @fd: This is a dma-buf from any exporter. It must be contiguous as the device sees it.
  * @pad: This must be zero.
  *
- * The fd may be closed afterwards; ACCELQ_IOCTL_EXPORT returns a new one.
+ * The request fails with ERANGE if the memory is out of the device's reach. The fd may be closed
+ * afterwards; ACCELQ_IOCTL_EXPORT returns a new one.
  */
 struct accelq_attach_args {
 	__u64 reason;

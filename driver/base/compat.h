@@ -13,7 +13,6 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <linux/of.h>
 #include <linux/slab.h>
 
 #include "driver/base/probes.h"
@@ -53,14 +52,6 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #ifdef HAVE_EVENTFD_SIGNAL_COUNT
 #define eventfd_signal(ctx) eventfd_signal(ctx, 1)
-#endif
-
-#ifdef NO_DEVICE_SET_NODE
-static inline void device_set_node(struct device *dev, struct fwnode_handle *fwnode)
-{
-	dev->fwnode = fwnode;
-	dev->of_node = to_of_node(fwnode);
-}
 #endif
 
 /*

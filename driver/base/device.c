@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A device's state lives until its hardware, its open files and its memory have all gone. */
 #include <linux/device.h>
-#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "driver/base/device.h"
@@ -23,14 +22,13 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 		return NULL;
 
 	kref_init(&adev->ref);
-	adev->dev = get_device(dev);
+	adev->dev = dev;
 	adev->call_limit_us = 2000;
 	adev->timeout_ms = 500;
 	adev->outage_ms = 10000;
 	adev->fence_timeout_ms = 10000;
-	/* Small blocks come from ordinary memory once CMA is full. */
-	adev->user_memory_mb = (totalram_pages() >> (20 - PAGE_SHIFT)) / 3;
 	adev->spin_us = 200;
+	mutex_init(&adev->reserve.lock);
 	spin_lock_init(&adev->lock);
 	init_waitqueue_head(&adev->start_ended);
 	mutex_init(&adev->queues_lock);
@@ -46,10 +44,8 @@ static void accelq_device_release(struct kref *ref)
 {
 	struct accelq_device *adev = container_of(ref, struct accelq_device, ref);
 
-	if (adev->ops.release)
-		adev->ops.release(adev);
 	xa_destroy(&adev->clients);
-	put_device(adev->dev);
+	accelq_dma_fini(&adev->dma);
 	kfree(adev);
 }
 

@@ -14,8 +14,10 @@
 
 #include "driver/base/compat.h"
 #include "driver/base/counters.h"
+#include "driver/base/dma.h"
 #include "driver/base/hw.h"
 #include "driver/base/reason.h"
+#include "driver/base/reserve.h"
 #include "driver/policy/policy.h"
 
 struct accelq_binding;
@@ -55,14 +57,16 @@ struct accelq_core {
 /**
  * struct accelq_device - an accelerator with one to four identical cores
  * @ref: The hardware's driver, open files and DMA memory each hold a reference.
- * @dev: DMA goes through this device, which is the hardware's.
+ * @dev: This is the hardware. It is valid only while the driver is bound to it.
+ * @dma: All DMA goes through this, which lasts as long as the structure.
+ * @reserve: This memory is kept for those who have the right to preempt.
+ * @ordinary_bytes: Those who lack that right hold this much DMA memory together.
  * @ops: The rest of the driver reaches the hardware only through these operations.
  * @misc: This is /dev/accelqN.
  * @id: This is the N in /dev/accelqN.
  * @groups: These are the settings in sysfs, followed by a folder for each core.
  * @fingerprint: This identifies the hardware, as its compiler knows it.
  * @clock_mhz: Estimated cycles turn into time at this clock rate.
- * @memory_remedy: This text tells the user how to get more DMA memory.
  * @banks_survive: On every core, on-chip memory lasts from one start to the next.
  * @clear: This code wipes on-chip memory.
  * @clear_base: This is the bus address of the only region that @clear uses.
@@ -98,6 +102,9 @@ struct accelq_core {
 struct accelq_device {
 	struct kref ref;
 	struct device *dev;
+	struct accelq_dma dma;
+	struct accelq_reserve reserve;
+	atomic64_t ordinary_bytes;
 	struct accelq_hw_ops ops;
 	struct miscdevice misc;
 	int id;
@@ -105,7 +112,6 @@ struct accelq_device {
 
 	u64 fingerprint;
 	u32 clock_mhz;
-	const char *memory_remedy;
 	bool banks_survive;
 	struct accelq_start clear;
 	u64 clear_base;

@@ -23,7 +23,6 @@ struct accelq_reason;
  * @lo: This is the first byte that any start uses.
  * @hi: This is just past the last byte that any start uses, or 0 if the region is unused.
  * @reach_lo: This is the first byte that is accessed, counting those read only to be discarded.
- * @reach_hi: This is just past the last byte that is accessed, counting discarded bytes too.
  * @written: Some start writes the region.
  */
 struct accelq_region {
@@ -33,7 +32,6 @@ struct accelq_region {
 	u64 lo;
 	u64 hi;
 	s64 reach_lo;
-	s64 reach_hi;
 	bool written;
 };
 
@@ -57,8 +55,6 @@ enum accelq_core_state {
  * @verifier_create: Return the state for checking the starts of a program with these regions, or
  *	NULL. The caller frees it with kvfree().
  * @verify: Check one start, widen the regions' used ranges by it, and estimate its cycles.
- * @release: This optional operation runs when the last user of the device, and all of its memory,
- *	has gone. It may sleep.
  */
 struct accelq_hw_ops {
 	void (*start)(struct accelq_device *adev, unsigned int core, u64 code, const u64 *bases,
@@ -70,7 +66,6 @@ struct accelq_hw_ops {
 	void *(*verifier_create)(struct accelq_device *adev, const struct accelq_region *regions);
 	int (*verify)(void *verifier, const void *code, size_t size, struct accelq_region *regions,
 		      u64 *cycles, struct accelq_reason *why);
-	void (*release)(struct accelq_device *adev);
 };
 
 #endif /* ACCELQ_HW_H */

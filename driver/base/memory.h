@@ -15,6 +15,9 @@ struct accelq_user;
  * @page: This is the first page.
  * @dma: The device reaches the memory at this bus address.
  * @size: This is the size in bytes, which is a whole number of pages.
+ * @in_pieces: This is as in struct accelq_block.
+ * @may_preempt: The process that asked for the memory had the right to preempt.
+ * @reserved: The memory is a part of the device's reserve.
  * @pinned: A core that could not be stopped may still reach the memory, so it is never freed.
  */
 struct accelq_mem {
@@ -23,9 +26,13 @@ struct accelq_mem {
 	struct page *page;
 	dma_addr_t dma;
 	size_t size;
+	bool in_pieces;
+	bool may_preempt;
+	bool reserved;
 	bool pinned;
 };
 
+int accelq_mem_init(struct accelq_device *adev, unsigned int address_bits);
 int accelq_mem_alloc(struct accelq_device *adev, struct accelq_mem *mem, u64 size,
 		     struct accelq_reason *why);
 void accelq_mem_free(struct accelq_mem *mem);

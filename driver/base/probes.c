@@ -151,12 +151,3 @@ HAS_TYPE(hrtimer_setup, void(struct hrtimer *, enum hrtimer_restart (*)(struct h
 LACKS(hrtimer_setup);
 #endif
 #endif
-
-#ifdef PROBE_DEVICE_NODE
-#include <linux/device.h>
-#if defined(HAVE_DEVICE_SET_NODE)
-HAS_TYPE(device_set_node, void(struct device *, struct fwnode_handle *));
-#elif defined(NO_DEVICE_SET_NODE)
-LACKS(device_set_node);
-#endif
-#endif

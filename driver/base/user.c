@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* These limits are per user, so opening more files or forking does not get round them. */
+#include <linux/capability.h>
 #include <linux/cred.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "driver/base/device.h"
@@ -39,6 +41,12 @@ void accelq_user_put(struct accelq_device *adev, struct accelq_user *user)
 		kfree(user);
 	}
 	mutex_unlock(&adev->users_lock);
+}
+
+/* Tells whether the caller has the right to priorities above the default. */
+bool accelq_user_may_preempt(void)
+{
+	return rlimit(RLIMIT_RTPRIO) || ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE);
 }
 
 /* Adds to one of a user's counts, unless that would take it past @limit. */

@@ -52,7 +52,6 @@ int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq
 		regions[r].lo = v->use[r].lo;
 		regions[r].hi = v->use[r].hi;
 		regions[r].reach_lo = v->use[r].masked_lo;
-		regions[r].reach_hi = v->use[r].masked_hi;
 		regions[r].written = v->use[r].written;
 	}
 	*cycles = v->limit_cycles;

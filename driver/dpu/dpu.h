@@ -14,9 +14,9 @@
 
 /* AMD's software always writes this AXI tuning word. */
 #define DPU_AXI_TUNING 0x07070f0f
+#define DPU_ADDRESS_BITS 40
 
 struct dpu_device;
-struct dpu_node;
 
 /**
  * struct dpu_poll - the polling of a core that has no interrupt
@@ -79,7 +79,6 @@ struct dpu_flow {
 /**
  * struct dpu_device - a DPU
  * @adev: This is the generic part, which must come first.
- * @node: This holds the device's memory pool, or is an error pointer.
  * @flow: This is the device's register map.
  * @polled: The cores are polled, and their interrupts are not used.
  * @target: This describes the geometry of the cores.
@@ -92,7 +91,6 @@ struct dpu_flow {
  */
 struct dpu_device {
 	struct accelq_device adev;
-	struct dpu_node *node;
 	const struct dpu_flow *flow;
 	bool polled;
 	struct dpu_target target;

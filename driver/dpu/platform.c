@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The platform driver probes a DPU that the device tree describes, and registers it. */
-#include <linux/dma-mapping.h>
 #include <linux/mod_devicetable.h>
 #include <linux/module.h>
 #include <linux/property.h>
@@ -10,7 +9,6 @@
 #include "driver/dpu/code.h"
 #include "driver/dpu/dpu.h"
 #include "driver/dpu/irq.h"
-#include "driver/dpu/node.h"
 #include "driver/dpu/platform.h"
 #include "driver/dpu/reset.h"
 #include "driver/dpu/vitis.h"
@@ -20,11 +18,6 @@
 static int dpu_reset(struct accelq_device *adev, unsigned int c)
 {
 	return dpu_core_reset(&to_dpu(adev)->cores[c]);
-}
-
-static void dpu_release(struct accelq_device *adev)
-{
-	dpu_node_put(to_dpu(adev)->node);
 }
 
 static void dpu_put(void *data)
@@ -57,7 +50,6 @@ static struct dpu_device *dpu_create(struct device *dev)
 		.reset = dpu_reset,
 		.verifier_create = dpu_code_verifier_create,
 		.verify = dpu_code_verify,
-		.release = dpu_release,
 	};
 	for (c = 0; c < ACCELQ_MAX_CORES; c++) {
 		dpu->cores[c].dpu = dpu;
@@ -93,15 +85,9 @@ static int dpu_probe(struct platform_device *pdev)
 	if (!dpu)
 		return -ENOMEM;
 
-	dpu->node = dpu_node_get(dev);
-	if (IS_ERR(dpu->node))
-		return PTR_ERR(dpu->node);
-	dpu->adev.memory_remedy = dpu_node_memory_remedy(dpu->node);
-
-	err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(40)) ?: dpu_clocks_enable(dpu);
+	err = accelq_mem_init(&dpu->adev, DPU_ADDRESS_BITS) ?: dpu_clocks_enable(dpu);
 	if (err)
 		return err;
-	dma_set_max_seg_size(dev, UINT_MAX);
 
 	err = dpu->flow->map(dpu, pdev) ?: dpu_identify(dpu) ?: dpu_irq_init(dpu, pdev);
 	if (err)
@@ -119,6 +105,10 @@ static int dpu_probe(struct platform_device *pdev)
 		return err;
 	if (!online)
 		return dev_err_probe(dev, -EIO, "no core works; load the bitstream again\n");
+
+	err = accelq_reserve_open(&dpu->adev.reserve, dev, dpu->adev.dma.own, dpu->num_cores);
+	if (err)
+		return err;
 
 	for (c = 0; c < dpu->num_cores; c++)
 		dpu_irq_enable(&dpu->cores[c]);

@@ -5,7 +5,7 @@
 
 #include "isa/isa.h"
 
-#define DPU_VERIFY_YIELD_INSNS 1024
+#define DPU_VERIFY_YIELD_INSNS 128
 
 struct dpu_region_rule {
 	uint64_t size; /* 0 if the region is absent */

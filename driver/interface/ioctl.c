@@ -193,6 +193,8 @@ static int accelq_ioctl_reap(struct accelq_request *req)
 			break;
 		if (put_user(handle, to + i))
 			return -EFAULT;
+		if (i % 256 == 255)
+			cond_resched();
 	}
 	return i;
 }

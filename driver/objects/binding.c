@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A binding pairs a program with buffers, and checks that its transfers stay inside them. */
-#include <linux/device.h>
-
 #include "driver/objects/binding.h"
 #include "driver/objects/buffer.h"
 #include "driver/objects/results.h"
@@ -44,7 +42,7 @@ const struct accelq_object_type accelq_binding_type = {
 	.free = accelq_binding_free,
 };
 
-static int accelq_binding_check_range(struct device *dev, const struct accelq_region *region,
+static int accelq_binding_check_range(const struct accelq_region *region,
 				      const struct accelq_buffer *buf,
 				      const struct accelq_range_desc *range,
 				      struct accelq_reason *why)
@@ -68,13 +66,7 @@ static int accelq_binding_check_range(struct device *dev, const struct accelq_re
 		return accelq_refuse(why, -EACCES,
 				     "the program writes it, but the dma-buf is read-only");
 
-	/* Discarded bytes may lie outside the buffer, unless reading them would fault. */
-	if (device_iommu_mapped(dev) &&
-	    (origin + region->reach_lo < 0 || origin + region->reach_hi > (s64)buf->dmabuf->size))
-		return accelq_refuse(
-			why, -EINVAL,
-			"behind an IOMMU the buffer needs %lld spare bytes before the data and %lld after",
-			region->lo - region->reach_lo, region->reach_hi - region->hi);
+	/* Bytes that are read only to be discarded may lie outside the buffer. */
 	if ((s64)buf->dma + origin + min_t(s64, region->reach_lo, 0) < 0)
 		return accelq_refuse(why, -EINVAL, "its base would lie below bus address 0");
 	return 0;
@@ -102,7 +94,7 @@ static int accelq_binding_set_region(struct accelq_binding *binding, unsigned in
 
 	binding->buffers[r] = buf;
 	binding->bases[r] = buf->dma + range->offset - range->region_offset;
-	return accelq_binding_check_range(client->adev->dev, region, buf, range, why);
+	return accelq_binding_check_range(region, buf, range, why);
 }
 
 static int accelq_binding_init(struct accelq_binding *binding, const struct accelq_bind_args *args,

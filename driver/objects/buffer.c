@@ -34,7 +34,7 @@ const struct accelq_object_type accelq_buffer_type = {
 	.free = accelq_buffer_free,
 };
 
-static int accelq_buffer_import(struct accelq_buffer *buf, struct device *dev,
+static int accelq_buffer_import(struct accelq_buffer *buf, const struct accelq_dma *dma,
 				struct accelq_reason *why)
 {
 	struct dma_buf_attachment *attach;
@@ -43,7 +43,7 @@ static int accelq_buffer_import(struct accelq_buffer *buf, struct device *dev,
 	u64 contiguous = 0;
 	unsigned int i;
 
-	attach = dma_buf_attach(buf->dmabuf, dev);
+	attach = dma_buf_attach(buf->dmabuf, dma->imports);
 	if (IS_ERR(attach))
 		return accelq_refuse(why, PTR_ERR(attach), "%s would not share its buffer: %pe",
 				     buf->dmabuf->exp_name, attach);
@@ -66,6 +66,11 @@ static int accelq_buffer_import(struct accelq_buffer *buf, struct device *dev,
 			why, -EINVAL,
 			"the buffer is not contiguous for the device: it breaks after %llu of %zu bytes",
 			contiguous, buf->dmabuf->size);
+	if (!accelq_dma_translate(dma, &buf->dma, buf->dmabuf->size))
+		return accelq_refuse(
+			why, -ERANGE,
+			"the buffer at %pad is out of the device's reach: allocate it from CMA, or add dma-ranges to the device tree if the design maps that memory",
+			&buf->dma);
 	return 0;
 }
 
@@ -81,7 +86,7 @@ static int accelq_buffer_init(struct accelq_buffer *buf, int fd, struct accelq_r
 	buf->writable = !!(dmabuf->file->f_mode & FMODE_WRITE);
 	buf->mem = accelq_export_mem(adev, dmabuf);
 	if (!buf->mem)
-		return accelq_buffer_import(buf, adev->dev, why);
+		return accelq_buffer_import(buf, &adev->dma, why);
 
 	buf->dma = buf->mem->dma;
 	return 0;

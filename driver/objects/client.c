@@ -63,8 +63,10 @@ void *accelq_object_create(struct accelq_client *client, const struct accelq_obj
 	err = xa_alloc(&client->objects, &obj->handle, NULL, XA_LIMIT(1, ACCELQ_MAX_HANDLES - 1),
 		       GFP_KERNEL);
 	if (err == -EBUSY)
-		err = accelq_refuse(why, -ENOSPC, "past the limit of %u objects an open device",
-				    ACCELQ_MAX_HANDLES - 1);
+		err = accelq_refuse(
+			why, -ENOSPC,
+			"past the limit of %u objects per open device; a job takes one, and one more for each of its buffers",
+			ACCELQ_MAX_HANDLES - 1);
 	if (err) {
 		kfree(obj);
 		return ERR_PTR(err);

@@ -102,16 +102,23 @@ static int accelq_export_end_cpu(struct dma_buf *dmabuf, enum dma_data_direction
 	return 0;
 }
 
-/* The dma-buf core has checked the range. */
+/* The dma-buf core has checked the range. Mapping in steps lets an urgent task have the CPU. */
 static int accelq_export_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
 {
 	struct accelq_export *export = dmabuf->priv;
+	unsigned long pfn = page_to_pfn(export->mem.page) + vma->vm_pgoff;
+	unsigned long size = vma->vm_end - vma->vm_start, done;
+	int err = 0;
 
 	if (!(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 
-	return remap_pfn_range(vma, vma->vm_start, page_to_pfn(export->mem.page) + vma->vm_pgoff,
-			       vma->vm_end - vma->vm_start, vma->vm_page_prot);
+	for (done = 0; done < size && !err; done += SZ_4M) {
+		err = remap_pfn_range(vma, vma->vm_start + done, pfn + PHYS_PFN(done),
+				      min_t(unsigned long, size - done, SZ_4M), vma->vm_page_prot);
+		cond_resched();
+	}
+	return err;
 }
 
 static void *accelq_export_address(struct dma_buf *dmabuf)
@@ -203,7 +210,7 @@ struct accelq_mem *accelq_export_mem(struct accelq_device *adev, struct dma_buf 
 {
 	struct accelq_export *export = dmabuf->priv;
 
-	if (dmabuf->ops != &accelq_export_ops || export->mem.adev->dev != adev->dev)
+	if (dmabuf->ops != &accelq_export_ops || export->mem.adev != adev)
 		return NULL;
 	return &export->mem;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A queue has a priority and a set of cores, and is charged to the process that opened it. */
-#include <linux/capability.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -186,7 +185,7 @@ int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
 	if (cores & ~all)
 		return accelq_refuse(why, -EINVAL, "core mask %#x is not within the device's, %#x",
 				     cores, all);
-	if (priority > ACCELQ_PRIO_DEFAULT && !rlimit(RLIMIT_RTPRIO) && !capable(CAP_SYS_NICE))
+	if (priority > ACCELQ_PRIO_DEFAULT && !accelq_user_may_preempt())
 		return accelq_refuse(
 			why, -EPERM,
 			"priority %u is above %u, which needs CAP_SYS_NICE or a non-zero RLIMIT_RTPRIO",

@@ -4,12 +4,15 @@
  * need selftests/vm/run --timed.
  */
 #include <sched.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "selftests/harness/rig/machine_fixtures.h"
 
 #define HOG_PAUSES 6
 #define RUN_NS 400000000
 #define SLOTS 8
+#define LARGE_BYTES 110000000
 
 static int open_queue(struct raw_file *file, uint32_t priority)
 {
@@ -228,6 +231,47 @@ TEST_F(doors, scattered_transfers_keep_an_urgent_job_no_longer_than_the_limit)
 	printf("# the longest wait was %u us\n", (unsigned int)(longest / 1000));
 	EXPECT_GT(longest, limit_ns / 2);
 	EXPECT_LT(longest, limit_ns + limit_ns / 20 + 50000);
+}
+
+/* Loads and frees a program with a large model's weights, and maps a buffer of that size. */
+static void use_large_blocks(void)
+{
+	struct accelq_load_args *args = hand_describe(hand_copier(HAND_CONST));
+	struct accelq_region_desc *weights = &args->regions[HAND_CONST];
+	struct raw_file *file = raw_open();
+
+	weights->size = LARGE_BYTES;
+	weights->data = (uintptr_t)mmap(NULL, LARGE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS,
+					-1, 0);
+	raw_must(RAW_IOCTL(file, DESTROY, handle,
+			   .handle = raw_must(raw_ioctl(file, ACCELQ_IOCTL_LOAD, args))));
+	raw_buffer(file, LARGE_BYTES);
+	raw_close_all();
+}
+
+TEST_F_TIMEOUT(once, large_blocks_keep_no_urgent_task_off_the_cpu, LONG_TEST_S)
+{
+	struct raw_job *urgent = hand_job(hand_copier(HAND_INPUT), CRITICAL);
+	pid_t pid = machine_fork();
+	uint64_t longest = 0;
+	int status;
+
+	if (!pid) {
+		use_large_blocks();
+		_exit(0);
+	}
+	board_set(rig->board, MOCK_CTL_COMPUTE, 0);
+	raw_must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
+	while (!machine_exited(pid, &status)) {
+		uint64_t due = monotonic_ns() + 200000;
+
+		usleep(200);
+		ASSERT_EQ(0, raw_run(urgent));
+		longest = MAX(longest, monotonic_ns() - due);
+	}
+	EXPECT_EQ(0, status);
+	printf("# the slowest job took %u us\n", (unsigned int)(longest / 1000));
+	EXPECT_LT(longest, 1000000);
 }
 
 TEST_HARNESS_MAIN

@@ -133,12 +133,26 @@ TEST_F_TIMEOUT(once, objects_and_jobs_of_a_file, LONG_TEST_S)
 	EXPECT_EQ(last, bind_again(job, program));
 }
 
-static int alloc_as(uid_t user, struct raw_file *file, uint64_t size)
+/* The queue, the program and their workspace take an object each. */
+TEST_F_TIMEOUT(once, jobs_of_the_library, LONG_TEST_S)
 {
-	int status = seteuid(user) ?: RAW_CREATE(file, ALLOC, alloc, .size = size);
+	struct accelq_device *device;
+	struct accelq_model *model;
+	struct accelq_job *job, *last = NULL;
+	struct rig_net net;
+	int status, jobs = 0;
 
-	raw_must(seteuid(0));
-	return status;
+	rig_generate(&net, (struct netgen_config){ .duration_us = 1, .channels = 4 });
+	ASSERT_EQ(0, accelq_open(NULL, &device));
+	ASSERT_EQ(0, accelq_model_load(device, net.path, NULL, &model));
+	for (; !(status = accelq_job_create(model, NULL, &job)); jobs++)
+		last = job;
+	EXPECT_EQ(5460, jobs);
+	EXPECT_TRUE(refused_with(status, ENOSPC, accelq_error(), "each of its buffers"));
+
+	fill_tensors(last, net.model->subgraphs);
+	EXPECT_EQ(0, accelq_job_run(last));
+	EXPECT_TRUE(outputs_match(last, net.model->subgraphs));
 }
 
 static uint64_t default_limit(void)
@@ -148,19 +162,19 @@ static uint64_t default_limit(void)
 
 TEST_F(once, memory_of_a_user)
 {
-	static const char limit[] = "past the limit of 4 MiB a user (user_memory_mb in sysfs)";
+	static const char limit[] = "past the limit of 4 MiB per user (user_memory_mb in sysfs)";
 	struct raw_file *file = raw_open(), *other = raw_open();
 	struct hand_program *program = hand_copier(HAND_INPUT);
 	uint32_t queue = raw_queue(other, NORMAL, 1);
 	int fd, bobs, loaded;
 
-	EXPECT_TRUE(raw_refused(alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB a user"));
+	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB per user"));
 	machine_set("user_memory_mb", 4);
 	loaded = raw_must(hand_load(other, program));
-	fd = raw_must(alloc_as(ALICE, file, 4 * MIB));
+	fd = raw_must(machine_alloc_as(ALICE, file, 4 * MIB));
 
 	/* Buffers, programs and workspaces all count, in any file. */
-	EXPECT_TRUE(raw_refused(alloc_as(ALICE, other, 1), EDQUOT, limit));
+	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, other, 1), EDQUOT, limit));
 	program->user = ALICE;
 	EXPECT_TRUE(raw_refused(hand_load(other, program), EDQUOT, limit));
 	ASSERT_EQ(0, seteuid(ALICE));
@@ -169,7 +183,7 @@ TEST_F(once, memory_of_a_user)
 			    EDQUOT, limit));
 	ASSERT_EQ(0, seteuid(0));
 
-	bobs = alloc_as(BOB, file, 4 * MIB);
+	bobs = machine_alloc_as(BOB, file, 4 * MIB);
 	EXPECT_GE(bobs, 0);
 	close(bobs);
 	close(fd);
@@ -192,10 +206,10 @@ TEST_F(once, shares_of_a_user)
 
 TEST_F(once, out_of_cma_gives_the_size_and_the_hint)
 {
-	EXPECT_TRUE(raw_refused(alloc_as(ALICE, raw_open(), 300 * MIB), ENOMEM,
+	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, raw_open(), 300 * MIB), ENOMEM,
 				"out of contiguous memory for 314572800 bytes"));
 	EXPECT_NE(NULL, strstr(raw_reason, "cma="));
-	EXPECT_TRUE(raw_refused(alloc_as(ALICE, raw_open(), default_limit()), ENOMEM, "cma="));
+	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, raw_open(), default_limit()), ENOMEM, "cma="));
 }
 
 static long charged(void)
@@ -249,7 +263,6 @@ TEST_F_TIMEOUT(once, three_large_networks_fit_in_256_mb, LONG_TEST_S)
 	struct raw_file *file = raw_open();
 	struct rig_net nets[LARGE_NETS];
 	pid_t pids[LARGE_NETS];
-	int filler;
 
 	ASSERT_EQ(256 * 1024, machine_read("/proc/meminfo", "CmaTotal:"));
 	for (unsigned int i = 0; i < LARGE_NETS; i++) {
@@ -265,9 +278,8 @@ TEST_F_TIMEOUT(once, three_large_networks_fit_in_256_mb, LONG_TEST_S)
 	EXPECT_GT(machine_cma_used(), LARGE_NETS * LARGE_PARAMS);
 
 	/* With the rest taken, the library's caller learns what to do about a fourth. */
-	filler = raw_must(alloc_as(ALICE, file, 236 * MIB - machine_cma_used()));
+	machine_fill_cma(ALICE, file);
 	EXPECT_TRUE(refused_with(load_model(nets->path), ENOMEM, accelq_error(), "raise cma="));
-	close(filler);
 
 	__atomic_add_fetch(loaded, 1, __ATOMIC_SEQ_CST);
 	for (unsigned int i = 0; i < LARGE_NETS; i++)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The device goes away under its clients: unbinding, removing its overlay, and rmmod. */
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/klog.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "selftests/harness/rig/machine_fixtures.h"
@@ -11,6 +13,8 @@
 #define OVERLAY "accelq_test_overlay"
 #define OVERLAY_DEVICE "a0010000.overlay-dpu"
 #define SYSLOG_ACTION_READ_ALL 3
+#define TRACING "/sys/kernel/tracing"
+#define DMA_TRACE TRACING "/instances/dma"
 
 static pid_t unbind_in_a_child(void)
 {
@@ -92,6 +96,36 @@ TEST_F(doors, open_file_outlives_the_device)
 	EXPECT_GT(RAW_CREATE(fresh->file, ATTACH, attach, .fd = job->output->fd), 0);
 	ASSERT_EQ(0, raw_submit(fresh));
 	EXPECT_TRUE(hand_copied(fresh));
+}
+
+/* Linux takes a device's DMA configuration away when it unbinds the driver. */
+TEST_F(once, no_dma_call_names_the_unbound_device)
+{
+	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
+	char path[PATH_MAX], name[NAME_MAX], line[256];
+	int calls = 0;
+	FILE *trace;
+
+	if (access(TRACING "/events/dma", F_OK))
+		SKIP(return, "needs the trace events of the DMA API");
+	ASSERT_NE(NULL, realpath(RIG_SYSFS "/device", path));
+	snprintf(name, sizeof(name), " %s ", basename(path));
+	ASSERT_EQ(0, machine_unbind());
+
+	ASSERT_EQ(0, mkdir(DMA_TRACE, 0700));
+	EXPECT_EQ(0, machine_write(DMA_TRACE "/events/dma/enable", "1"));
+	EXPECT_EQ(0, RAW_IOCTL(job->file, SYNC, sync, job->output->handle, ACCELQ_SYNC_FOR_CPU, 0,
+			       HAND_BYTES));
+	raw_close_all();
+	trace = fopen(DMA_TRACE "/trace", "re");
+	while (fgets(line, sizeof(line), trace)) {
+		calls += !!strstr(line, "dma_sync_single_for_cpu:");
+		EXPECT_EQ(NULL, strstr(line, name));
+	}
+	fclose(trace);
+	EXPECT_GT(calls, 0);
+	EXPECT_EQ(0, rmdir(DMA_TRACE));
+	ASSERT_EQ(0, machine_bind());
 }
 
 /* Counts of the right results, and of the times that the device went. */

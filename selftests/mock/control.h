@@ -63,7 +63,7 @@ enum mock_ctl {
 
 	/* Counters. Writing n acknowledges n faults; any left at power-off fail the run. */
 	MOCK_CTL_HAZARDS, /* accesses that a stream's tokens leave unordered */
-	MOCK_CTL_STRAY_DMA, /* code or data outside the guest's RAM */
+	MOCK_CTL_STRAY_DMA, /* code or data outside the RAM that the design maps */
 	MOCK_CTL_MISUSE, /* breaches of the register protocol, and code changed while it runs */
 
 	MOCK_CTL_COUNT
@@ -75,7 +75,8 @@ enum mock_ctl {
  */
 #define MOCK_INJECT(core, skip) ((uint64_t)(skip) << 8 | (core))
 
-#define MOCK_RANGE(address, size) ((uint64_t)(address) << 32 | (size))
+#define MOCK_RANGE_SIZE_BITS 28
+#define MOCK_RANGE(address, size) ((uint64_t)(address) << MOCK_RANGE_SIZE_BITS | (size))
 
 enum mock_outcome {
 	MOCK_START_RUNNING,

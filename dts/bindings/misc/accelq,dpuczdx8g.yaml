@@ -15,6 +15,9 @@ description: |
   for that bind as they are. Vitis makes each core a compute unit with a window of its own, and
   writes no node. The cores of one node must be alike.
 
+  The cores are taken to reach only the RAM below 4 GiB, unless the parent bus has dma-ranges that
+  list more, or the memory-region lies above 4 GiB. They cannot be behind an IOMMU.
+
 properties:
   compatible:
     enum:

@@ -177,7 +177,7 @@ static int peer_probe(struct platform_device *pdev)
 	if (IS_ERR(dpu.regs))
 		return PTR_ERR(dpu.regs);
 
-	err = dma_set_mask_and_coherent(dpu.dev, DMA_BIT_MASK(40));
+	err = dma_set_mask_and_coherent(dpu.dev, DMA_BIT_MASK(32));
 	if (!err && dpu.scheduler->init)
 		err = dpu.scheduler->init(dpu.dev);
 	if (!err)

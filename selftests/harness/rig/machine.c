@@ -151,6 +151,25 @@ long machine_cma_used(void)
 	return *cma_pages * getpagesize();
 }
 
+int machine_alloc_as(uid_t user, struct raw_file *file, uint64_t size)
+{
+	int status = seteuid(user) ?: RAW_CREATE(file, ALLOC, alloc, .size = size);
+
+	raw_must(seteuid(0));
+	return status;
+}
+
+/* Small buffers come from ordinary memory once CMA has no room for them. */
+void machine_fill_cma(uid_t user, struct raw_file *file)
+{
+	for (uint64_t size = 8 * MIB; size > (uint64_t)getpagesize();) {
+		long before = machine_cma_used();
+
+		if (machine_alloc_as(user, file, size) < 0 || machine_cma_used() == before)
+			size /= 2;
+	}
+}
+
 void machine_set_traps(void)
 {
 	struct raw_file *file = raw_open();

@@ -47,6 +47,11 @@ bool machine_child_succeeds(pid_t pid);
 /* Bytes of CMA in use, beyond those at the start of the test. */
 long machine_cma_used(void);
 
+/* Returns the fd of a new buffer that @user is charged for, or a negative errno. */
+int machine_alloc_as(uid_t user, struct raw_file *file, uint64_t size);
+/* Has @user take all the CMA that it can get, down to holes of two pages, until the test ends. */
+void machine_fill_cma(uid_t user, struct raw_file *file);
+
 /* Fills the lowest holes in CMA with a pattern, which DMA into freed memory would spoil. */
 void machine_set_traps(void);
 bool machine_traps_intact(void);

@@ -163,7 +163,8 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 		return true;
 	case MOCK_CTL_CLEAN:
 	case MOCK_CTL_INVALIDATE:
-		return cache_sync(value >> 32, (uint32_t)value, reg == MOCK_CTL_CLEAN);
+		return cache_sync(value >> MOCK_RANGE_SIZE_BITS,
+				  extract64(value, 0, MOCK_RANGE_SIZE_BITS), reg == MOCK_CTL_CLEAN);
 	case MOCK_CTL_SOFT_RESET:
 		dpu->soft_reset = value;
 		return true;

@@ -14,6 +14,7 @@ static const Property properties[] = {
 	DEFINE_PROP_BOOL("resets", struct dpu, resets, false),
 	DEFINE_PROP_BOOL("soft-reset", struct dpu, soft_reset, false),
 	DEFINE_PROP_UINT32("mhz", struct dpu, mhz, DPU_MHZ),
+	DEFINE_PROP_BOOL("high-memory", struct dpu, high_memory, false),
 	DEFINE_PROP_BOOL("compute", struct dpu, compute, true),
 	DEFINE_PROP_BOOL("lose-banks", struct dpu, lose_banks, false),
 	DEFINE_PROP_UINT32("start-us", struct dpu, start_us, 10),

@@ -18,6 +18,10 @@
 #define DPU_CODE_ALIGN 4096
 #define DPU_MAX_SLOWDOWN 1000
 
+/* A KV260 has half of its RAM here. */
+#define HIGH_RAM_BASE 0x800000000ULL
+#define HIGH_RAM_SIZE 0x80000000ULL
+
 /* What is known of the code at one address without running it. Reference counted. */
 struct stream {
 	uint64_t address;
@@ -85,7 +89,7 @@ struct dpu {
 	char *flow_name;
 	uint64_t fingerprint;
 	uint32_t nr_cores, start_us, transfer_cycles, jitter_percent, seed, slowdown, mhz;
-	bool compute, lose_banks, resets, soft_reset;
+	bool compute, lose_banks, resets, soft_reset, high_memory;
 	/* Masks of the cores that have each flaw. The last spoils starts of that much code only. */
 	uint32_t lose_weights, round_bases, no_tail_mask, miscompute, miscompute_bytes;
 
@@ -163,6 +167,7 @@ bool core_irq_level(const struct core *core);
 
 /* stream.c */
 extern const struct mock_memory guest_memory;
+void guest_memory_add(uint64_t base, MemoryRegion *region);
 void streams_init(struct dpu *dpu, const struct dpu_target *target);
 struct stream *stream_get(struct dpu *dpu, uint64_t address);
 void stream_put(struct stream *stream);

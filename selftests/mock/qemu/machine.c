@@ -109,9 +109,21 @@ static void add_folder_transport(unsigned int index)
 					    doorbell, 1);
 }
 
+/* QEMU would describe more than 2 GiB of its own RAM to Linux as one range from address 0. */
+static void add_ram(MachineState *machine)
+{
+	MemoryRegion *high = g_new(MemoryRegion, 1);
+
+	memory_region_init_ram(high, NULL, "high-ram", HIGH_RAM_SIZE, &error_fatal);
+	memory_region_add_subregion(get_system_memory(), HIGH_RAM_BASE, high);
+	guest_memory_add(0, machine->ram);
+	guest_memory_add(HIGH_RAM_BASE, high);
+}
+
 static void board_init(MachineState *machine)
 {
 	MACHINE_CLASS(object_class_by_name(TYPE_ZCU102))->init(machine);
+	add_ram(machine);
 	add_dpu(add_intc());
 	for (unsigned int i = 0; i < FOLDERS; i++)
 		add_folder_transport(i);

@@ -4,28 +4,49 @@
 
 #include <zlib.h>
 
-#include "hw/boards.h"
-
 /* The device tree keeps Linux out of these first bytes. */
 #define NULL_GUARD 0x200000
 #define CACHE_BYTES (256 << 20)
 
-/* What the DPU sees and what the CPU sees, which differ only under MOCK_CTL_CACHE. */
-static uint8_t *ram, *cpu_ram;
-static uint64_t ram_size;
+/* One range of RAM. What the DPU sees and what the CPU sees differ only under MOCK_CTL_CACHE. */
+struct ram {
+	uint64_t base, size;
+	uint8_t *dpu, *cpu;
+};
+
+static struct ram rams[2], *rams_end = rams;
+/* The design maps no RAM from this address on. */
+static uint64_t mapped_end;
+
+void guest_memory_add(uint64_t base, MemoryRegion *region)
+{
+	uint8_t *memory = memory_region_get_ram_ptr(region);
+
+	*rams_end++ = (struct ram){ base, memory_region_size(region), memory, memory };
+}
+
+static struct ram *find_ram(uint64_t address, size_t size)
+{
+	for (struct ram *ram = rams; ram < rams_end; ram++)
+		if (address - ram->base <= ram->size && size <= ram->size - (address - ram->base))
+			return ram;
+	return NULL;
+}
 
 static void *map_guest(void *ctx, uint64_t address, size_t size, bool write)
 {
-	if (address < NULL_GUARD || address > ram_size || size > ram_size - address)
+	struct ram *ram = find_ram(address, size);
+
+	if (!ram || address < NULL_GUARD || address >= mapped_end)
 		return NULL;
-	return ram + address;
+	return ram->dpu + (address - ram->base);
 }
 
 const struct mock_memory guest_memory = { .map = map_guest };
 
 bool cache_enabled(void)
 {
-	return ram != cpu_ram;
+	return rams->dpu != rams->cpu;
 }
 
 /* The worst cache: it holds all of RAM, and neither writes back nor evicts unless it is told to. */
@@ -33,16 +54,22 @@ void cache_enable(bool on)
 {
 	if (on == cache_enabled())
 		return;
-	if (!on)
-		g_free(ram);
-	ram = on ? g_malloc0(ram_size) : cpu_ram;
+	for (struct ram *ram = rams; ram < rams_end; ram++) {
+		if (!on)
+			g_free(ram->dpu);
+		ram->dpu = on ? g_malloc0(ram->size) : ram->cpu;
+	}
 }
 
 bool cache_sync(uint64_t address, uint32_t size, bool clean)
 {
-	if (address + size > ram_size)
+	struct ram *ram = find_ram(address, size);
+
+	if (!ram)
 		return false;
-	memmove((clean ? ram : cpu_ram) + address, (clean ? cpu_ram : ram) + address, size);
+	address -= ram->base;
+	memmove((clean ? ram->dpu : ram->cpu) + address, (clean ? ram->cpu : ram->dpu) + address,
+		size);
 	return true;
 }
 
@@ -53,9 +80,7 @@ static void put_value(gpointer stream)
 
 void streams_init(struct dpu *dpu, const struct dpu_target *target)
 {
-	cpu_ram = memory_region_get_ram_ptr(current_machine->ram);
-	ram = cpu_ram;
-	ram_size = current_machine->ram_size;
+	mapped_end = HIGH_RAM_BASE + (dpu->high_memory ? HIGH_RAM_SIZE : 0);
 	dpu->stopwatch = target ? mock_core_new(target, 0) : NULL;
 	dpu->streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, put_value);
 }
@@ -81,14 +106,16 @@ static struct stream *stream_new(struct dpu *dpu, uint64_t address)
 	stream->timing = timing;
 	stream->length = length;
 	if (length)
-		memcpy(stream->copy, ram + address, length);
+		memcpy(stream->copy, map_guest(NULL, address, length, false), length);
 	stream->crc = crc32_z(0, stream->copy, length);
 	return stream;
 }
 
 bool stream_unchanged(const struct stream *stream)
 {
-	return !stream->length || !memcmp(stream->copy, ram + stream->address, stream->length);
+	const void *code = map_guest(NULL, stream->address, stream->length, false);
+
+	return !stream->length || (code && !memcmp(stream->copy, code, stream->length));
 }
 
 struct stream *stream_get(struct dpu *dpu, uint64_t address)

@@ -331,7 +331,7 @@ TEST_F(dpu, counts_hazards)
 
 TEST_F(dpu, counts_stray_dma)
 {
-	const uint64_t outside[] = { 0, 0x80000000 - BYTES + 1 };
+	const uint64_t outside[] = { 0, 0x80000000 - BYTES + 1, 0x800000000 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(outside); i++) {
 		self->bare.address[INPUT] = outside[i];
