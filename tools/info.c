@@ -129,15 +129,18 @@ static json_t *show_device(const struct info *info, const char *path)
 	show(info, "%s: %u core%s at %u MHz, jobs through %s", path, about.num_cores,
 	     about.num_cores > 1 ? "s" : "", about.clock_mhz, interface);
 	target = show_target(info, about.fingerprint);
+	if (about.vendor_only)
+		show(info, "  vendor_only  set: models are not cut, and banks are not cleared");
 	for (unsigned int c = 0; c < about.num_cores; c++) {
 		bool online = about.online_cores >> c & 1;
 
 		show(info, "  core %u       %s", c, online ? "online" : "offline");
 		json_array_append_new(cores, json_pack("{s:i,s:b}", "core", c, "online", online));
 	}
-	return json_pack("{s:o,s:i,s:s,s:o,s:o,s:o}", "path", json_text(path), "clock_mhz",
-			 about.clock_mhz, "door", interface, "target", target, "cores", cores,
-			 "limits", show_limits(info, device_number(path)));
+	return json_pack("{s:o,s:i,s:s,s:b,s:o,s:o,s:o}", "path", json_text(path), "clock_mhz",
+			 about.clock_mhz, "door", interface, "vendor_only", about.vendor_only,
+			 "target", target, "cores", cores, "limits",
+			 show_limits(info, device_number(path)));
 }
 
 static json_t *show_devices(const struct info *info)

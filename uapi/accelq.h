@@ -56,10 +56,19 @@
 #define ACCELQ_PRIO_URGENT 254
 #define ACCELQ_PRIO_CRITICAL 255
 
-/* On-chip memory survives from one start to the next, so calls may have stubs. */
+/*
+ * Calls may have stubs, which need on-chip memory to survive from one start to the next. The driver
+ * tests that when the first preempting queue is opened. If the memory does not survive, the flag
+ * goes away, and the programs with stubs of files that have seen it run as their uncut streams.
+ */
 #define ACCELQ_INFO_STUBS 0x1
 /* Jobs may come through IORING_OP_URING_CMD. */
 #define ACCELQ_INFO_URING_CMD 0x2
+/*
+ * The module's parameter vendor_only is set. The driver ignores a program's calls unless they are
+ * marked with ACCELQ_LOAD_LAYERS, applies no call_limit_us, and runs no code of its own.
+ */
+#define ACCELQ_INFO_VENDOR_ONLY 0x4
 
 /**
  * struct accelq_info_args - what ACCELQ_IOCTL_INFO reports
@@ -171,6 +180,9 @@ struct accelq_region_desc {
 	__u32 kind;
 };
 
+/* The calls are the compiler's own code for each layer, so they have no stubs. */
+#define ACCELQ_LOAD_LAYERS 0x1
+
 /**
  * struct accelq_load_args - ACCELQ_IOCTL_LOAD, which verifies and creates a program
  * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure. The text
@@ -181,6 +193,8 @@ struct accelq_region_desc {
  * @num_calls: This is the length of @calls, or 0 if @whole is short enough to be the only call.
  * @pad: This must be zero.
  * @regions: Each entry describes the region behind the base address of the same number.
+ * @flags: This is 0 or ACCELQ_LOAD_LAYERS.
+ * @pad2: This must be zero.
  *
  * The request fails with ENOEXEC if the verifier refuses the code, and with E2BIG if the program is
  * past a limit of size or time.
@@ -192,6 +206,8 @@ struct accelq_load_args {
 	__u32 num_calls;
 	__u32 pad;
 	struct accelq_region_desc regions[ACCELQ_MAX_REGIONS];
+	__u32 flags;
+	__u32 pad2;
 };
 
 /**
@@ -203,6 +219,9 @@ struct accelq_load_args {
  *
  * The request returns once no uncut job that the queue could have preempted is running. Destroying
  * a queue cancels its jobs.
+ *
+ * The first request for a priority that preempts also tests the on-chip memory of each core. It
+ * fails with ETIMEDOUT if that test hangs, and with EIO if the test's code does not work.
  */
 struct accelq_queue_args {
 	__u64 reason;

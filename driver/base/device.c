@@ -31,6 +31,7 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	mutex_init(&adev->reserve.lock);
 	spin_lock_init(&adev->lock);
 	init_waitqueue_head(&adev->start_ended);
+	mutex_init(&adev->test_lock);
 	mutex_init(&adev->queues_lock);
 	INIT_LIST_HEAD(&adev->queues);
 	hash_init(adev->processes);

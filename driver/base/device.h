@@ -24,6 +24,16 @@ struct accelq_binding;
 struct accelq_mem;
 struct accelq_workspace;
 
+/* Every message about a failure of code that accelq has written ends with this. */
+#define ACCELQ_OWN_REMEDY "load accelq.ko with vendor_only=1 to run only the compiler's code"
+
+/* This tells whether on-chip memory lasts from one start to the next, on every core. */
+enum accelq_retention {
+	ACCELQ_RETENTION_UNTESTED,
+	ACCELQ_RETENTION_KEPT,
+	ACCELQ_RETENTION_LOST,
+};
+
 /**
  * struct accelq_core - the start that a core is running
  * @start: This is the code that the core is running.
@@ -67,7 +77,7 @@ struct accelq_core {
  * @groups: These are the settings in sysfs, followed by a folder for each core.
  * @fingerprint: This identifies the hardware, as its compiler knows it.
  * @clock_mhz: Estimated cycles turn into time at this clock rate.
- * @banks_survive: On every core, on-chip memory lasts from one start to the next.
+ * @vendor_only: Only the compiler's code may run, so there are no cuts, clearing or test.
  * @clear: This code wipes on-chip memory.
  * @clear_base: This is the bus address of the only region that @clear uses.
  * @clear_mem: This memory holds @clear and its region.
@@ -89,6 +99,10 @@ struct accelq_core {
  * @watching: @watchdog is queued or running.
  * @watchdog: This runs periodically while any core is busy or offline.
  * @start_ended: This is woken when a start ends.
+ * @test_lock: This is held during the test of the banks, and guards the next two fields. It is the
+ *	outermost lock.
+ * @retention: The test sets this once. It is also read without the lock.
+ * @test_hung: This is the mask of the cores on which the test has hung.
  * @queues_lock: This guards @queues and @processes.
  * @queues: This lists every open queue.
  * @processes: This holds the shares of the processes that have queues, hashed by pid.
@@ -112,7 +126,7 @@ struct accelq_device {
 
 	u64 fingerprint;
 	u32 clock_mhz;
-	bool banks_survive;
+	bool vendor_only;
 	struct accelq_start clear;
 	u64 clear_base;
 	struct accelq_mem *clear_mem;
@@ -134,6 +148,10 @@ struct accelq_device {
 	bool watching;
 	struct delayed_work watchdog;
 	wait_queue_head_t start_ended;
+
+	struct mutex test_lock; /* It guards @retention and @test_hung. */
+	enum accelq_retention retention;
+	unsigned long test_hung;
 
 	struct mutex queues_lock; /* It guards @queues and @processes. */
 	struct list_head queues;

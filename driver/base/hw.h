@@ -7,13 +7,18 @@
 #include <linux/types.h>
 
 struct accelq_device;
+struct accelq_mem;
 struct accelq_reason;
+struct accelq_start;
 
 /*
  * Code and the driver's own regions start on this boundary. As much again lies around
  * them, for the hardware to read ahead into, and for the bytes that a transfer discards.
  */
 #define ACCELQ_ALIGN SZ_4K
+
+/* The test of whether on-chip memory survives between starts makes this many. */
+#define ACCELQ_TEST_STARTS 3
 
 /**
  * struct accelq_region - what a program does behind one base address
@@ -55,6 +60,10 @@ enum accelq_core_state {
  * @verifier_create: Return the state for checking the starts of a program with these regions, or
  *	NULL. The caller frees it with kvfree().
  * @verify: Check one start, widen the regions' used ranges by it, and estimate its cycles.
+ * @write_test: Allocate memory, which the caller frees even after an error, and write the test of
+ *	the banks to it. Return its starts, and the offset of their only region in that memory.
+ * @judge_test: Once those starts have run on one core, return whether its banks survived, or -EIO
+ *	if the code has not worked at all.
  */
 struct accelq_hw_ops {
 	void (*start)(struct accelq_device *adev, unsigned int core, u64 code, const u64 *bases,
@@ -66,6 +75,9 @@ struct accelq_hw_ops {
 	void *(*verifier_create)(struct accelq_device *adev, const struct accelq_region *regions);
 	int (*verify)(void *verifier, const void *code, size_t size, struct accelq_region *regions,
 		      u64 *cycles, struct accelq_reason *why);
+	int (*write_test)(struct accelq_device *adev, struct accelq_mem *mem,
+			  struct accelq_start *starts, u64 *region, struct accelq_reason *why);
+	int (*judge_test)(struct accelq_device *adev, struct accelq_mem *mem);
 };
 
 #endif /* ACCELQ_HW_H */

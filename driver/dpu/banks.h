@@ -4,6 +4,6 @@
 
 struct dpu_device;
 
-int dpu_banks_init(struct dpu_device *dpu, unsigned long *online);
+int dpu_banks_init(struct dpu_device *dpu);
 
 #endif /* ACCELQ_DPU_BANKS_H */

@@ -100,7 +100,7 @@ static int dpu_probe(struct platform_device *pdev)
 			online |= BIT(c);
 	}
 
-	err = dpu_banks_init(dpu, &online);
+	err = dpu_banks_init(dpu);
 	if (err)
 		return err;
 	if (!online)
@@ -110,8 +110,12 @@ static int dpu_probe(struct platform_device *pdev)
 	if (err)
 		return err;
 
-	for (c = 0; c < dpu->num_cores; c++)
+	for (c = 0; c < dpu->num_cores; c++) {
+		/* The end of another driver's last start must not pass for that of our first. */
+		if (online & BIT(c))
+			dpu->flow->ack(&dpu->adev, c);
 		dpu_irq_enable(&dpu->cores[c]);
+	}
 
 	err = accelq_device_register(&dpu->adev, dpu->num_cores, online) ?:
 		      devm_add_action_or_reset(dev, dpu_unregister, &dpu->adev);

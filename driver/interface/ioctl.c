@@ -3,6 +3,7 @@
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 
+#include "driver/interface/bank_test.h"
 #include "driver/interface/ioctl.h"
 #include "driver/interface/submit.h"
 #include "driver/interface/usage.h"
@@ -39,7 +40,10 @@ struct accelq_request {
 static int accelq_ioctl_info(struct accelq_request *req)
 {
 	struct accelq_device *adev = req->client->adev;
+	bool stubs = !adev->vendor_only && READ_ONCE(adev->retention) != ACCELQ_RETENTION_LOST;
 
+	if (stubs)
+		WRITE_ONCE(req->client->promised_stubs, true);
 	req->args.info = (struct accelq_info_args){
 		.fingerprint = adev->fingerprint,
 		.num_cores = adev->policy.num_cores,
@@ -47,7 +51,8 @@ static int accelq_ioctl_info(struct accelq_request *req)
 		.clock_mhz = adev->clock_mhz,
 		.call_limit_us = READ_ONCE(adev->call_limit_us),
 		.flags = (ACCELQ_HAS_URING_CMD ? ACCELQ_INFO_URING_CMD : 0) |
-			 (adev->banks_survive ? ACCELQ_INFO_STUBS : 0),
+			 (adev->vendor_only ? ACCELQ_INFO_VENDOR_ONLY : 0) |
+			 (stubs ? ACCELQ_INFO_STUBS : 0),
 	};
 	return 0;
 }
@@ -66,15 +71,24 @@ static int accelq_ioctl_attach(struct accelq_request *req)
 
 static int accelq_ioctl_load(struct accelq_request *req)
 {
-	if (req->args.load.pad)
+	struct accelq_load_args *args = &req->args.load;
+
+	if (args->pad || args->pad2 || args->flags & ~ACCELQ_LOAD_LAYERS)
 		return -EINVAL;
-	return accelq_program_load(req->client, &req->args.load, &req->why);
+	if (req->client->adev->vendor_only && !(args->flags & ACCELQ_LOAD_LAYERS))
+		args->num_calls = 0;
+	return accelq_program_load(req->client, args, &req->why);
 }
 
 static int accelq_ioctl_queue(struct accelq_request *req)
 {
-	return accelq_queue_create(req->client, req->args.queue.priority, req->args.queue.cores,
-				   &req->why);
+	const struct accelq_queue_args *args = &req->args.queue;
+	struct accelq_device *adev = req->client->adev;
+	int err = accelq_queue_check(adev, args->priority, args->cores, &req->why);
+
+	if (!err && args->priority >= ACCELQ_PRIO_URGENT)
+		err = accelq_bank_test(adev, &req->why);
+	return err ?: accelq_queue_create(req->client, args->priority, args->cores, &req->why);
 }
 
 static int accelq_ioctl_reserve(struct accelq_request *req)

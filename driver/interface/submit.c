@@ -83,6 +83,54 @@ static int accelq_job_add_fences(struct accelq_binding *binding, const struct ac
 	return 0;
 }
 
+/* This is accelq_job_submit() for a description in the kernel. An out-fence's fd goes to @fd_out. */
+struct accelq_binding *accelq_job_submit_desc(struct accelq_client *client,
+					      const struct accelq_job_desc *desc,
+					      s32 __user *fd_out, struct io_uring_cmd *cmd)
+{
+	struct accelq_binding *binding;
+	struct accelq_workspace *ws;
+	struct accelq_job *job;
+	int err;
+
+	binding = accelq_object_get(client, desc->binding, &accelq_binding_type, NULL);
+	if (!binding)
+		return ERR_PTR(-ENOENT);
+
+	ws = accelq_workspace_get(client, desc->queue, binding->prog);
+	if (IS_ERR(ws)) {
+		err = PTR_ERR(ws);
+		goto put_binding;
+	}
+
+	job = &binding->job;
+	err = accelq_binding_sync(binding, desc->sync_regions) ?: accelq_job_claim(client, job);
+	if (err)
+		goto put_workspace;
+
+	err = accelq_job_add_eventfd(job, desc) ?: accelq_job_add_fences(binding, desc, fd_out);
+	if (err)
+		goto unclaim;
+
+	refcount_inc(&binding->obj.ref);
+	job->ws = ws;
+	job->cmd = cmd;
+	job->tag = desc->tag;
+	job->polled = !cmd || (desc->flags & ACCELQ_JOB_POLL);
+	if (cmd)
+		accelq_uring_accept(cmd, binding);
+	accelq_sched_submit(client->adev, job, desc->order);
+	return binding;
+
+unclaim:
+	accelq_job_unclaim(client, job);
+put_workspace:
+	accelq_object_put(&ws->obj);
+put_binding:
+	accelq_object_put(&binding->obj);
+	return ERR_PTR(err);
+}
+
 /**
  * accelq_job_submit() - accept a job, or refuse it
  * @client: the open file that submits the job
@@ -100,51 +148,8 @@ struct accelq_binding *accelq_job_submit(struct accelq_client *client,
 {
 	struct accelq_job_desc __user *from =
 		u64_to_user_ptr(args->jobs) + (size_t)index * args->job_size;
-	struct accelq_binding *binding;
-	struct accelq_workspace *ws;
 	struct accelq_job_desc desc;
-	struct accelq_job *job;
-	int err;
+	int err = accelq_job_read_desc(&desc, from, args->job_size);
 
-	err = accelq_job_read_desc(&desc, from, args->job_size);
-	if (err)
-		return ERR_PTR(err);
-
-	binding = accelq_object_get(client, desc.binding, &accelq_binding_type, NULL);
-	if (!binding)
-		return ERR_PTR(-ENOENT);
-
-	ws = accelq_workspace_get(client, desc.queue, binding->prog);
-	if (IS_ERR(ws)) {
-		err = PTR_ERR(ws);
-		goto put_binding;
-	}
-
-	job = &binding->job;
-	err = accelq_binding_sync(binding, desc.sync_regions) ?: accelq_job_claim(client, job);
-	if (err)
-		goto put_workspace;
-
-	err = accelq_job_add_eventfd(job, &desc) ?:
-		      accelq_job_add_fences(binding, &desc, &from->out_fence);
-	if (err)
-		goto unclaim;
-
-	refcount_inc(&binding->obj.ref);
-	job->ws = ws;
-	job->cmd = cmd;
-	job->tag = desc.tag;
-	job->polled = !cmd || (desc.flags & ACCELQ_JOB_POLL);
-	if (cmd)
-		accelq_uring_accept(cmd, binding);
-	accelq_sched_submit(client->adev, job, desc.order);
-	return binding;
-
-unclaim:
-	accelq_job_unclaim(client, job);
-put_workspace:
-	accelq_object_put(&ws->obj);
-put_binding:
-	accelq_object_put(&binding->obj);
-	return ERR_PTR(err);
+	return err ? ERR_PTR(err) : accelq_job_submit_desc(client, &desc, &from->out_fence, cmd);
 }

@@ -23,6 +23,7 @@
  * @pid: Trace events name this process, which opened the file.
  * @opener: This is the same process for any PID namespace. It is valid while the file is open.
  * @uid: That process had this effective user ID.
+ * @promised_stubs: ACCELQ_IOCTL_INFO has told this file that its calls may have stubs.
  * @counters: These appear in fdinfo. They leave out the time of jobs that have a core now.
  * @uring_cmds: This counts io_uring requests in flight, on kernels that cannot cancel them.
  * @uring_sweep: This looks for abandoned requests while @uring_cmds is not zero.
@@ -37,6 +38,7 @@ struct accelq_client {
 	wait_queue_head_t wait;
 	u32 id;
 	pid_t pid;
+	bool promised_stubs;
 	struct pid *opener;
 	kuid_t uid;
 	struct accelq_counters counters;

@@ -142,7 +142,17 @@ static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_
 	return 0;
 }
 
-/* The limit bounds the time that an urgent job may have to wait for a call. */
+/* A file that was promised stubs before the banks failed their test may still load them. */
+static bool accelq_may_load_stubs(struct accelq_client *client)
+{
+	return READ_ONCE(client->adev->retention) != ACCELQ_RETENTION_LOST ||
+	       READ_ONCE(client->promised_stubs);
+}
+
+/*
+ * The limit bounds the time that an urgent job may have to wait for a call. Under vendor_only
+ * nobody can make a call shorter, so there is no limit.
+ */
 static int accelq_check_call(struct accelq_loader *ld, unsigned int i)
 {
 	const struct accelq_call *call = &ld->prog->calls[i];
@@ -155,11 +165,15 @@ static int accelq_check_call(struct accelq_loader *ld, unsigned int i)
 	if ((i == 0 && call->restore.size) || (i == ld->prog->num_calls - 1 && call->save.size))
 		return accelq_refuse(ld->why, -EINVAL, "call %u has a stub where there is no cut",
 				     i);
-	if ((call->restore.size || call->save.size) && !ld->adev->banks_survive)
+	if (call->restore.size || call->save.size)
+		ld->prog->stubs = true;
+	if (ld->prog->stubs && !ld->prog->cut)
+		return accelq_refuse(ld->why, -EINVAL, "call %u is a layer, but has a stub", i);
+	if (ld->prog->stubs && !accelq_may_load_stubs(ld->prog->obj.client))
 		return accelq_refuse(
 			ld->why, -EOPNOTSUPP,
 			"call %u has a stub, but this device loses its banks between starts", i);
-	if (us > limit_us)
+	if (us > limit_us && !ld->adev->vendor_only)
 		return accelq_refuse(
 			ld->why, -E2BIG,
 			"call %u %s may take %llu us, past the limit of %u us (call_limit_us in sysfs)",
@@ -206,15 +220,15 @@ static int accelq_load_code(struct accelq_loader *ld)
 	if (!ld->args->whole.size)
 		return accelq_refuse(ld->why, -EINVAL, "the uncut stream has no code");
 
-	err = accelq_load_start(ld, &ld->args->whole, &prog->whole);
+	err = accelq_load_start(ld, &ld->args->whole, &prog->uncut.run);
 	if (err)
 		return accelq_refuse(ld->why, err, "the uncut stream: %s", ld->why->text);
-	err = accelq_check_total(ld, prog->whole.estimate_us);
+	err = accelq_check_total(ld, prog->uncut.run.estimate_us);
 	if (err)
 		return err;
 
 	if (!ld->args->num_calls) {
-		prog->calls[0].run = prog->whole;
+		prog->calls[0] = prog->uncut;
 		return accelq_check_call(ld, 0);
 	}
 
@@ -290,7 +304,9 @@ int accelq_program_load(struct accelq_client *client, const struct accelq_load_a
 	if (IS_ERR(ld.prog))
 		return PTR_ERR(ld.prog);
 
-	ld.prog->user = from_kuid(&init_user_ns, current_euid());
+	ld.prog->user =
+		ld.adev->vendor_only ? ACCELQ_USER_ROOT : from_kuid(&init_user_ns, current_euid());
+	ld.prog->cut = args->num_calls && !(args->flags & ACCELQ_LOAD_LAYERS);
 	err = accelq_load(&ld);
 	kvfree(ld.verifier);
 	kvfree(ld.calls);

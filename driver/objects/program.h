@@ -9,10 +9,13 @@
  * struct accelq_program - verified code and its constants, which never change once they are loaded
  * @obj: This holds the handle and the reference count.
  * @mem: This holds every start, and then the regions' contents. Userspace cannot map it.
- * @user: This user loaded the program, and so owns the data that its jobs leave on chip.
- * @whole: This is the uncut stream.
+ * @user: This user loaded the program, and so owns the data that its jobs leave on chip. Under
+ *	vendor_only it is always root, for whom banks are never cleared.
+ * @uncut: This holds the uncut stream, as a call with no stubs. Only the bank test has none.
  * @calls: This is the cut form.
  * @num_calls: This is the length of @calls, which is at least 1.
+ * @cut: @calls are code that accelq has written, and not the compiler's.
+ * @stubs: One of @calls has a stub, so they work only if the banks survive between starts.
  * @regions: Each entry describes the region behind the base address of the same number.
  * @used: This is the mask of the regions that any start uses.
  * @scratch: This is the mask of the used regions that are scratch regions.
@@ -24,9 +27,11 @@ struct accelq_program {
 	struct accelq_object obj;
 	struct accelq_mem mem;
 	u32 user;
-	struct accelq_start whole;
+	struct accelq_call uncut;
 	struct accelq_call *calls;
 	u32 num_calls;
+	bool cut;
+	bool stubs;
 	struct accelq_region regions[ACCELQ_MAX_REGIONS];
 	unsigned long used;
 	unsigned long scratch;

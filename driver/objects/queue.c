@@ -172,13 +172,11 @@ static bool accelq_queue_ready(struct accelq_device *adev, struct accelq_queue *
 	return ready;
 }
 
-int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
-			struct accelq_reason *why)
+/* Returns 0 if the caller may open such a queue, and otherwise a negative errno. */
+int accelq_queue_check(struct accelq_device *adev, u32 priority, u32 cores,
+		       struct accelq_reason *why)
 {
-	struct accelq_device *adev = client->adev;
 	u32 all = GENMASK(adev->policy.num_cores - 1, 0);
-	struct accelq_queue *queue;
-	int err;
 
 	if (priority > ACCELQ_PRIO_CRITICAL)
 		return accelq_refuse(why, -EINVAL, "priority %u is not in 0 to 255", priority);
@@ -190,6 +188,17 @@ int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
 			why, -EPERM,
 			"priority %u is above %u, which needs CAP_SYS_NICE or a non-zero RLIMIT_RTPRIO",
 			priority, ACCELQ_PRIO_DEFAULT);
+	return 0;
+}
+
+/* The caller has had @priority and @cores approved by accelq_queue_check(). */
+int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
+			struct accelq_reason *why)
+{
+	struct accelq_device *adev = client->adev;
+	u32 all = GENMASK(adev->policy.num_cores - 1, 0);
+	struct accelq_queue *queue;
+	int err;
 
 	queue = accelq_object_create(client, &accelq_queue_type, sizeof(*queue), why);
 	if (IS_ERR(queue))

@@ -30,6 +30,8 @@ struct accelq_queue {
 
 extern const struct accelq_object_type accelq_queue_type;
 
+int accelq_queue_check(struct accelq_device *adev, u32 priority, u32 cores,
+		       struct accelq_reason *why);
 int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
 			struct accelq_reason *why);
 void accelq_queue_stop(struct accelq_queue *queue);

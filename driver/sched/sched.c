@@ -26,6 +26,9 @@ static struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accel
 	struct accelq_program *prog = accelq_job_binding(job)->prog;
 	struct accelq_call *call = &prog->calls[job->policy.call];
 
+	if (job->policy.calls == &prog->uncut)
+		return &prog->uncut.run;
+
 	switch (step) {
 	case ACCELQ_STEP_CALL:
 		return &call->run;
@@ -34,7 +37,18 @@ static struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accel
 	case ACCELQ_STEP_RESTORE:
 		return &call->restore;
 	default:
-		return &prog->whole;
+		return &prog->uncut.run;
+	}
+}
+
+/* A program that was loaded before the banks failed their test has only one form that works. */
+static void accelq_sched_settle_form(struct accelq_device *adev, struct accelq_job *job)
+{
+	const struct accelq_program *prog = job->ws->prog;
+
+	if (READ_ONCE(adev->retention) != ACCELQ_RETENTION_KEPT && prog->stubs) {
+		job->policy.calls = &prog->uncut;
+		job->policy.num_calls = 1;
 	}
 }
 
@@ -61,6 +75,7 @@ static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u6
 
 		if (!job->start_ns) {
 			job->start_ns = now;
+			accelq_sched_settle_form(adev, job);
 			job->set = accelq_workspace_take_set(job->ws, binding->bases);
 		}
 		core->start = accelq_sched_code(job, step);
@@ -135,6 +150,8 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 	job->submit_ns = now;
 	job->start_ns = 0;
 	accelq_policy_job_init(pj, &queue->policy, prog->calls, prog->num_calls, prog->user, order);
+	/* With no uncut stream to choose, the form is fixed from the outset. */
+	pj->started = !prog->uncut.run.size;
 	trace_accelq_submit(pj);
 
 	if (accelq_queue_stranded(adev, queue))

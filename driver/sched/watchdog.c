@@ -13,6 +13,7 @@
 #include "driver/base/device.h"
 #include "driver/objects/binding.h"
 #include "driver/objects/workspace.h"
+#include "driver/sched/blame.h"
 #include "driver/sched/cancel.h"
 #include "driver/sched/sched.h"
 #include "driver/sched/watchdog.h"
@@ -71,6 +72,7 @@ static void accelq_watchdog_recover(struct accelq_device *adev, unsigned int c)
 
 	if (!adev->ops.reset(adev, c)) {
 		dev_notice_ratelimited(adev->dev, "core %u hung and was reset\n", c);
+		accelq_blame_hang(adev, c);
 		accelq_sched_abort(adev, c, true);
 	} else if (!core->overdue_ns) {
 		dev_warn_ratelimited(
@@ -81,6 +83,7 @@ static void accelq_watchdog_recover(struct accelq_device *adev, unsigned int c)
 	} else {
 		dev_err(adev->dev,
 			"core %u hung and cannot be reset: it is offline until it is idle\n", c);
+		accelq_blame_hang(adev, c);
 		accelq_sched_abort(adev, c, false);
 		accelq_sched_fail_stranded(adev);
 	}

@@ -211,6 +211,7 @@ int accelq_device_info(struct accelq_device *device, struct accelq_device_info *
 		.online_cores = args.online_cores,
 		.clock_mhz = args.clock_mhz,
 		.call_limit_us = args.call_limit_us,
+		.vendor_only = !!(args.flags & ACCELQ_INFO_VENDOR_ONLY),
 		.door = device->ring ? ACCELQ_DOOR_URING : ACCELQ_DOOR_IOCTL,
 	};
 	return 0;

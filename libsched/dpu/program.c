@@ -142,14 +142,16 @@ static int load_cut(struct accelq_device *device, const struct model_dpu *dpu,
 	return err;
 }
 
-/* Layers pass their data through memory, so they need no stubs. */
-static struct accelq_call_desc *list_layers(const struct model_dpu *dpu)
+/* Layers pass their data through memory, so they need no stubs. Without any, the model runs whole. */
+static int load_layers(struct accelq_device *device, const struct model_dpu *dpu,
+		       struct program_desc *desc, struct program **program)
 {
-	struct accelq_call_desc *calls = calloc(dpu->n_layers, sizeof(*calls));
+	struct accelq_call_desc *calls = calloc(dpu->n_layers ?: 1, sizeof(*calls));
 
 	for (size_t i = 0; calls && i < dpu->n_layers; i++)
 		calls[i].run = code_desc(dpu->layers[i].words, dpu->layers[i].n_words);
-	return calls;
+	desc->args.flags = ACCELQ_LOAD_LAYERS;
+	return load_calls(device, dpu, desc, calls, dpu->n_layers, program);
 }
 
 /* Estimates code as the driver does, up to any instruction that the driver will refuse anyway. */
@@ -225,10 +227,10 @@ int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
 		return err;
 
 	describe_regions(dpu, &desc);
+	if (info.flags & ACCELQ_INFO_VENDOR_ONLY)
+		return load_layers(device, dpu, &desc, program);
 	if (options->flags & ACCELQ_MODEL_LAYERS)
-		return check_layers(dpu, &info) ?:
-			       load_calls(device, dpu, &desc, list_layers(dpu), dpu->n_layers,
-					  program);
+		return check_layers(dpu, &info) ?: load_layers(device, dpu, &desc, program);
 
 	err = dpu_program_cut(dpu, &info, options->max_call_us, &cut);
 	if (err)

@@ -72,6 +72,7 @@ struct accelq_device_options {
  * @clock_mhz: the DPU's clock
  * @call_limit_us: the longest call that the driver accepts
  * @door: the one in use
+ * @vendor_only: 1 if the driver runs only the compiler's code, so that models are not cut
  * @reserved: zero
  */
 struct accelq_device_info {
@@ -81,7 +82,8 @@ struct accelq_device_info {
 	uint32_t clock_mhz;
 	uint32_t call_limit_us;
 	enum accelq_door door;
-	uint32_t reserved[9];
+	uint32_t vendor_only;
+	uint32_t reserved[8];
 };
 
 /**

@@ -112,6 +112,7 @@ int main(int argc, char **argv)
 	board = board_open();
 	if (!board)
 		err(1, "opening the emulated board");
+	board_test_banks(board);
 	/* Left off, as the jobs of a flood may outlive this process. */
 	board_set(board, MOCK_CTL_COMPUTE, 0);
 	board_set(board, MOCK_CTL_RESEED, 1);

@@ -54,10 +54,11 @@ static bool copies(struct raw_job *job)
 	return !raw_must(raw_wait(job)) && raw_filled(job->output, job->input->data[0]);
 }
 
-TEST_F(cached, probe_finds_that_the_banks_survive)
+TEST_F(cached, driver_finds_that_the_banks_survive)
 {
 	struct accelq_info_args info;
 
+	raw_queue(raw_open(), URGENT, 0);
 	ASSERT_EQ(0, raw_ioctl(raw_open(), ACCELQ_IOCTL_INFO, &info));
 	EXPECT_TRUE(info.flags & ACCELQ_INFO_STUBS);
 }

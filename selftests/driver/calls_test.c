@@ -286,20 +286,6 @@ TEST_F(held, opening_does_not_wait_for_a_cut_job)
 	ASSERT_TRUE(nothing_else_ran());
 }
 
-TEST_F(held, probe_tests_the_banks_of_every_core)
-{
-	unsigned int starts[ACCELQ_MAX_CORES] = {};
-	const struct start_record *record;
-	uint64_t first = rig->first_start;
-
-	rig_rebind();
-	for (size_t count = read_record(first, &record); count; count--, record++)
-		starts[record->core]++;
-	for (unsigned int core = 0; core < rig->cores; core++)
-		EXPECT_GE(starts[core], 2);
-	EXPECT_TRUE(rig->info.flags & ACCELQ_INFO_STUBS);
-}
-
 TEST_F(held, without_lasting_banks_each_call_restores_and_saves)
 {
 	const struct rig_net *net = &rig->nets[NET_A];

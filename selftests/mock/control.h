@@ -40,6 +40,7 @@ enum mock_ctl {
 	MOCK_CTL_LOSE_BANKS, /* 1: banks are scrambled before every start */
 	MOCK_CTL_CACHE, /* 1: the DPU has its own copy of RAM; see MOCK_CTL_CLEAN */
 	MOCK_CTL_SOFT_RESET, /* 1: Vitis cores obey the reset request of their control register */
+	MOCK_CTL_FOREIGN, /* enum mock_foreign */
 	MOCK_CTL_HOLD, /* mask of cores on which a start ends only once it is stepped */
 
 	/* Actions: write a core's number */
@@ -56,6 +57,9 @@ enum mock_ctl {
 	MOCK_CTL_HANG, /* a start never ends, and writes nothing */
 	MOCK_CTL_LOSE_IRQ, /* a start ends and sets its status, but the line stays low */
 	MOCK_CTL_DISARM, /* any value: forget the injections that have not struck */
+
+	/* Write the CRC-32 of a stream, as the record has it, to make it the compiler's. */
+	MOCK_CTL_TRUST,
 
 	/* For benchmarks */
 	MOCK_CTL_RESEED, /* the jitter starts anew from this seed */
@@ -77,6 +81,13 @@ enum mock_ctl {
 
 #define MOCK_RANGE_SIZE_BITS 28
 #define MOCK_RANGE(address, size) ((uint64_t)(address) << MOCK_RANGE_SIZE_BITS | (size))
+
+/* This is what a start does unless MOCK_CTL_TRUST has named its code. */
+enum mock_foreign {
+	MOCK_FOREIGN_RUNS,
+	MOCK_FOREIGN_HANGS,
+	MOCK_FOREIGN_IS_MUTE, /* It ends on time, but touches no data. */
+};
 
 enum mock_outcome {
 	MOCK_START_RUNNING,

@@ -44,14 +44,12 @@ void report(const struct rig *rig, const char *test, enum verdict verdict, json_
 
 	if (rig->status) {
 		verdict = VERDICT_FAIL;
-		detail = rig->status == -ETIMEDOUT ?
-				 "the core hung, in this test or an earlier one" :
-			 rig->status == -ENODEV ? "the core is offline" :
-						  strerror(-rig->status);
+		detail = rig_failure(rig);
 	}
 	summary.counts[verdict]++;
-	result = json_pack("{s:i,s:s,s:s,s:s}", "core", rig->core, "test", test, "verdict",
-			   verdict_names[verdict], "detail", detail);
+	result = json_pack("{s:o,s:s,s:s,s:o}", "core",
+			   rig->core == NO_CORE ? json_null() : json_integer(rig->core), "test",
+			   test, "verdict", verdict_names[verdict], "detail", json_text(detail));
 	if (summary.model)
 		json_object_update_new(result,
 				       json_pack("{s:o,s:I}", "model", json_text(summary.model),
@@ -65,38 +63,56 @@ void report(const struct rig *rig, const char *test, enum verdict verdict, json_
 		return;
 	}
 	json_decref(result);
-	say("  %-4s  core %u  %-9s  %s", verdict_names[verdict], rig->core, test, detail);
+	say("  %-4s  %-6s  %-9s  %s", verdict_names[verdict],
+	    rig->core == NO_CORE ? "" : text("core %u", rig->core), test, detail);
 	fflush(stdout);
 }
 
-/* Before any test has run, so that a wrong file is not found minutes later. */
-static struct model_file *read_model(const struct rig *rig, const char *path)
+void report_model(struct rig *rig, const char *why)
 {
-	struct model_file *model = must_read_model(path);
-	char why[DPU_WHY_SIZE];
+	rig->core = NO_CORE;
+	report(rig, "model", VERDICT_FAIL, NULL, why);
+}
 
-	for (size_t i = 0; i < model->n_dpus; i++)
-		if (!dpu_can_run(model->dpus[i].fingerprint, rig->device.fingerprint, why))
-			fail(EXIT_FAILURE, "%s: %s", path, why);
-	return model;
+static void check_dpu(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
+		      const struct plan_settings *settings)
+{
+	char why[DPU_WHY_SIZE];
+	struct plan plan;
+
+	rig_clear_status(rig);
+	if (!dpu_can_run(dpu->fingerprint, rig->device.fingerprint, why)) {
+		report_model(rig, why);
+	} else if (vendor_only(rig)) {
+		check_subgraph(rig, cores, dpu, NULL);
+	} else if (plan_make(dpu, settings, &plan)) {
+		report_model(rig, accelq_error());
+	} else {
+		check_subgraph(rig, cores, dpu, &plan);
+		accelq_private_cut_free(plan.cut);
+	}
 }
 
 static void check_model(struct rig *rig, unsigned int cores, const char *path,
 			const struct plan_settings *settings)
 {
-	struct model_file *model = read_model(rig, path);
-	struct plan plan;
+	struct model_file *model;
+
+	summary.model = path;
+	summary.subgraph = 0;
+	if (accelq_private_file_open(path, &model)) {
+		if (!summary.results)
+			say("%s", path);
+		rig_clear_status(rig);
+		report_model(rig, accelq_error());
+		return;
+	}
 
 	fail_context = path;
-	summary.model = path;
-	for (summary.subgraph = 0; summary.subgraph < model->n_dpus; summary.subgraph++) {
-		const struct model_dpu *dpu = &model->dpus[summary.subgraph];
-
+	for (; summary.subgraph < model->n_dpus; summary.subgraph++) {
 		if (!summary.results)
 			say("%s, DPU subgraph %zu", path, summary.subgraph);
-		must(plan_make(dpu, settings, &plan));
-		check_subgraph(rig, cores, dpu, &plan);
-		accelq_private_cut_free(plan.cut);
+		check_dpu(rig, cores, &model->dpus[summary.subgraph], settings);
 	}
 	fail_context = NULL;
 	accelq_private_file_free(model);
@@ -141,11 +157,9 @@ int check_main(int argc, char **argv)
 		fail(EXIT_USAGE, "--cores %#x names a core that %s lacks: it has %u", cores, device,
 		     rig.device.num_cores);
 	cores = cores ?: (1U << rig.device.num_cores) - 1;
-	settings.device = rig.device;
-	for (size_t i = 0; i < num_paths; i++)
-		accelq_private_file_free(read_model(&rig, paths[i]));
 	/* The right to these priorities is also checked before any test runs. */
 	rig_use_core(&rig, __builtin_ctz(cores));
+	settings.device = rig.device;
 
 	if (!summary.results)
 		say("%s: %u x %s at %u MHz", device, rig.device.num_cores, rig.target.name,

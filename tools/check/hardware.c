@@ -9,7 +9,9 @@
 #define IN 1
 #define OUT 2
 #define IN_SIZE 8192
-#define UNTOUCHED 0x5a
+/* A classifier of 1,000 classes has an output of this size. */
+#define SMALL_OUTPUT 1000
+#define UNMAPPED "the device tree may name memory that the design does not map for the DPU"
 #define TIMED_STARTS 200
 #define SLOW_START_US (2.5 * ASSUMED_START_US)
 /* The watchdog looks every 20 ms, and nothing else makes every start take nearly as long. */
@@ -92,6 +94,7 @@ static bool survives(struct rig *rig, void (*read)(struct dpu_writer *))
 
 	memcpy(expected, run_and_read(rig, starts, 1, out_size(rig)), out_size(rig));
 	same = !memcmp(expected, run_and_read(rig, starts + 1, 2, out_size(rig)), out_size(rig));
+	same &= !untouched(expected, out_size(rig));
 	free(together.words);
 	free(fill.words);
 	free(later.words);
@@ -114,9 +117,8 @@ static void check_banks(struct rig *rig)
 		report(rig, "banks", relied_on ? VERDICT_FAIL : VERDICT_WARN, figures,
 		       text("lost between starts:%s%s%s; %s", images ? "" : " images",
 			    weights ? "" : " weights", depthwise ? "" : " depthwise",
-			    relied_on ?
-				    "the driver relies on them, so open no queue at 254 or 255" :
-				    "the driver knows, and every cut will save and restore"));
+			    relied_on ? "the driver relies on them, so " OWN_REMEDY :
+					"the driver knows, and every cut will save and restore"));
 }
 
 /* Runs @load, saves the lines that it wrote, and compares them and the margins around them. */
@@ -254,21 +256,63 @@ static void check_start(struct rig *rig)
 	free(many.words);
 }
 
-void check_hardware(struct rig *rig, unsigned int cores)
+/* Linux takes a buffer of one page from ordinary memory, and not from where larger ones lie. */
+static void check_page(struct rig *rig)
 {
-	uint32_t sizes[DPU_REGIONS] = { [IN] = IN_SIZE, [OUT] = out_size(rig) };
+	const uint8_t *pattern = rig->regions[OWN_REGION].data + rig->own_offset + OWN_PATTERN;
+	struct dpu_insn insn = { .opcode = DPU_SAVE, .reg_id = OUT, .channel = SMALL_OUTPUT };
+	struct dpu_writer code = code_new(rig, 0);
+	uint8_t *out = rig->regions[OUT].data;
 
-	rig_set_regions(rig, sizes);
+	dpu_writer_fill_bank(&code, 0);
+	dpu_writer_settle(&code);
+	insn.jump_write = insn.channel;
+	dpu_writer_add(&code, &insn);
+	memset(out, UNTOUCHED, SMALL_OUTPUT);
+	rig_sync(rig, ACCELQ_SYNC_FOR_DEVICE);
+	rig_run(rig, code_end(&code));
+	rig_sync(rig, ACCELQ_SYNC_FOR_CPU);
+	free(code.words);
+
+	/* Depending on the design, an address that leads nowhere may also hang the core. */
+	if (rig->status == -ETIMEDOUT)
+		strcpy(rig->refusal, "the core hung on an output of one page; " UNMAPPED);
+	if (memcmp(out, pattern, SMALL_OUTPUT))
+		report(rig, "reach", VERDICT_FAIL, NULL,
+		       "an output of one page is not written; " UNMAPPED);
+	else
+		report(rig, "reach", VERDICT_OK, NULL, "an output of one page is written");
+}
+
+static void set_regions(struct rig *rig, uint32_t output_size, unsigned int bare)
+{
+	rig_set_regions(rig, (uint32_t[DPU_REGIONS]){ [IN] = IN_SIZE, [OUT] = output_size }, bare);
+	if (rig->status)
+		fail(EXIT_FAILURE, "cannot allocate memory for the tests: %s", rig_failure(rig));
+
 	/* No byte is zero, so each one that escapes a mask shows. */
 	fill_random(rig->regions[IN].data, IN_SIZE, 2);
 	for (size_t i = 0; i < IN_SIZE; i++)
 		rig->regions[IN].data[i] |= 1;
+}
 
+void check_hardware(struct rig *rig, unsigned int cores)
+{
+	if (vendor_only(rig)) {
+		rig_clear_status(rig);
+		rig->core = NO_CORE;
+		report(rig, "hardware", VERDICT_WARN, NULL,
+		       "not tested, because vendor_only is set and the tests are accelq's own code");
+		return;
+	}
 	for (unsigned int c = 0; c < ACCELQ_MAX_CORES; c++) {
 		if (!(cores >> c & 1))
 			continue;
 		progress("core %u: testing the hardware", c);
 		rig_use_core(rig, c);
+		set_regions(rig, SMALL_OUTPUT, 1U << OUT);
+		check_page(rig);
+		set_regions(rig, out_size(rig), 0);
 		check_banks(rig);
 		check_unaligned(rig);
 		check_masking(rig);

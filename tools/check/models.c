@@ -14,6 +14,8 @@ struct trial {
 	const struct cut *cut;
 	struct accelq_code_desc wipe;
 	uint8_t *reference, *outputs;
+	uint8_t *first; /* These are the outputs of the first core that wrote any. */
+	unsigned int first_core;
 	size_t output_size;
 	struct accelq_code_desc *starts;
 	size_t count;
@@ -38,7 +40,7 @@ static void begin_run(struct trial *t)
 
 	for (unsigned int r = 0; r < DPU_REGIONS; r++)
 		if (regions[r].size && !dpu->regions[r].data)
-			memset(regions[r].data, 0x5a,
+			memset(regions[r].data, UNTOUCHED,
 			       r == OWN_REGION ? t->rig->own_offset : regions[r].size);
 	for (size_t k = 0; k < dpu->n_inputs; k++)
 		fill_random(regions[dpu->inputs[k].region].data + dpu->inputs[k].offset,
@@ -144,7 +146,7 @@ static void blame(struct trial *t, const char *test, bool (*wrong)(struct trial 
 	size_t call = bisect(t, wrong);
 
 	report(t->rig, test, VERDICT_FAIL, json_pack("{s:I}", "call", (json_int_t)call),
-	       text("outputs differ, first through %scall %zu of %zu, counted from 0",
+	       text("outputs differ, first through %scall %zu of %zu, counted from 0; " OWN_REMEDY,
 		    wrong == wrong_with_stubs ? "the stubs before " : "", call, t->cut->n_calls));
 }
 
@@ -159,7 +161,7 @@ static void check_outputs(struct trial *t)
 			       "even two uncut runs differ: look at the design's timing and power");
 		else if (wrong_with_calls(t, 0))
 			report(t->rig, "cut", VERDICT_FAIL, NULL,
-			       "outputs differ even with all calls joined into one start");
+			       "outputs differ even with all calls joined into one start; " OWN_REMEDY);
 		else
 			blame(t, "cut", wrong_with_calls);
 		return;
@@ -198,55 +200,106 @@ static void check_estimates(struct trial *t, const struct plan *plan, double unc
 		    ratio, time_text(wait_ns), wait_ns / plan->worst_wait_ns));
 }
 
-static void set_regions(struct rig *rig, const struct model_dpu *dpu, const struct plan *plan)
+static void check_layers(struct trial *t)
+{
+	const struct model_dpu *dpu = t->dpu;
+	struct accelq_code_desc *layers;
+	bool wrong;
+
+	if (!dpu->n_layers) {
+		report(t->rig, "layers", VERDICT_WARN, NULL,
+		       "the file has no code for each layer, so under vendor_only nothing preempts it");
+		return;
+	}
+	layers = must_alloc(dpu->n_layers, sizeof(*layers));
+	for (size_t i = 0; i < dpu->n_layers; i++)
+		layers[i] = desc_of(dpu->layers[i].words, dpu->layers[i].n_words);
+	begin_run(t);
+	rig_run_calls(t->rig, layers, dpu->n_layers);
+	free(layers);
+	wrong = outputs_differ(t);
+	report(t->rig, "layers", wrong ? VERDICT_FAIL : VERDICT_OK,
+	       json_pack("{s:I}", "calls", (json_int_t)dpu->n_layers),
+	       text("%zu layers: the outputs %s the uncut stream's", dpu->n_layers,
+		    wrong ? "differ from" : "equal"));
+}
+
+/* Outputs get buffers of the library's size, so that they lie where a real job's would. */
+static void set_regions(struct rig *rig, const struct model_dpu *dpu, const struct cut *cut)
 {
 	uint32_t sizes[DPU_REGIONS];
+	unsigned int bare = 0;
 
-	for (unsigned int r = 0; r < DPU_REGIONS; r++)
+	for (unsigned int r = 0; r < DPU_REGIONS; r++) {
 		sizes[r] = dpu->regions[r].roles ? dpu->regions[r].size : 0;
-	sizes[plan->cut->spill_region] = plan->cut->spill_offset + plan->cut->spill_size;
-	rig_set_regions(rig, sizes);
-	for (unsigned int r = 0; r < DPU_REGIONS; r++)
+		bare |= (dpu->regions[r].roles == MODEL_OUTPUTS) << r;
+	}
+	if (cut)
+		sizes[cut->spill_region] = cut->spill_offset + cut->spill_size;
+	rig_set_regions(rig, sizes, bare);
+	for (unsigned int r = 0; !rig->status && r < DPU_REGIONS; r++)
 		if (dpu->regions[r].data && sizes[r])
 			memcpy(rig->regions[r].data, dpu->regions[r].data, dpu->regions[r].size);
+}
+
+static void check_core(struct trial *t, const struct plan *plan)
+{
+	double uncut_ns = run_uncut(t);
+	struct rig *rig = t->rig;
+
+	read_outputs(t, t->reference);
+	/* A tiny output may have the value that it was filled with by chance. */
+	if (rig->status || (t->output_size >= 4 && untouched(t->reference, t->output_size))) {
+		report(rig, "uncut", VERDICT_FAIL, NULL,
+		       "the outputs are not written; they may lie out of the DPU's reach");
+		return;
+	}
+	if (!t->first) {
+		t->first = memcpy(must_alloc(t->output_size, 1), t->reference, t->output_size);
+		t->first_core = rig->core;
+	} else if (memcmp(t->first, t->reference, t->output_size)) {
+		report(rig, "uncut", VERDICT_FAIL, NULL,
+		       text("the outputs differ from those of core %u", t->first_core));
+	}
+
+	if (!plan) {
+		check_layers(t);
+		return;
+	}
+	check_outputs(t);
+	check_estimates(t, plan, uncut_ns);
 }
 
 void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
 		    const struct plan *plan)
 {
-	struct trial t = { .rig = rig, .dpu = dpu, .cut = plan->cut };
-	uint8_t *first = NULL;
-	struct dpu_writer wipe;
+	struct trial t = { .rig = rig, .dpu = dpu, .cut = plan ? plan->cut : NULL };
+	struct dpu_writer wipe = {};
 
-	set_regions(rig, dpu, plan);
-	wipe = code_new(rig, 0);
-	dpu_writer_fill(&wipe);
-	t.wipe = code_end(&wipe);
+	set_regions(rig, dpu, t.cut);
+	if (rig->status) {
+		report_model(rig, rig_failure(rig));
+		return;
+	}
+	if (plan) {
+		wipe = code_new(rig, 0);
+		dpu_writer_fill(&wipe);
+		t.wipe = code_end(&wipe);
+		t.starts = must_alloc(4 * t.cut->n_calls, sizeof(*t.starts));
+	}
 	for (size_t k = 0; k < dpu->n_outputs; k++)
 		t.output_size += dpu->outputs[k].elements;
 	t.reference = must_alloc(t.output_size, 1);
 	t.outputs = must_alloc(t.output_size, 1);
-	t.starts = must_alloc(4 * t.cut->n_calls, sizeof(*t.starts));
 
 	for (unsigned int c = 0; c < ACCELQ_MAX_CORES; c++) {
-		double uncut_ns;
-
 		if (!(cores >> c & 1))
 			continue;
 		progress("core %u: running the model", c);
 		rig_use_core(rig, c);
-		uncut_ns = run_uncut(&t);
-		read_outputs(&t, t.reference);
-		if (!first)
-			first = memcpy(must_alloc(t.output_size, 1), t.reference, t.output_size);
-		else if (memcmp(first, t.reference, t.output_size))
-			report(rig, "uncut", VERDICT_FAIL, NULL,
-			       text("the outputs differ from those of core %d",
-				    __builtin_ctz(cores)));
-		check_outputs(&t);
-		check_estimates(&t, plan, uncut_ns);
+		check_core(&t, plan);
 	}
-	free(first);
+	free(t.first);
 	free(t.reference);
 	free(t.outputs);
 	free(t.starts);

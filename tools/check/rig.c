@@ -23,17 +23,35 @@ static int must_ioctl(struct rig *rig, unsigned long request, void *args)
 	return ret;
 }
 
-/* For the requests that start with a reason. */
+/* For the requests that start with a reason. Returns 0 if the rig has a status, old or new. */
 static int create(struct rig *rig, unsigned long request, void *args)
 {
-	char reason[ACCELQ_REASON_SIZE] = "";
 	int ret;
 
-	*(__u64 *)args = (uintptr_t)reason;
+	if (rig->status)
+		return 0;
+	*(__u64 *)args = (uintptr_t)rig->refusal;
 	ret = ioctl(rig->fd, request, args);
-	if (ret < 0)
-		fail(EXIT_FAILURE, "%s", *reason ? reason : text("the driver refused: %m"));
-	return ret;
+	if (ret >= 0)
+		return ret;
+	rig->status = -errno;
+	return 0;
+}
+
+const char *rig_failure(const struct rig *rig)
+{
+	if (*rig->refusal)
+		return rig->refusal;
+	if (rig->status == -ETIMEDOUT)
+		return text("the core hung, in this test or an earlier one%s",
+			    vendor_only(rig) ? "" : "; " OWN_REMEDY);
+	return rig->status == -ENODEV ? "the core is offline" : strerror(-rig->status);
+}
+
+void rig_clear_status(struct rig *rig)
+{
+	rig->status = 0;
+	*rig->refusal = '\0';
 }
 
 static void destroy(struct rig *rig, uint32_t handle)
@@ -54,7 +72,12 @@ static void *must_map(int fd, size_t size, int protection)
 
 void rig_open(struct rig *rig, const char *path)
 {
-	device_number(path);
+	struct accelq_device_options options = { .path = path, .door = ACCELQ_DOOR_IOCTL };
+	struct accelq_device *device;
+
+	/* The library knows best how to explain a failure. */
+	must(accelq_open(&options, &device));
+	accelq_close(device);
 	rig->fd = open(path, O_RDWR | O_CLOEXEC);
 	if (rig->fd < 0)
 		fail(EXIT_FAILURE, "%s: %m", path);
@@ -69,16 +92,25 @@ void rig_use_core(struct rig *rig, unsigned int core)
 
 	destroy(rig, rig->queue_whole);
 	destroy(rig, rig->queue_calls);
+	rig_clear_status(rig);
 	rig->queue_whole = create(rig, ACCELQ_IOCTL_QUEUE, &args);
 	args.priority = ACCELQ_PRIO_URGENT;
 	rig->queue_calls = create(rig, ACCELQ_IOCTL_QUEUE, &args);
+	if (rig->status)
+		fail(EXIT_FAILURE, "%s", rig_failure(rig));
 	rig->core = core;
-	rig->status = 0;
+	/* The first such queue makes the driver test the banks, which may change its flags. */
+	must_ioctl(rig, ACCELQ_IOCTL_INFO, &rig->device);
 }
 
 static size_t buffer_size(const struct region *region)
 {
-	return (size_t)region->size + 2 * MARGIN;
+	return (size_t)region->size + (region->margin ? 2 * MARGIN : DPU_MAX_OVERHANG);
+}
+
+bool untouched(const uint8_t *data, size_t size)
+{
+	return *data == UNTOUCHED && !memcmp(data, data + 1, size - 1);
 }
 
 void fill_random(uint8_t *data, size_t size, uint32_t seed)
@@ -94,26 +126,38 @@ static void make_region(struct rig *rig, struct region *region)
 	struct accelq_alloc_args alloc = { .size = buffer_size(region) };
 	int fd = create(rig, ACCELQ_IOCTL_ALLOC, &alloc);
 
-	region->handle = create(rig, ACCELQ_IOCTL_ATTACH, &(struct accelq_attach_args){ .fd = fd });
-	region->data = (uint8_t *)must_map(fd, alloc.size, PROT_READ | PROT_WRITE) + MARGIN;
-	close(fd);
+	if (!rig->status) {
+		region->data = must_map(fd, alloc.size, PROT_READ | PROT_WRITE);
+		region->data += region->margin;
+		region->handle =
+			create(rig, ACCELQ_IOCTL_ATTACH, &(struct accelq_attach_args){ .fd = fd });
+		close(fd);
+	}
 }
 
-void rig_set_regions(struct rig *rig, const uint32_t *sizes)
+void rig_set_regions(struct rig *rig, const uint32_t *sizes, unsigned int bare)
 {
+	struct region *region;
+
+	for (region = rig->regions; region < rig->regions + DPU_REGIONS; region++) {
+		if (region->data)
+			munmap(region->data - region->margin, buffer_size(region));
+		destroy(rig, region->handle);
+	}
+
+	rig_clear_status(rig);
 	rig->own_offset = roundup(sizes[OWN_REGION], MARGIN);
 	for (unsigned int r = 0; r < DPU_REGIONS; r++) {
-		struct region *region = &rig->regions[r];
-
-		if (region->size)
-			munmap(region->data - MARGIN, buffer_size(region));
-		destroy(rig, region->handle);
-		*region = (struct region){ .size = r == OWN_REGION ? rig->own_offset + OWN_SIZE :
-								     sizes[r] };
+		region = &rig->regions[r];
+		*region = (struct region){
+			.size = r == OWN_REGION ? rig->own_offset + OWN_SIZE : sizes[r],
+			.margin = bare >> r & 1 ? 0 : MARGIN,
+		};
 		if (region->size)
 			make_region(rig, region);
 	}
-	fill_random(rig->regions[OWN_REGION].data + rig->own_offset, OWN_SIZE, 1);
+	if (!rig->status)
+		fill_random(rig->regions[OWN_REGION].data + rig->own_offset, OWN_SIZE, 1);
 }
 
 void rig_sync(struct rig *rig, unsigned int direction)
@@ -142,9 +186,10 @@ static uint64_t run_program(struct rig *rig, uint32_t queue, struct accelq_code_
 {
 	struct accelq_load_args load = { .whole = whole,
 					 .calls = (uintptr_t)calls,
-					 .num_calls = count };
+					 .num_calls = count,
+					 .flags = vendor_only(rig) ? ACCELQ_LOAD_LAYERS : 0 };
 	struct accelq_bind_args bind = {};
-	struct accelq_result result;
+	struct accelq_result result = {};
 	uint32_t workspace, binding;
 
 	if (rig->status)
@@ -156,8 +201,9 @@ static uint64_t run_program(struct rig *rig, uint32_t queue, struct accelq_code_
 			continue;
 		load.regions[r] =
 			(struct accelq_region_desc){ 0, region->size, ACCELQ_REGION_OUTPUT };
-		bind.ranges[r] = (struct accelq_range_desc){ region->handle, 0,
-							     MARGIN + region->shift, region->size };
+		bind.ranges[r] =
+			(struct accelq_range_desc){ region->handle, 0,
+						    region->margin + region->shift, region->size };
 	}
 	bind.program = create(rig, ACCELQ_IOCTL_LOAD, &load);
 	workspace =
@@ -165,12 +211,14 @@ static uint64_t run_program(struct rig *rig, uint32_t queue, struct accelq_code_
 		       &(struct accelq_reserve_args){ .queue = queue, .program = bind.program });
 	binding = create(rig, ACCELQ_IOCTL_BIND, &bind);
 
-	result = run_job(rig, queue, binding);
+	if (!rig->status) {
+		result = run_job(rig, queue, binding);
+		rig->status = result.status;
+	}
 	/* These calls have no stubs, so what they gave would be wrong. */
 	if (result.preemptions)
 		fail(EXIT_FAILURE,
 		     "another process's job at priority 255 disturbed the test; stop it");
-	rig->status = result.status;
 
 	destroy(rig, binding);
 	destroy(rig, workspace);
@@ -189,7 +237,7 @@ uint64_t rig_run(struct rig *rig, struct accelq_code_desc start)
 {
 	struct dpu_writer code = code_new(rig, 0);
 	struct accelq_call_desc call = { .run = unused_form(&code) };
-	uint64_t ns = run_program(rig, rig->queue_whole, start, &call, 1);
+	uint64_t ns = run_program(rig, rig->queue_whole, start, &call, !vendor_only(rig));
 
 	free(code.words);
 	return ns;
@@ -203,7 +251,8 @@ uint64_t rig_run_calls(struct rig *rig, const struct accelq_code_desc *calls, si
 
 	for (size_t i = 0; i < count; i++)
 		list[i].run = calls[i];
-	ns = run_program(rig, rig->queue_calls, unused_form(&code), list, count);
+	ns = run_program(rig, rig->queue_calls, vendor_only(rig) ? *calls : unused_form(&code),
+			 list, count);
 	free(code.words);
 	free(list);
 	return ns;

@@ -55,6 +55,7 @@ void havoc_init(struct havoc *havoc, uint64_t seed)
 	snprintf(havoc->name, sizeof(havoc->name), "%s", basename(path));
 	free(path);
 	havoc->cores = board_get(havoc->board, MOCK_CTL_CORES);
+	board_test_banks(havoc->board);
 	havoc->starts = board_starts(havoc->board);
 	configure();
 }
@@ -82,10 +83,11 @@ void havoc_rebind(struct havoc *havoc)
 	uint64_t slowdown = board_get(havoc->board, MOCK_CTL_SLOWDOWN);
 
 	havoc_write(DRIVER "unbind", havoc->name);
-	/* The probe tests each core, and would take a disturbed one offline. */
+	/* A hang in the test of the banks would refuse a worker's queue. */
 	board_set(havoc->board, MOCK_CTL_DISARM, 0);
 	board_set(havoc->board, MOCK_CTL_SLOWDOWN, 1);
 	havoc_write(DRIVER "bind", havoc->name);
+	board_test_banks(havoc->board);
 	board_set(havoc->board, MOCK_CTL_SLOWDOWN, slowdown);
 	configure();
 	havoc->unbinds++;

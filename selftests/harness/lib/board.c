@@ -5,8 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "uapi/accelq.h"
 
 #define WINDOW_REG "/sys/firmware/devicetree/base/mock-control@b0000000/reg"
 #define WAIT_NS 30000000000ULL
@@ -86,6 +89,21 @@ uint64_t board_get(struct board *board, enum mock_ctl reg)
 void board_set(struct board *board, enum mock_ctl reg, uint64_t value)
 {
 	__atomic_store_n(&board->regs[reg], value, __ATOMIC_RELEASE);
+}
+
+void board_test_banks(struct board *board)
+{
+	uint64_t compute = board_get(board, MOCK_CTL_COMPUTE);
+	int fd = open("/dev/accelq0", O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	board_set(board, MOCK_CTL_COMPUTE, 1);
+	/* A failure shows again when the caller opens a preempting queue of its own. */
+	ioctl(fd, ACCELQ_IOCTL_QUEUE,
+	      &(struct accelq_queue_args){ .priority = ACCELQ_PRIO_URGENT });
+	close(fd);
+	board_set(board, MOCK_CTL_COMPUTE, compute);
 }
 
 uint64_t board_now(struct board *board)

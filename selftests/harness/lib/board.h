@@ -24,6 +24,12 @@ void board_close(struct board *board);
 uint64_t board_get(struct board *board, enum mock_ctl reg);
 void board_set(struct board *board, enum mock_ctl reg, uint64_t value);
 
+/*
+ * Has the driver test the banks now, unless it has done so. It would otherwise do that when the
+ * first preempting queue is opened, which fails without the arithmetic and waits on a held core.
+ */
+void board_test_banks(struct board *board);
+
 /* The clock of the record, in ns. It ticks like CLOCK_MONOTONIC, from another origin. */
 uint64_t board_now(struct board *board);
 

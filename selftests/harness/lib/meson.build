@@ -2,6 +2,8 @@
 board_dep = declare_dependency(
   include_directories: top_inc,
   link_with: static_library('board', 'board.c', include_directories: top_inc))
+executable('accelq-test-banks', 'test_banks.c', dependencies: board_dep,
+           install: true, install_dir: tests_dir)
 
 cases_dep = declare_dependency(
   include_directories: top_inc,

@@ -179,6 +179,7 @@ void rig_rebind(void)
 	board_hold(rig->board, 0);
 	settings->rebound = true;
 	probe_again();
+	board_test_banks(rig->board);
 	if (!read_info(&rig->info))
 		rig_die("the device did not come back: %m");
 	allow_holding();
@@ -211,6 +212,8 @@ const char *rig_open(enum accelq_door door, bool needs_mock)
 		return "needs root on the emulated board";
 
 	rig_close();
+	if (prepared.board)
+		board_test_banks(prepared.board);
 	if (needs_mock)
 		await_last_close();
 	heap = map_shared(HEAP_BYTES);

@@ -102,6 +102,8 @@ static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)
 		return cache_enabled();
 	case MOCK_CTL_SOFT_RESET:
 		return dpu->soft_reset;
+	case MOCK_CTL_FOREIGN:
+		return dpu->foreign;
 	case MOCK_CTL_HOLD:
 		return dpu->hold;
 	default:
@@ -168,6 +170,12 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 	case MOCK_CTL_SOFT_RESET:
 		dpu->soft_reset = value;
 		return true;
+	case MOCK_CTL_FOREIGN:
+		dpu->foreign = value;
+		return value <= MOCK_FOREIGN_IS_MUTE;
+	case MOCK_CTL_TRUST:
+		g_hash_table_add(dpu->trusted, GUINT_TO_POINTER(value));
+		return true;
 	case MOCK_CTL_HOLD:
 		dpu->hold = value;
 		for_each_core(dpu, core)
@@ -225,6 +233,7 @@ void control_init(struct dpu *dpu)
 	memory_region_add_subregion(&dpu->control, MOCK_RECORD_OFFSET, &dpu->record_rom);
 	dpu->record = memory_region_get_ram_ptr(&dpu->record_rom);
 
+	dpu->trusted = g_hash_table_new(NULL, NULL);
 	dpu->exit.notify = report_faults;
 	qemu_add_exit_notifier(&dpu->exit);
 }

@@ -40,6 +40,12 @@ static void add_flaws(const struct core *core, struct mock_start *start)
 		start->base[i] = ROUND_DOWN(start->base[i], DPU_MAX_LINE_BYTES);
 }
 
+static bool fails_as_foreign(const struct core *core, enum mock_foreign how)
+{
+	return core->dpu->foreign == how &&
+	       !g_hash_table_contains(core->dpu->trusted, GUINT_TO_POINTER(core->stream->crc));
+}
+
 /* All of a start's DMA happens as it ends, so memory that is given up early gets overwritten. */
 static void execute(struct core *core)
 {
@@ -53,7 +59,7 @@ static void execute(struct core *core)
 
 	if (!stream_unchanged(stream))
 		core_misuse(core, "the code changed while it ran");
-	if (!dpu->compute || !core->mock) {
+	if (!dpu->compute || !core->mock || fails_as_foreign(core, MOCK_FOREIGN_IS_MUTE)) {
 		core->result = stream->timing;
 		return;
 	}
@@ -103,7 +109,7 @@ static void finish(struct core *core)
 {
 	struct dpu *dpu = core->dpu;
 
-	if (control_strikes(&dpu->hang, core)) {
+	if (control_strikes(&dpu->hang, core) || fails_as_foreign(core, MOCK_FOREIGN_HANGS)) {
 		stop(core, MOCK_START_HUNG);
 		return;
 	}

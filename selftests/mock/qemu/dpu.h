@@ -105,6 +105,8 @@ struct dpu {
 	struct start_record *record;
 	uint64_t starts;
 	uint32_t hold;
+	enum mock_foreign foreign;
+	GHashTable *trusted; /* a set of CRCs */
 	struct injection hang, lose_irq;
 	uint64_t faults[MOCK_CTL_COUNT]; /* by counter register */
 	unsigned int lines_logged;
