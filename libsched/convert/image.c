@@ -5,7 +5,6 @@
  */
 #include <errno.h>
 #include <libyuv.h>
-#include <libyuv/scale_rgb.h>
 #include <libyuv/scale_uv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +14,10 @@
 #include "libsched/convert/quantizer.h"
 #include "libsched/base/extents.h"
 #include "libsched/include/accelq_image.h"
+
+#define ARGB_SIZE 4
+/* A row of NV12 needs room for its pixels as ARGB, and for its two colour planes. */
+#define SPARE_SIZE (ARGB_SIZE + 2)
 
 #define invalid(...) accelq_private_error(-EINVAL, __VA_ARGS__)
 
@@ -164,6 +167,24 @@ static bool fits_in_place(const struct canvas *canvas, const struct accelq_image
 	       row_size(image) <= canvas->stride;
 }
 
+/* libyuv scales only pixels of four bytes. Its RGBScale() does this too, but Ubuntu 22.04 lacks it. */
+static int scale_rgb(const struct accelq_image *from, uint8_t *to, int stride, int w, int h)
+{
+	int width = (int)from->width, height = (int)from->height, err;
+	size_t size = (size_t)width * height * ARGB_SIZE;
+	uint8_t *wide = malloc(size + (size_t)w * h * ARGB_SIZE);
+
+	if (!wide)
+		return -ENOMEM;
+	RGB24ToARGB(from->data, (int)from->stride, wide, width * ARGB_SIZE, width, height);
+	err = ARGBScale(wide, width * ARGB_SIZE, width, height, wide + size, w * ARGB_SIZE, w, h,
+			kFilterBilinear);
+	if (!err)
+		ARGBToRGB24(wide + size, w * ARGB_SIZE, to, stride, w, h);
+	free(wide);
+	return err;
+}
+
 /*
  * Replaces @image by one of the size of @area, in the tensor or else in a new @scratch. NV12 then
  * has a colour for every pixel, in rows of twice the stride: halving a small picture would blur it.
@@ -190,8 +211,7 @@ static int resize(struct accelq_image *image, const struct canvas *canvas,
 	uv = to + (size_t)stride * h;
 
 	if (pixel_size(from.pixels) == 3)
-		err = RGBScale(from.data, from.stride, from.width, from.height, to, stride, w, h,
-			       kFilterBilinear);
+		err = scale_rgb(&from, to, stride, w, h);
 	else
 		ScalePlane(from.data, from.stride, from.width, from.height, to, stride, w, h,
 			   kFilterBilinear);
@@ -205,8 +225,9 @@ static int resize(struct accelq_image *image, const struct canvas *canvas,
 	return err ? -ENOMEM : 0;
 }
 
-/* Row @y as BGR, at the start of @spare, which has 5 bytes a pixel. */
-static void nv12_row(uint8_t *spare, const struct accelq_image *image, size_t y, bool resized)
+/* Row @y as @pixels. @spare has SPARE_SIZE bytes for each pixel. */
+static void nv12_row(uint8_t *to, enum accelq_pixels pixels, const struct accelq_image *image,
+		     size_t y, bool resized, uint8_t *spare)
 {
 	static const struct YuvConstants *const matrices[] = {
 		[ACCELQ_PIXELS_NV12] = &kYuvI601Constants,
@@ -216,14 +237,21 @@ static void nv12_row(uint8_t *spare, const struct accelq_image *image, size_t y,
 	const uint8_t *luma = (const uint8_t *)image->data + y * image->stride;
 	const uint8_t *uv = (const uint8_t *)image->uv + (resized ? y * 2 : y / 2) * image->stride;
 	int width = (int)image->width;
-	uint8_t *u = spare + 3 * width, *v = u + width;
+	uint8_t *u = spare + ARGB_SIZE * width, *v = u + width;
 
 	if (resized) {
 		SplitUVPlane(uv, 0, u, 0, v, 0, width, 1);
-		I444ToRGB24Matrix(luma, 0, u, 0, v, 0, spare, 0, matrices[image->pixels], width, 1);
+		I444ToARGBMatrix(luma, 0, u, 0, v, 0, spare, 0, matrices[image->pixels], width, 1);
 	} else {
-		NV12ToRGB24Matrix(luma, 0, uv, 0, spare, 0, matrices[image->pixels], width, 1);
+		NV12ToARGBMatrix(luma, 0, uv, 0, spare, 0, matrices[image->pixels], width, 1);
 	}
+
+	if (pixels == ACCELQ_PIXELS_RGB)
+		ARGBToRAW(spare, 0, to, 0, width, 1);
+	else if (pixels == ACCELQ_PIXELS_BGR)
+		ARGBToRGB24(spare, 0, to, 0, width, 1);
+	else
+		ARGBToJ400(spare, 0, to, 0, width, 1);
 }
 
 /* Row @y as @pixels. libyuv calls RGB "RAW" and BGR "RGB24". */
@@ -234,13 +262,9 @@ static void convert_row(uint8_t *to, enum accelq_pixels pixels, const struct acc
 	enum accelq_pixels have = image->pixels;
 	int width = (int)image->width;
 
-	if (is_nv12(have)) {
-		nv12_row(spare, image, y, resized);
-		from = spare;
-		have = ACCELQ_PIXELS_BGR;
-	}
-
-	if (have == pixels)
+	if (is_nv12(have))
+		nv12_row(to, pixels, image, y, resized, spare);
+	else if (have == pixels)
 		memcpy(to, from, (size_t)width * pixel_size(pixels));
 	else if (have == ACCELQ_PIXELS_GREY)
 		MergeRGBPlane(from, 0, from, 0, from, 0, to, 0, width, 1);
@@ -256,7 +280,7 @@ static int paint(const struct canvas *canvas, const struct accelq_image *image,
 		 const struct accelq_rect *area, uint8_t background, bool resized)
 {
 	size_t size = canvas->row.elements;
-	uint8_t *row = malloc(size + 5 * (size_t)area->width);
+	uint8_t *row = malloc(size + SPARE_SIZE * (size_t)area->width);
 
 	if (!row)
 		return -ENOMEM;

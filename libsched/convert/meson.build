@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: MIT
 # The parts that need more than libaccelq does are libraries of their own. accelq_image_dep and
 # accelq_xrt_dep are not found unless theirs is built.
-yuv_dep = cc.find_library('yuv', has_headers: 'libyuv/scale_rgb.h', required: get_option('image'))
+yuv_dep = cc.find_library('yuv', has_headers: 'libyuv/scale_uv.h', required: get_option('image'))
 # By name, as Debian's xrt.pc has a wrong prefix.
 xrt_args = ['-isystem', meson.get_external_property('sys_root', '') + get_option('xrt_headers')]
-xrt_dep = cc.find_library('xrt_coreutil', has_headers: 'xrt/xrt_bo.h', header_args: xrt_args,
-                          required: get_option('xrt'))
-if xrt_dep.found()
+xrt_dep = cc.find_library('xrt_coreutil', required: get_option('xrt'))
+if xrt_dep.found() and cc.check_header('xrt/xrt_bo.h', args: xrt_args, required: get_option('xrt'))
   xrt_dep = declare_dependency(compile_args: xrt_args, dependencies: xrt_dep)
+else
+  xrt_dep = dependency('', required: false)
 endif
 
 addons = {
