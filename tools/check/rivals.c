@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "tools/check/check.h"
+#include "tools/xclbin_format.h"
 #include "tools/xrt_names.h"
 
 #define DRIVERS "/sys/bus/platform/drivers"
@@ -14,14 +15,10 @@
 #define RELEASE_ZOCL \
 	"load a copy from 'accelq overlay --app', or reboot and let no program load that xclbin"
 
-/* The IP_LAYOUT of zocl's xclbin. Not from xclbin.h, so that every build has this test. */
+/* The IP_LAYOUT of zocl's xclbin. */
 struct listing {
 	uint32_t count;
-	struct listed {
-		uint32_t type, properties;
-		uint64_t address;
-		char name[64];
-	} units[MAX_LISTED];
+	struct xclbin_block units[MAX_LISTED];
 };
 
 /* Returns how many bytes the first file that matches gave. */
@@ -46,14 +43,15 @@ static void read_listing(struct listing *listing)
 	size_t size = read_match(DRIVERS "/zocl-drm/*/ip_layout", listing, sizeof(*listing));
 
 	listing->count = 0;
-	for (struct listed *u = listing->units; (char *)(u + 1) <= (char *)listing + size; u++) {
+	for (struct xclbin_block *u = listing->units; (char *)(u + 1) <= (char *)listing + size;
+	     u++) {
 		u->name[sizeof(u->name) - 1] = '\0';
 		if (names_a_dpu(u->name))
 			listing->units[listing->count++] = *u;
 	}
 }
 
-static const char *complaint(const struct listed *unit)
+static const char *complaint(const struct xclbin_block *unit)
 {
 	return clean(
 		text("zocl lists %s at %#" PRIx64 "; " RELEASE_ZOCL, unit->name, unit->address));
@@ -71,7 +69,8 @@ void blame_rivals(const char *device)
 		name = text("%.*s", (int)strcspn(name, "/"), name);
 		fail(EXIT_FAILURE,
 		     "%s does not exist: AMD's xlnx_dpu driver has the DPU; write %s to " DRIVERS
-		     "/xlnx-dpu/unbind, then to " DRIVERS "/accelq/bind",
+		     "/xlnx-dpu/unbind, then to " DRIVERS
+		     "/accelq/bind, or boot with initcall_blacklist=xlnx_dpu_drv_init",
 		     device, name);
 	}
 	globfree(&bound);

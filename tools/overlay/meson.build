@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: MIT
-# Of XRT it takes only a header.
 required = get_option('tests') and not meson.is_cross_build() ? true : get_option('overlay')
 overlay_sources = files('app.c', 'draft.c', 'merge.c', 'metadata.c', 'overlay.c', 'source.c',
                         'tree.c', 'xclbin.c', 'zocl.c')
@@ -8,12 +7,11 @@ overlay_deps = [cc.find_library('fdt', has_headers: 'libfdt.h', required: requir
                 dependency('expat', required: required, include_type: 'system'),
                 dependency('uuid', required: required, include_type: 'system')]
 
-found = cc.has_header('xclbin.h', args: xrt_args, required: required)
+found = true
 foreach dep : overlay_deps
   found = found and dep.found()
 endforeach
 if found
-  overlay_deps += declare_dependency(compile_args: xrt_args)
   command_sources += overlay_sources
   command_deps += overlay_deps
 endif

@@ -165,7 +165,7 @@ static void mention_doubts(const struct handover *handover, bool copied)
 		interrupts |= !!handover->nodes[n].n_interrupts;
 	if (interrupts && !handover->zocl.tree)
 		warning("found no zocl node, so the interrupts are a stock KV260 application's");
-	if (copied && handover->xclbin.head.m_signature_length > 0)
+	if (copied && handover->xclbin.head.signature_size > 0)
 		warning("the new xclbin is not signed, as %s is", handover->xclbin.path);
 }
 

@@ -4,9 +4,9 @@
 
 #include <libfdt.h>
 #include <sys/types.h>
-#include <xclbin.h>
 
 #include "tools/cli.h"
+#include "tools/xclbin_format.h"
 #include "tools/xrt_names.h"
 #include "uapi/accelq.h"
 
@@ -26,20 +26,20 @@ struct blob {
 
 /* An entry of IP_LAYOUT. */
 struct unit {
-	char name[sizeof(((struct ip_data *)NULL)->m_name) + 1]; /* KERNEL:INSTANCE */
+	char name[XCLBIN_NAME_SIZE + 1]; /* KERNEL:INSTANCE */
 	uint64_t address;
 	bool is_dpu;
 	int interrupt; /* an index into zocl's list, or -1 */
 };
 
 struct section {
-	struct axlf_section_header header;
+	struct xclbin_entry header;
 	struct blob body; /* with no data once it is dropped */
 };
 
 struct xclbin {
 	const char *path;
-	struct axlf head;
+	struct xclbin_head head;
 	struct section *sections;
 	struct unit *units;
 	size_t n_sections, n_units;

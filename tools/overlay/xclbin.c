@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* An xclbin's compute units, and a copy of it without the DPU's. */
 #include <inttypes.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <uuid/uuid.h>
 
 #include "tools/overlay/overlay.h"
 
-#define MAGIC "xclbin2"
-#define HEAD_SIZE offsetof(struct axlf, m_sections)
+#define HEAD_SIZE sizeof(struct xclbin_head)
 #define SECTION_ALIGN 8
 #define MAX_XCLBIN (512 << 20)
 #define MAX_UNITS 256 /* as in zocl */
 #define ADDRESS_BITS 40
 
-static struct blob read_file(const char *path, struct axlf *head)
+static struct blob read_file(const char *path, struct xclbin_head *head)
 {
 	FILE *file = must_open(path, "rbe");
 	struct blob all = {};
@@ -22,12 +21,12 @@ static struct blob read_file(const char *path, struct axlf *head)
 
 	all.data = read_more(file, path, NULL, &all.size, HEAD_SIZE - 1);
 	fail_context = path;
-	if (all.size < sizeof(MAGIC) || memcmp(all.data, MAGIC, sizeof(MAGIC)))
+	if (all.size < sizeof(XCLBIN_MAGIC) || memcmp(all.data, XCLBIN_MAGIC, sizeof(XCLBIN_MAGIC)))
 		fail(EXIT_FAILURE, "not an xclbin");
 	if (all.size < HEAD_SIZE)
 		fail(EXIT_FAILURE, "cut short, in its header");
 	memcpy(head, all.data, HEAD_SIZE);
-	length = head->m_header.m_length;
+	length = head->file_size;
 	if (length < HEAD_SIZE)
 		fail(EXIT_FAILURE, "damaged: it claims to have %" PRIu64 " bytes", length);
 	if (length > MAX_XCLBIN)
@@ -45,37 +44,36 @@ static struct blob read_file(const char *path, struct axlf *head)
 /* Each body gets memory of its own, which is aligned whatever the file's offsets are. */
 static void read_sections(struct xclbin *xclbin, struct blob all)
 {
-	size_t count = xclbin->head.m_header.m_numSections, left = all.size;
+	size_t count = xclbin->head.n_sections, left = all.size;
 
-	if (count > XCLBIN_MAX_NUM_SECTION ||
-	    count > (all.size - HEAD_SIZE) / sizeof(struct axlf_section_header))
+	if (count > XCLBIN_MAX_SECTIONS ||
+	    count > (all.size - HEAD_SIZE) / sizeof(struct xclbin_entry))
 		fail(EXIT_FAILURE, "damaged: it claims to have %zu sections", count);
 	xclbin->sections = must_alloc(count, sizeof(*xclbin->sections));
 	xclbin->n_sections = count;
 
 	for (size_t i = 0; i < count; i++) {
 		struct section *section = &xclbin->sections[i];
-		struct axlf_section_header *header = &section->header;
+		struct xclbin_entry *header = &section->header;
 
 		memcpy(header, all.data + HEAD_SIZE + i * sizeof(*header), sizeof(*header));
-		if (header->m_sectionOffset > all.size ||
-		    header->m_sectionSize > all.size - header->m_sectionOffset)
+		if (header->offset > all.size || header->size > all.size - header->offset)
 			fail(EXIT_FAILURE, "damaged: section %zu lies beyond its end", i);
-		if (header->m_sectionSize > left)
+		if (header->size > left)
 			fail(EXIT_FAILURE, "damaged: its sections overlap");
-		left -= header->m_sectionSize;
-		section->body.size = header->m_sectionSize;
+		left -= header->size;
+		section->body.size = header->size;
 		section->body.data = memcpy(must_alloc(section->body.size, 1),
-					    all.data + header->m_sectionOffset, section->body.size);
+					    all.data + header->offset, section->body.size);
 	}
 }
 
-static struct blob *find_section(const struct xclbin *xclbin, enum axlf_section_kind kind)
+static struct blob *find_section(const struct xclbin *xclbin, enum xclbin_kind kind)
 {
 	struct blob *found = NULL;
 
 	for (size_t i = 0; i < xclbin->n_sections; i++) {
-		if (xclbin->sections[i].header.m_sectionKind != kind)
+		if (xclbin->sections[i].header.kind != kind)
 			continue;
 		if (found)
 			fail(EXIT_FAILURE, "damaged: it has two sections of kind %d", kind);
@@ -105,13 +103,13 @@ static void set_rows(struct blob *table, size_t start, size_t row_size, size_t c
 	}
 }
 
-static struct ip_data *ip_rows(const struct blob *layout)
+static struct xclbin_block *ip_rows(const struct blob *layout)
 {
-	return (struct ip_data *)(layout->data + offsetof(struct ip_layout, m_ip_data));
+	return (struct xclbin_block *)(layout->data + XCLBIN_LAYOUT_START);
 }
 
 /* Old tools left every index at 0, and wired the interrupts in the order of the addresses. */
-static void number_old_interrupts(struct xclbin *xclbin, const struct ip_data *rows)
+static void number_old_interrupts(struct xclbin *xclbin, const struct xclbin_block *rows)
 {
 	struct unit *units = xclbin->units;
 	size_t wired = 0;
@@ -125,8 +123,8 @@ static void number_old_interrupts(struct xclbin *xclbin, const struct ip_data *r
 		if (units[i].interrupt < 0)
 			continue;
 		for (size_t k = 0; k < xclbin->n_units; k++)
-			units[i].interrupt +=
-				rows[k].m_type == IP_KERNEL && units[k].address < units[i].address;
+			units[i].interrupt += rows[k].type == XCLBIN_TYPE_KERNEL &&
+					      units[k].address < units[i].address;
 		if (units[i].interrupt >= MAX_INTERRUPTS)
 			fail(EXIT_FAILURE, "it has more than %d compute units", MAX_INTERRUPTS);
 	}
@@ -143,28 +141,27 @@ static void check_core(const struct xclbin *xclbin, const struct unit *core)
 
 static void read_units(struct xclbin *xclbin)
 {
-	const struct blob *layout = find_section(xclbin, IP_LAYOUT);
+	const struct blob *layout = find_section(xclbin, XCLBIN_IP_LAYOUT);
 	bool has_dpu = false;
 
 	if (layout)
-		xclbin->n_units =
-			count_rows(layout, "IP_LAYOUT", offsetof(struct ip_layout, m_ip_data),
-				   sizeof(struct ip_data));
+		xclbin->n_units = count_rows(layout, "IP_LAYOUT", XCLBIN_LAYOUT_START,
+					     sizeof(struct xclbin_block));
 	if (xclbin->n_units > MAX_UNITS)
 		fail(EXIT_FAILURE, "its IP_LAYOUT is past the limit of %d entries", MAX_UNITS);
 	xclbin->units = must_alloc(xclbin->n_units, sizeof(*xclbin->units));
 
 	for (size_t i = 0; i < xclbin->n_units; i++) {
-		const struct ip_data *ip = &ip_rows(layout)[i];
+		const struct xclbin_block *ip = &ip_rows(layout)[i];
 		struct unit *unit = &xclbin->units[i];
 
-		memcpy(unit->name, ip->m_name, sizeof(ip->m_name));
-		unit->address = ip->m_base_address;
-		unit->is_dpu = ip->m_type == IP_KERNEL && names_a_dpu(unit->name);
+		memcpy(unit->name, ip->name, sizeof(ip->name));
+		unit->address = ip->address;
+		unit->is_dpu = ip->type == XCLBIN_TYPE_KERNEL && names_a_dpu(unit->name);
 		unit->interrupt = -1;
-		if (ip->m_type == IP_KERNEL && ip->properties & IP_INT_ENABLE_MASK)
+		if (ip->type == XCLBIN_TYPE_KERNEL && ip->properties & XCLBIN_HAS_INTERRUPT)
 			unit->interrupt =
-				(ip->properties & IP_INTERRUPT_ID_MASK) >> IP_INTERRUPT_ID_SHIFT;
+				(ip->properties & XCLBIN_INTERRUPT_MASK) >> XCLBIN_INTERRUPT_SHIFT;
 		if (unit->is_dpu)
 			check_core(xclbin, unit);
 		has_dpu |= unit->is_dpu;
@@ -188,8 +185,8 @@ void xclbin_read(struct xclbin *xclbin, const char *path)
 /* Gives each unit's new place, or -1. */
 static void remove_units(const struct xclbin *xclbin, int *places)
 {
-	struct blob *layout = find_section(xclbin, IP_LAYOUT);
-	struct ip_data *rows = ip_rows(layout);
+	struct blob *layout = find_section(xclbin, XCLBIN_IP_LAYOUT);
+	struct xclbin_block *rows = ip_rows(layout);
 	int kept = 0;
 
 	for (size_t i = 0; i < xclbin->n_units; i++) {
@@ -200,31 +197,31 @@ static void remove_units(const struct xclbin *xclbin, int *places)
 			continue;
 		/* An index that only the order of the addresses gave would change. */
 		if (unit->interrupt > 0)
-			rows[i].properties |= unit->interrupt << IP_INTERRUPT_ID_SHIFT;
+			rows[i].properties |= unit->interrupt << XCLBIN_INTERRUPT_SHIFT;
 		memmove(&rows[kept++], &rows[i], sizeof(*rows));
 	}
-	set_rows(layout, offsetof(struct ip_layout, m_ip_data), sizeof(*rows), kept);
+	set_rows(layout, XCLBIN_LAYOUT_START, sizeof(*rows), kept);
 }
 
-static void remove_connections(const struct xclbin *xclbin, enum axlf_section_kind kind,
-			       const char *name, const int *places)
+static void remove_connections(const struct xclbin *xclbin, enum xclbin_kind kind, const char *name,
+			       const int *places)
 {
-	const size_t start = offsetof(struct connectivity, m_connection);
+	const size_t start = XCLBIN_CONNECTIONS_START;
 	struct blob *table = find_section(xclbin, kind);
-	struct connection *rows;
+	struct xclbin_connection *rows;
 	size_t count, kept = 0;
 
 	if (!table)
 		return;
 	count = count_rows(table, name, start, sizeof(*rows));
-	rows = (struct connection *)(table->data + start);
+	rows = (struct xclbin_connection *)(table->data + start);
 	for (size_t i = 0; i < count; i++) {
-		struct connection row = rows[i];
+		struct xclbin_connection row = rows[i];
 
-		if ((size_t)row.m_ip_layout_index >= xclbin->n_units)
+		if ((size_t)row.block >= xclbin->n_units)
 			fail(EXIT_FAILURE, "damaged: %s names a compute unit that it lacks", name);
-		row.m_ip_layout_index = places[row.m_ip_layout_index];
-		if (row.m_ip_layout_index >= 0)
+		row.block = places[row.block];
+		if (row.block >= 0)
 			rows[kept++] = row;
 	}
 	set_rows(table, start, sizeof(*rows), kept);
@@ -235,35 +232,35 @@ static struct blob pack(const struct xclbin *xclbin)
 {
 	const struct section *end = xclbin->sections + xclbin->n_sections;
 	size_t count = 0, bodies = 0, at;
-	struct axlf_section_header *header;
-	struct axlf *head;
+	struct xclbin_entry *header;
+	struct xclbin_head *head;
 
 	for (const struct section *s = xclbin->sections; s < end; s++) {
 		count += !!s->body.data;
 		bodies += s->body.size + SECTION_ALIGN;
 	}
 	at = HEAD_SIZE + count * sizeof(*header);
-	head = memcpy(must_alloc(sizeof(*head) + at + bodies, 1), &xclbin->head, HEAD_SIZE);
-	header = head->m_sections;
+	head = memcpy(must_alloc(at + bodies + sizeof(*header), 1), &xclbin->head, HEAD_SIZE);
+	header = (struct xclbin_entry *)(head + 1);
 
 	for (const struct section *s = xclbin->sections; s < end; s++) {
 		if (!s->body.data)
 			continue;
 		at = roundup(at, SECTION_ALIGN);
 		*header = s->header;
-		header->m_sectionOffset = at;
-		header->m_sectionSize = s->body.size;
+		header->offset = at;
+		header->size = s->body.size;
 		memcpy((char *)head + at, s->body.data, s->body.size);
 		at += s->body.size;
 		header++;
 	}
-	at = MAX(at, sizeof(*head));
-	head->m_signature_length = -1;
-	head->m_header.m_numSections = count;
-	head->m_header.m_length = at;
+	/* XRT reads one entry of the directory even if there is no section. */
+	at = MAX(at, HEAD_SIZE + sizeof(*header));
+	head->signature_size = -1;
+	head->n_sections = count;
+	head->file_size = at;
 	/* zocl ignores a file with the UUID of the one that it has. */
-	uuid_generate_sha1(head->m_header.uuid, xclbin->head.m_header.uuid, "accelq",
-			   strlen("accelq"));
+	uuid_generate_sha1(head->uuid, xclbin->head.uuid, "accelq", strlen("accelq"));
 	return (struct blob){ (char *)head, at };
 }
 
@@ -274,12 +271,12 @@ struct blob xclbin_without_dpu(struct xclbin *xclbin)
 
 	fail_context = xclbin->path;
 	remove_units(xclbin, places);
-	remove_connections(xclbin, CONNECTIVITY, "CONNECTIVITY", places);
-	remove_connections(xclbin, ASK_GROUP_CONNECTIVITY, "GROUP_CONNECTIVITY", places);
-	metadata = find_section(xclbin, EMBEDDED_METADATA);
+	remove_connections(xclbin, XCLBIN_CONNECTIVITY, "CONNECTIVITY", places);
+	remove_connections(xclbin, XCLBIN_GROUP_CONNECTIVITY, "GROUP_CONNECTIVITY", places);
+	metadata = find_section(xclbin, XCLBIN_XML);
 	if (metadata)
 		xml_remove_dpu(metadata, xclbin);
-	metadata = find_section(xclbin, BUILD_METADATA);
+	metadata = find_section(xclbin, XCLBIN_BUILD_METADATA);
 	if (metadata)
 		json_remove_dpu(metadata);
 	fail_context = NULL;

@@ -9,13 +9,13 @@ require accelq-meson.inc
 inherit bash-completion useradd
 
 # Before scarthgap, meta-oe has no libtracefs, and its libinih is an old fork.
-PACKAGECONFIG ??= "curses ${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', 'ini tracefs', '', d)}"
+PACKAGECONFIG ??= "curses overlay ${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', 'ini tracefs', '', d)}"
 PACKAGECONFIG[curses] = "-Dcurses=enabled,,ncurses,,ncurses-terminfo-base"
 PACKAGECONFIG[ini] = "-Dini=enabled,,libinih"
+PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux"
 PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
 # These need AMD's recipes, or for libyuv one of your own.
 PACKAGECONFIG[image] = "-Dimage=enabled,,libyuv"
-PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux xrt"
 PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv"
 PACKAGECONFIG[vart] = "-Dvart=enabled,,vart xir"
 PACKAGECONFIG[xrt] = "-Dxrt=enabled,,util-linux xrt"
