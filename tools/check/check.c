@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/check/bug_report.h"
 #include "tools/check/check.h"
 
 static const char *const verdict_names[] = { "ok", "warn", "FAIL" };
@@ -23,6 +24,9 @@ static const struct argp_option option_table[] = {
 		       "Test only these cores, where 1 stands for core 0.", "all"),
 	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	OPTION("json", OPT_JSON, NULL, "Print JSON."),
+	OPTION("report", OPT_REPORT, "FILE",
+	       "Also write the results to FILE for a bug report, with a description of the "
+	       "system and the kernel's log."),
 	HELP_OPTION,
 	{},
 };
@@ -135,6 +139,7 @@ int check_main(int argc, char **argv)
 	const char **paths = must_alloc(argc, sizeof(*paths)), *device = DEFAULT_DEVICE;
 	unsigned int cores = 0, *counts = summary.counts;
 	static struct rig rig;
+	const char *report_path = NULL;
 	size_t num_paths = 0;
 
 	for (const struct arg *arg = parse_args(&syntax, argc, argv, NULL); arg->key; arg++) {
@@ -146,10 +151,14 @@ int check_main(int argc, char **argv)
 			device = arg->value;
 		else if (arg->key == OPT_JSON)
 			summary.results = json_array();
+		else if (arg->key == OPT_REPORT)
+			report_path = arg->value;
 		else
 			paths[num_paths++] = arg->value;
 	}
 
+	if (report_path)
+		bug_report_begin(report_path, argv);
 	if (access(device, F_OK) && errno == ENOENT)
 		blame_rivals(device);
 	rig_open(&rig, device);
