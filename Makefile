@@ -23,7 +23,7 @@ kernel-headers:
 		{ echo 'accelq: no kernel headers in $(KDIR): install them, or set KDIR' >&2; exit 1; }
 
 deb:
-	@packaging/build-deb build/deb
+	@KDIR='$(KDIR)' packaging/build-deb build/deb
 
 # Development and testing on Debian 12; each target installs the packages that it lacks.
 # docs/testing.md describes them.

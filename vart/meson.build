@@ -9,7 +9,9 @@ if not (vart_deps[0].found() and vart_deps[1].found() and
   subdir_done()
 endif
 cpp = meson.get_compiler('cpp')
-if not cpp.has_header('vart/runner_ext.hpp', required: get_option('vart'))
+# VART's headers include those of other packages, so it is not enough that they exist.
+if not cpp.check_header('vart/runner_ext.hpp', prefix: '#include <xir/graph/graph.hpp>',
+                        args: '-std=gnu++17', required: get_option('vart'))
   subdir_done()
 endif
 

@@ -19,12 +19,25 @@ inside() {
 		bash -exo pipefail -c "$1"
 }
 
-# This machine needs no kernel headers, as the cache has kernel-doc.
+# As on PYNQ, no package owns XRT or the kernel's headers: dpkg gets a database without XRT, and the
+# cache has kernel-doc. A VART whose header does not compile must be left out.
 build_here() {
-	DEB_BUILD_PROFILES=pkg.accelq.novart DEB_FLAGS=--no-check-builddeps \
-		make -C "$clone" deb KDIR="$(kernel_tools)"
-	mkdir "$work/debs"
+	local name
+
+	mkdir -p "$work"/{debs,vart/vart,dpkg/updates}
+	cp -a /var/lib/dpkg/{info,diversions} "$work/dpkg"
+	rm "$work"/dpkg/info/libxrt*
+	awk -v RS= -v ORS='\n\n' '!/^Package: libxrt/' /var/lib/dpkg/status >"$work/dpkg/status"
+	echo '#include <not/installed.h>' >"$work/vart/vart/runner_ext.hpp"
+	for name in vart-runner xir; do
+		gcc -shared -xc /dev/null -o "$work/vart/lib$name.so"
+	done
+	DPKG_ADMINDIR=$work/dpkg CPATH=$work/vart LIBRARY_PATH=$work/vart \
+		make -C "$clone" deb KDIR="$(kernel_tools)" 2>&1 | tee "$work/said"
+	[[ $(grep '^accelq: the packages lack' "$work/said") == *'lack the runner for VART'*headers ]]
+	grep 'vart/runner_ext.hpp.*NO' "$clone/build/deb/probe.log"
 	cp "$clone"/build/deb/*.deb "$work/debs"
+	[[ $(dpkg-deb -f "$work"/debs/libaccelq-xrt-dev_*.deb Depends) != *libxrt* ]]
 	# XRT would bring Boost and Python into the root, which doubles the test's time.
 	rm "$work"/debs/libaccelq-xrt*
 }
@@ -35,7 +48,7 @@ build_inside() {
 
 	new_root "$1"
 	git clone "$clone" "$root/build/accelq"
-	profiles=$(grep -oP '<!\K[^>]+' "$clone/packaging/debian/control" | sort -u | paste -sd,)
+	profiles=$(grep -oP '!\Kpkg[a-z.]+' "$clone/packaging/debian/control" | sort -u | paste -sd,)
 	inside "dpkg --add-architecture $2; apt-get update; cd accelq
 		apt-get install lintian
 		[[ $2 == \$(dpkg --print-architecture) ]] || apt-get install crossbuild-essential-$2
@@ -57,7 +70,7 @@ install_debs() {
 	new_root "$1"
 	cp "$work"/debs/*.deb "$root/build"
 	inside "apt-get install ./*.deb linux-headers-$(dpkg --print-architecture) gcc pkgconf systemd"
-	inside 'getent group accelq; accelq --version; test -s /usr/share/man/man3/accelq_open.3.gz'
+	inside 'getent group accelq; accelq overlay --help; test -s /usr/share/man/man3/accelq_open.3.gz'
 }
 
 dkms_built() {

@@ -81,9 +81,8 @@ run_on_board() {
 	"$VM/run" --no-module --share "$work/board" -- bash guest
 }
 
-# The last two are for the packaged command, which has "accelq overlay".
 unpack_udev() {
-	unpack "$OUT" bookworm arm64 udev systemd-standalone-sysusers libcap2 libcrypt1 libexpat1 libfdt1
+	unpack "$OUT" bookworm arm64 udev systemd-standalone-sysusers libcap2 libcrypt1
 }
 
 use_on_board() {

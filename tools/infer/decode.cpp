@@ -10,16 +10,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <opencv2/imgcodecs.hpp>
 #include <string>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "libsched/include/accelq_image.h"
-
-#if CV_VERSION_MAJOR * 10000 + CV_VERSION_MINOR * 100 + CV_VERSION_REVISION < 40502
-#error "OpenCV ignores the orientation of a PNG file before 4.5.2"
-#endif
+#include "tools/infer/opencv.hpp"
 
 /*
  * IMREAD_UNCHANGED would ignore the orientation, and the plain flags would drop the alpha channel.

@@ -10,8 +10,8 @@ opencv_deps = [cc.find_library('opencv_core', required: required),
 found = (have['command'] and accelq_image_dep.found() and
          opencv_deps[0].found() and opencv_deps[1].found() and
          add_languages('cpp', native: false, required: required) and
-         meson.get_compiler('cpp').has_header('opencv2/imgcodecs.hpp', args: opencv_args,
-                                              required: required))
+         meson.get_compiler('cpp').check_header(meson.current_source_dir() / 'opencv.hpp',
+                                                args: opencv_args, required: required))
 if found
   decoder_dir = get_option('prefix') / get_option('libdir') / 'accelq'
   executable('decode-picture', 'decode.cpp', cpp_args: opencv_args, include_directories: top_inc,
