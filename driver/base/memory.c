@@ -121,11 +121,10 @@ int accelq_mem_alloc(struct accelq_device *adev, struct accelq_mem *mem, u64 siz
 	err = accelq_mem_take(adev, mem);
 	if (err) {
 		accelq_mem_uncharge(adev, mem);
-		return accelq_refuse(why, err,
-				     "out of contiguous memory for %zu bytes; free some, or %s",
-				     mem->size,
-				     adev->dma.has_pool ?
-					     "enlarge the DPU's memory-region in the device tree" :
+		return accelq_refuse(
+			why, err, "out of contiguous memory for %zu bytes; free some, or %s",
+			mem->size,
+			adev->dma.has_pool ? "enlarge the DPU's memory-region in the device tree" :
 					     "raise cma= on the kernel command line");
 	}
 	mem->adev = accelq_device_get(adev);

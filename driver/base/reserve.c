@@ -64,9 +64,10 @@ int accelq_reserve_open(struct accelq_reserve *reserve, struct device *hardware,
 	while (mb && accelq_block_alloc(dev, &reserve->block, mb * SZ_1M))
 		mb /= 2;
 	if (mb < wanted)
-		dev_notice(hardware,
-			   "contiguous memory is short: %zu MiB are kept for urgent jobs, not %zu\n",
-			   mb, wanted);
+		dev_notice(
+			hardware,
+			"contiguous memory is short: %zu MiB are kept for urgent jobs, not %zu\n",
+			mb, wanted);
 	if (!mb)
 		return 0;
 

@@ -241,8 +241,8 @@ static void use_large_blocks(void)
 	struct raw_file *file = raw_open();
 
 	weights->size = LARGE_BYTES;
-	weights->data = (uintptr_t)mmap(NULL, LARGE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS,
-					-1, 0);
+	weights->data =
+		(uintptr_t)mmap(NULL, LARGE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	raw_must(RAW_IOCTL(file, DESTROY, handle,
 			   .handle = raw_must(raw_ioctl(file, ACCELQ_IOCTL_LOAD, args))));
 	raw_buffer(file, LARGE_BYTES);

@@ -168,7 +168,8 @@ TEST_F(once, memory_of_a_user)
 	uint32_t queue = raw_queue(other, NORMAL, 1);
 	int fd, bobs, loaded;
 
-	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, file, default_limit() + 1), EDQUOT, "MiB per user"));
+	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, file, default_limit() + 1), EDQUOT,
+				"MiB per user"));
 	machine_set("user_memory_mb", 4);
 	loaded = raw_must(hand_load(other, program));
 	fd = raw_must(machine_alloc_as(ALICE, file, 4 * MIB));
@@ -209,7 +210,8 @@ TEST_F(once, out_of_cma_gives_the_size_and_the_hint)
 	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, raw_open(), 300 * MIB), ENOMEM,
 				"out of contiguous memory for 314572800 bytes"));
 	EXPECT_NE(NULL, strstr(raw_reason, "cma="));
-	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, raw_open(), default_limit()), ENOMEM, "cma="));
+	EXPECT_TRUE(
+		raw_refused(machine_alloc_as(ALICE, raw_open(), default_limit()), ENOMEM, "cma="));
 }
 
 static long charged(void)
