@@ -15,7 +15,7 @@
 #define DPU_PATTERN_STEP 64
 #define DPU_PATTERN_BYTES (DPU_MAX_BANK_BYTES + DPU_MAX_BANKS * DPU_PATTERN_STEP)
 
-/* One start, while it is being written. The caller sets the first six fields and zeroes the rest. */
+/* This is a start that is being written. The caller sets six fields, and zeroes the rest. */
 struct dpu_writer {
 	const struct dpu_target *target;
 	uint32_t *words;

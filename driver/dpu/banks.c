@@ -13,7 +13,7 @@
 #include "driver/dpu/dpu.h"
 
 /* The code and a spare page come first in the memory, and region 0 follows. */
-#define BANKS_DATA(starts) ((starts)*DPU_BANK_CODE_SIZE + ACCELQ_ALIGN)
+#define BANKS_DATA(starts) (DPU_BANK_CODE_SIZE * (starts) + ACCELQ_ALIGN)
 #define BANKS_TEST_DATA BANKS_DATA(DPU_BANK_STARTS)
 
 static_assert(DPU_BANK_STARTS == ACCELQ_TEST_STARTS);

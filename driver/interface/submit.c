@@ -83,7 +83,7 @@ static int accelq_job_add_fences(struct accelq_binding *binding, const struct ac
 	return 0;
 }
 
-/* This is accelq_job_submit() for a description in the kernel. An out-fence's fd goes to @fd_out. */
+/* This is accelq_job_submit() for a description in the kernel. @fd_out gets an out-fence's fd. */
 struct accelq_binding *accelq_job_submit_desc(struct accelq_client *client,
 					      const struct accelq_job_desc *desc,
 					      s32 __user *fd_out, struct io_uring_cmd *cmd)

@@ -194,9 +194,9 @@ int run_explain(int status)
 	case -ETIME:
 		return error_set(status, "the job is still in flight");
 	case -ETIMEDOUT:
-		return error_set(status,
-				 "the job hung the DPU; if the kernel's log blames accelq's "
-				 "own code, load accelq.ko with vendor_only=1");
+		return error_set(
+			status,
+			"the job hung the DPU; if the kernel's log blames accelq's own code, load accelq.ko with vendor_only=1");
 	default:
 		return error_errno(status, "running a job");
 	}

@@ -142,7 +142,7 @@ static int load_cut(struct accelq_device *device, const struct model_dpu *dpu,
 	return err;
 }
 
-/* Layers pass their data through memory, so they need no stubs. Without any, the model runs whole. */
+/* Layers pass their data through memory, and need no stubs. A model with no layers runs whole. */
 static int load_layers(struct accelq_device *device, const struct model_dpu *dpu,
 		       struct program_desc *desc, struct program **program)
 {

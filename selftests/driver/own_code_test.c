@@ -333,8 +333,8 @@ TEST_F(fresh, command_shows_and_respects_the_switch)
 
 	boot(MOCK_FOREIGN_HANGS, REMEDY);
 	EXPECT_TRUE(shell("accelq info | grep -q vendor_only"));
-	EXPECT_TRUE(shell("accelq check " LAYERED_PATH " >/tmp/checked && "
-			  "grep -q 'ok .* layers' /tmp/checked"));
+	EXPECT_TRUE(shell("accelq check " LAYERED_PATH " >/tmp/checked"));
+	EXPECT_TRUE(shell("grep -q 'ok .* layers' /tmp/checked"));
 
 	/* A DPU that writes nothing gives the same outputs every time. */
 	board_set(rig->board, MOCK_CTL_COMPUTE, 0);

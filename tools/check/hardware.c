@@ -286,7 +286,9 @@ static void check_page(struct rig *rig)
 
 static void set_regions(struct rig *rig, uint32_t output_size, unsigned int bare)
 {
-	rig_set_regions(rig, (uint32_t[DPU_REGIONS]){ [IN] = IN_SIZE, [OUT] = output_size }, bare);
+	uint32_t sizes[DPU_REGIONS] = { [IN] = IN_SIZE, [OUT] = output_size };
+
+	rig_set_regions(rig, sizes, bare);
 	if (rig->status)
 		fail(EXIT_FAILURE, "cannot allocate memory for the tests: %s", rig_failure(rig));
 

@@ -161,7 +161,7 @@ static void check_outputs(struct trial *t)
 			       "even two uncut runs differ: look at the design's timing and power");
 		else if (wrong_with_calls(t, 0))
 			report(t->rig, "cut", VERDICT_FAIL, NULL,
-			       "outputs differ even with all calls joined into one start; " OWN_REMEDY);
+			       "outputs differ even with all calls in one start; " OWN_REMEDY);
 		else
 			blame(t, "cut", wrong_with_calls);
 		return;

@@ -8,7 +8,7 @@
 #include "selftests/harness/lib/host.h"
 #include "selftests/harness/lib/random.h"
 
-/* There are 8 sizes with 2 or 3 image groups each: in ISA1, and in ISA0 with and without DPTWISE. */
+/* Each of 8 sizes has 2 or 3 image groups: in ISA1, and in ISA0 with and without DPTWISE. */
 #define KINDS (8 * 2 * 3)
 #define KIND_FORMAT "fingerprint %#llx"
 #define KIND ((unsigned long long)target.fingerprint)

@@ -89,7 +89,7 @@ void rig_read_line(const char *path, char *text, int size);
 void *rig_alloc(size_t size);
 /* Generates a network, for the device unless @config names a fingerprint, and gives it a path. */
 void rig_generate(struct rig_net *net, struct netgen_config config);
-/* Unbinds the driver and probes it again, and has it test the banks. The test's clients lose the device. */
+/* Binds the driver anew, and has it test the banks. The test's clients lose the device. */
 void rig_rebind(void);
 
 #endif
