@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 
 #include <accelq_convert.h>
 
@@ -77,6 +78,11 @@ std::string text_of(const std::vector<int32_t> &shape)
 	return text;
 }
 
+std::string buffer_for(const std::string &name)
+{
+	return "the buffer for tensor '" + name + "' ";
+}
+
 // VART truncates, and lets a value that is out of range wrap, where libaccelq would saturate.
 void quantize(int8_t *__restrict to, const float *__restrict from, size_t count, float scale)
 {
@@ -91,7 +97,12 @@ std::unique_ptr<vart::TensorBuffer> make_buffer(const Port &port, void *memory)
 	return std::make_unique<Buffer>(port, memory);
 }
 
-// As in VART, only the first of a batch counts, and a caller's fix_point does not.
+void refuse_missing(const Port &port)
+{
+	refuse("execute_async() got no buffer for tensor '" + port.name + "'");
+}
+
+// As in VART, a caller's fix_point does not count, and nor does the shape of a row.
 Argument::Argument(vart::TensorBuffer *buffer, const std::vector<Port> &ports) : buffer(buffer)
 {
 	if (!buffer)
@@ -101,14 +112,16 @@ Argument::Argument(vart::TensorBuffer *buffer, const std::vector<Port> &ports) :
 	const std::string name = tensor->get_name();
 	const std::vector<int32_t> shape = tensor->get_shape();
 	const xir::DataType type = tensor->get_data_type();
-	const auto port = std::find_if(ports.begin(), ports.end(),
-				       [&name](const Port &p) { return p.name == name; });
-	const auto its = [&name] { return "the buffer for tensor '" + name + "' "; };
+	const auto found = std::find_if(ports.begin(), ports.end(),
+					[&name](const Port &p) { return p.name == name; });
+	const auto its = [&name] { return buffer_for(name); };
 
-	if (port == ports.end())
+	if (found == ports.end())
 		refuse(its() + "is in the wrong list, or is another model's");
-	if (shape.size() != port->shape.size() || shape[0] < 1 ||
-	    !std::equal(shape.begin() + 1, shape.end(), port->shape.begin() + 1))
+	port = &*found;
+	if (shape.empty() || shape[0] < 1 ||
+	    std::accumulate(shape.begin() + 1, shape.end(), size_t(1), std::multiplies<>()) !=
+		    port->elements)
 		refuse(its() + "is " + text_of(shape) + ", not " + text_of(port->shape));
 
 	// VART reads 32 bits whatever a float's width says, so a program may get by with 4.
@@ -121,18 +134,30 @@ Argument::Argument(vart::TensorBuffer *buffer, const std::vector<Port> &ports) :
 	if (buffer->get_location() > Location::HOST_PHY)
 		refuse(its() + "is known only by its physical address, which is not supported");
 
-	const auto [address, size] = buffer->data(std::vector<int32_t>(shape.size()));
+	index = found - ports.begin();
+	batch = shape[0];
+	dims = shape.size();
+	select(0);
+}
 
-	index = port - ports.begin();
-	elements = port->elements;
+void Argument::select(int32_t row)
+{
+	std::vector<int32_t> origin(dims);
+
+	origin[0] = row;
+	const auto [address, size] = buffer->data(origin);
+
 	memory = reinterpret_cast<void *>(address);
-	if (!memory || size < elements * type.bit_width / 8)
-		refuse(its() + "has only " + std::to_string(memory ? size : 0) + " bytes");
+	if (!memory || size < port->elements * (is_float ? sizeof(float) : 1))
+		refuse(buffer_for(port->name) + "has only " + std::to_string(memory ? size : 0) +
+		       " bytes");
 }
 
 // A buffer of another device or runner expects the DPU to use its memory, and not the CPU.
 int Argument::copy_to(accelq_tensor *tensor) const
 {
+	const size_t elements = port->elements;
+
 	if (buffer->get_location() == Location::HOST_PHY)
 		buffer->sync_for_read(0, elements * (is_float ? sizeof(float) : 1));
 	if (!is_float)
@@ -149,6 +174,7 @@ int Argument::copy_to(accelq_tensor *tensor) const
 
 int Argument::copy_from(accelq_tensor *tensor) const
 {
+	const size_t elements = port->elements;
 	int err = is_float ?
 			  accelq_tensor_dequantize(tensor, static_cast<float *>(memory), elements) :
 			  accelq_tensor_read(tensor, memory, elements);

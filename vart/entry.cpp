@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// libvart-dpu-runner.so: the entry points of AMD's library of that name.
+// libvart-dpu-runner.so: the entry points of AMD's library of that name, and the few functions
+// of AMD's other libraries that we stand in for.
 //
 // It is preloaded into every child of a program, shells included, so it needs nothing but libc:
 // no exceptions, no operator new, and no call into VART. The first runner loads the rest.
@@ -27,6 +28,18 @@ class xir::Graph
 public:
 	static Owned<Graph> deserialize(const std::string &file);
 	static Owned<Graph> deserialize_from_string(const std::string &bytes);
+};
+
+class xir::SfmController
+{
+public:
+	static std::shared_ptr<SfmController> get_instance();
+};
+
+class xir::XrtDeviceHandle
+{
+public:
+	static std::shared_ptr<XrtDeviceHandle> get_instance();
 };
 
 namespace vart::dpu
@@ -115,22 +128,26 @@ char *file_of(const xir::Graph *graph)
 	return file;
 }
 
-// Calls XIR's own function, which has the same symbol as @ours.
-Owned<xir::Graph> read_graph(decltype(&xir::Graph::deserialize) ours, void *caller,
-			     const std::string &argument, const char *file)
+// Returns AMD's own function, which has the same symbol as @ours and is in @library.
+template <typename Function> Function amds(Function ours, void *caller, const char *library)
 {
 	Dl_info function = {}, from = {};
 
 	dladdr(reinterpret_cast<void *>(ours), &function);
 	void *theirs = dlsym(RTLD_NEXT, function.dli_sname);
 
-	// Python loads libxir privately, so only its module can see it.
+	// Python loads AMD's libraries privately, so only its module can see them.
 	if (!theirs && dladdr(caller, &from))
 		theirs = dlsym(dlopen(from.dli_fname, RTLD_LAZY | RTLD_NOLOAD), function.dli_sname);
 	if (!theirs || theirs == reinterpret_cast<void *>(ours))
-		theirs = symbol_of(dlopen("libxir.so." VART_MAJOR, RTLD_LAZY), function.dli_sname);
+		theirs = symbol_of(dlopen(library, RTLD_LAZY), function.dli_sname);
+	return reinterpret_cast<Function>(theirs);
+}
 
-	Owned<xir::Graph> graph = reinterpret_cast<decltype(ours)>(theirs)(argument);
+Owned<xir::Graph> read_graph(decltype(&xir::Graph::deserialize) ours, void *caller,
+			     const std::string &argument, const char *file)
+{
+	Owned<xir::Graph> graph = amds(ours, caller, "libxir.so." VART_MAJOR)(argument);
 
 	set_file(graph.get(), file);
 	return graph;
@@ -147,6 +164,30 @@ Owned<xir::Graph> xir::Graph::deserialize_from_string(const std::string &bytes)
 {
 	return read_graph(deserialize_from_string, __builtin_return_address(0), bytes, nullptr);
 }
+
+std::shared_ptr<xir::SfmController> xir::SfmController::get_instance()
+{
+	const auto stand_in = PLUGIN(accelq_vart_softmax);
+	std::shared_ptr<SfmController> ours;
+
+	stand_in(amds(get_instance, __builtin_return_address(0),
+		      "libvart-dpu-controller.so." VART_MAJOR),
+		 ours);
+	return ours;
+}
+
+#ifdef HAVE_XRT_DEVICE_HANDLE
+std::shared_ptr<xir::XrtDeviceHandle> xir::XrtDeviceHandle::get_instance()
+{
+	const auto stand_in = PLUGIN(accelq_vart_device);
+	std::shared_ptr<XrtDeviceHandle> ours;
+
+	stand_in(amds(get_instance, __builtin_return_address(0),
+		      "libvart-xrt-device-handle.so." VART_MAJOR),
+		 ours);
+	return ours;
+}
+#endif
 
 extern "C" vart::Runner *create_runner_with_attrs(const xir::Subgraph *subgraph, xir::Attrs *attrs)
 {

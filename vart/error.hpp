@@ -5,6 +5,7 @@
 #define VART_ERROR_HPP
 
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 
@@ -25,6 +26,12 @@ inline std::string warn(const std::string &text)
 [[noreturn]] inline void refuse(const std::string &why)
 {
 	throw std::runtime_error(warn(why));
+}
+
+[[noreturn]] inline void die(const std::string &why)
+{
+	warn(why);
+	abort();
 }
 
 } // namespace accelq

@@ -23,8 +23,16 @@ vart_dir = get_option('prefix') / get_option('libdir') / 'accelq' / 'vart'
 # XIR's attributes are std::any only from C++17 on. In a plain build, -O3 still vectorises the
 # conversion, and keeps calls into libstdc++ out of the preloaded library.
 vart_options = ['cpp_std=gnu++17', 'optimization=3']
+vart_args = ['-DVART_MAJOR="@0@"'.format(vart_major), '-DVART_DIR="@0@"'.format(vart_dir)]
+# A VART that was built for the Vivado flow has no XRT.
+if cpp.has_header('xir/xrt_device_handle.hpp')
+  vart_args += '-DHAVE_XRT_DEVICE_HANDLE'
+endif
 
-shared_module('accelq-vart', 'buffer.cpp', 'runner.cpp', 'shown.cpp', 'subgraph.cpp',
+install_data('arrays.py', install_dir: vart_dir)
+shared_module('accelq-vart', 'buffer.cpp', 'compiled.cpp', 'device.cpp', 'job.cpp', 'python.cpp',
+              'runner.cpp', 'shown.cpp', 'subgraph.cpp', 'xrt.cpp',
+              cpp_args: vart_args,
               include_directories: top_inc,
               dependencies: [accelq_dep, vart_deps, dependency('threads')],
               link_args: '-Wl,--no-undefined',
@@ -34,8 +42,8 @@ shared_module('accelq-vart', 'buffer.cpp', 'runner.cpp', 'shown.cpp', 'subgraph.
 
 # A set-user-ID program ignores $ORIGIN.
 shared_library('vart-dpu-runner', 'entry.cpp',
-               cpp_args: ['-DVART_MAJOR="@0@"'.format(vart_major), '-fno-exceptions',
-                          '-fasynchronous-unwind-tables', '-U_GLIBCXX_ASSERTIONS'],
+               cpp_args: [vart_args, '-fno-exceptions', '-fasynchronous-unwind-tables',
+                          '-U_GLIBCXX_ASSERTIONS'],
                dependencies: [cc.find_library('dl'), dependency('threads')],
                link_args: ['-Wl,--disable-new-dtags', '-Wl,-Bsymbolic-functions',
                            '-Wl,--version-script=' + meson.current_source_dir() / 'entry.map'],

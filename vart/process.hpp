@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// What a process's runners share. The child of a fork() starts afresh: the parent's objects are
-// the parent's to use and to release, and their locks may be held for ever.
+// What a process's runners share. The child of a fork() starts afresh: libaccelq refuses to use
+// the parent's objects there, and their locks may be held for ever.
 #ifndef VART_PROCESS_HPP
 #define VART_PROCESS_HPP
 
@@ -30,6 +30,7 @@ struct Process {
 	std::mutex lock; // guards the rest
 	std::weak_ptr<accelq_device> device;
 	std::map<std::string, std::weak_ptr<accelq_model>> models;
+	std::map<std::string, std::weak_ptr<const class Compiled>> compiled;
 };
 
 } // namespace accelq

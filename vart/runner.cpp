@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: MIT
 // A runner is one job. Like AMD's, it runs to the end inside execute_async(), one call at a time,
 // and programs rely on that: they reuse their input at once, or never wait.
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
 #include <vart/runner_ext.hpp>
 
-#include "buffer.hpp"
+#include "device.hpp"
 #include "error.hpp"
+#include "job.hpp"
 #include "plugin.hpp"
-#include "process.hpp"
+#include "python.hpp"
+#include "shown.hpp"
 
 namespace accelq
 {
@@ -17,47 +20,30 @@ namespace
 {
 
 using Buffers = std::vector<vart::TensorBuffer *>;
+using Arguments = std::vector<Argument>;
 
-// A job's inputs or its outputs, in the order of the ports.
-struct Side {
-	std::vector<accelq_tensor *> tensors;
-	std::vector<void *> shown; // the memory of each, once the program has it
-};
+// A model that hangs every core must not go on stalling the other programs.
+constexpr int MAX_TRIES = 3;
 
-// A runner's job in one process.
+// What a runner has in one process.
 struct Session {
-	Session(Process &process, const Subgraph &subgraph);
+	Session(const Subgraph &subgraph, const Settings *settings)
+	    : job(std::make_unique<Job>(subgraph, settings))
+	{
+	}
 
-	const Process *process;
-	std::shared_ptr<accelq_model> model;
-	std::unique_ptr<accelq_job, decltype(&accelq_job_free)> job{ nullptr, accelq_job_free };
-	std::mutex lock; // guards the job, and the runner's lists of buffers
-	Side inputs, outputs;
+	const Process *const process = &Process::current();
+	std::mutex lock; // guards the rest, and the runner's own buffers
+	std::unique_ptr<Job> job;
+	// Freeing these failed jobs would unmap addresses that the program has.
+	std::vector<std::unique_ptr<Job>> retired;
 };
 
-Side side_of(accelq_job *job, decltype(&accelq_job_input) get, const std::vector<Port> &ports)
-{
-	Side side = { std::vector<accelq_tensor *>(ports.size()),
-		      std::vector<void *>(ports.size()) };
-
-	for (unsigned int i = 0; i < ports.size(); i++)
-		for (size_t p = 0; p < ports.size(); p++)
-			if (ports[p].name == accelq_tensor_info(get(job, i))->name)
-				side.tensors[p] = get(job, i);
-	return side;
-}
-
-Session::Session(Process &process, const Subgraph &subgraph)
-    : process(&process), model(subgraph.load(process))
-{
-	accelq_job *made;
-
-	if (accelq_job_create(model.get(), nullptr, &made))
-		refuse(subgraph.title + ": " + accelq_error());
-	job.reset(made);
-	inputs = side_of(made, accelq_job_input, subgraph.inputs);
-	outputs = side_of(made, accelq_job_output, subgraph.outputs);
-}
+// The buffers of get_inputs() or get_outputs().
+struct Own {
+	std::atomic<bool> made{ false };
+	std::vector<std::unique_ptr<vart::TensorBuffer>> buffers;
+};
 
 std::vector<const xir::Tensor *> tensors_of(const std::vector<Port> &ports)
 {
@@ -69,26 +55,49 @@ std::vector<const xir::Tensor *> tensors_of(const std::vector<Port> &ports)
 	return tensors;
 }
 
-std::vector<Argument> arguments_of(const Buffers &buffers, const std::vector<Port> &ports)
+Arguments arguments_of(const Buffers &buffers, const std::vector<Port> &ports)
 {
-	std::vector<Argument> arguments;
+	Arguments arguments;
 
 	if (buffers.empty() && !ports.empty())
-		refuse("execute_async() got no buffer for tensor '" + ports[0].name + "'");
+		refuse_missing(ports[0]);
 	arguments.reserve(buffers.size());
 	for (vart::TensorBuffer *buffer : buffers)
 		arguments.emplace_back(buffer, ports);
 	return arguments;
 }
 
+bool any_shown(const std::vector<Slot> &slots)
+{
+	return std::any_of(slots.begin(), slots.end(), [](const Slot &s) { return s.shown; });
+}
+
+// After a fork() or a failure, the runner's own buffers are no longer the job's memory. They are
+// then copied even if the caller leaves them out, as the DPU would have used them.
+Arguments with_own(Arguments arguments, const Own &own, const std::vector<Slot> &slots,
+		   const std::vector<Port> &ports, bool are_inputs)
+{
+	for (size_t i = 0; i < own.buffers.size(); i++) {
+		if (slots[i].shown)
+			continue;
+
+		const Argument ours(own.buffers[i].get(), ports);
+
+		if (std::none_of(arguments.begin(), arguments.end(), [&](const Argument &given) {
+			    return are_inputs ? given.index == i : given.memory == ours.memory;
+		    }))
+			arguments.push_back(ours);
+	}
+	return arguments;
+}
+
 class Runner : public vart::RunnerExt
 {
 public:
-	Runner(const xir::Subgraph *of, const std::string &file,
-	       std::unique_ptr<xir::Graph> graph = nullptr)
-	    : graph(std::move(graph)), subgraph(of, file)
+	Runner(const xir::Subgraph *of, const std::string &file)
+	    : subgraph(of, file), latest(new Session(subgraph, nullptr)),
+	      settings(latest.load()->job->settings)
 	{
-		session();
 	}
 
 	~Runner() override
@@ -103,14 +112,23 @@ public:
 	// any wait frees them.
 	std::pair<uint32_t, int> execute_async(const Buffers &input, const Buffers &output) override
 	{
-		const auto in = arguments_of(input, subgraph.inputs);
-		const auto out = arguments_of(output, subgraph.outputs);
+		Arguments in = arguments_of(input, subgraph.inputs);
+		Arguments out = arguments_of(output, subgraph.outputs);
 		Session &s = session();
 		std::lock_guard<std::mutex> guard(s.lock);
+		int32_t batch = INT32_MAX;
 
-		copy(in, s.inputs, &Argument::copy_to);
-		must(accelq_job_run(s.job.get()));
-		copy(out, s.outputs, &Argument::copy_from);
+		// As in VART, the smallest batch counts.
+		for (const Arguments *list : { &in, &out })
+			for (const Argument &argument : *list)
+				batch = std::min(batch, argument.batch);
+		run(s, in, out);
+		for (int32_t row = 1; row < batch; row++) {
+			for (Arguments *list : { &in, &out })
+				for (Argument &argument : *list)
+					argument.select(row);
+			run(s, in, out);
+		}
 		return { 1, 0 };
 	}
 
@@ -131,68 +149,91 @@ public:
 
 	Buffers get_inputs() override
 	{
-		return show(own_inputs, &Session::inputs, subgraph.inputs);
+		return show(own_inputs, &Job::inputs, subgraph.inputs);
 	}
 
 	Buffers get_outputs() override
 	{
-		return show(own_outputs, &Session::outputs, subgraph.outputs);
+		return show(own_outputs, &Job::outputs, subgraph.outputs);
 	}
 
 private:
-	struct Own {
-		std::atomic<bool> made{ false };
-		std::vector<std::unique_ptr<vart::TensorBuffer>> buffers;
-	};
-
 	// After a fork() the child makes its own, and leaves the parent's alone.
 	Session &session()
 	{
-		Process &process = Process::current();
-		const auto is_ours = [&] { return latest && latest.load()->process == &process; };
+		Session *seen = latest;
 
-		if (!is_ours()) {
-			std::lock_guard<std::mutex> guard(process.lock);
+		if (seen->process == &Process::current())
+			return *seen;
 
-			if (!is_ours())
-				latest = new Session(process, subgraph);
-		}
-		return *latest;
+		auto made = std::make_unique<Session>(subgraph, &settings);
+
+		return latest.compare_exchange_strong(seen, made.get()) ? *made.release() : *seen;
+	}
+
+	int try_to_run(Job &job, const Arguments &in, const Arguments &out)
+	{
+		return job.run(with_own(in, own_inputs, job.inputs, subgraph.inputs, true),
+			       with_own(out, own_outputs, job.outputs, subgraph.outputs, false));
 	}
 
 	// No program checks a status, and an exception would end only one thread of a Python
-	// program, which then goes on with stale outputs. AMD's runner aborts too.
-	void must(int err) const
+	// program, which then goes on with stale outputs. So a job that cannot be run again aborts
+	// the program, as every failure does with AMD's runner.
+	void run(Session &s, const Arguments &in, const Arguments &out)
 	{
-		if (err) {
-			warn(subgraph.title + ": " + accelq_error());
-			abort();
+		int err = try_to_run(*s.job, in, out);
+
+		for (int tries = 1; err; tries++) {
+			const std::string failure = subgraph.title + ": " + accelq_error();
+
+			if (tries == MAX_TRIES)
+				die(failure + "; the job has now failed " + std::to_string(tries) +
+				    " times");
+			if (any_shown(s.job->inputs) && !subgraph.keeps_inputs())
+				die(failure +
+				    "; the job may have overwritten its only copy of the input");
+			warn(failure + "; the job will run again");
+			if (!await_core(settings.cores))
+				die(failure + "; no core came back");
+			try {
+				replace_job(s);
+				err = try_to_run(*s.job, in, out);
+			} catch (const std::exception &) {
+				die(failure + "; the job cannot run again");
+			}
 		}
 	}
 
-	// A view of our own buffer, such as GraphRunner's, is known by its address.
-	void copy(const std::vector<Argument> &arguments, const Side &side,
-		  decltype(&Argument::copy_to) way) const
+	// A core that was only late may still write to the failed job's memory, so none of it is
+	// used again.
+	void replace_job(Session &s)
 	{
-		for (const Argument &argument : arguments)
-			if (argument.is_float || argument.memory != side.shown[argument.index])
-				must((argument.*way)(side.tensors[argument.index]));
+		for (const std::vector<Slot> *slots : { &s.job->inputs, &s.job->outputs })
+			for (const Slot &slot : *slots)
+				make_private(slot.shown);
+		if (any_shown(s.job->inputs) || any_shown(s.job->outputs))
+			s.retired.push_back(std::move(s.job));
+		s.job.reset();
+		s.job = std::make_unique<Job>(subgraph, &settings);
 	}
 
 	// Only on demand: memory that the program may write costs a cache clean at each run.
-	Buffers show(Own &own, Side Session::*which, const std::vector<Port> &ports)
+	Buffers show(Own &own, std::vector<Slot> Job::*which, const std::vector<Port> &ports)
 	{
 		Buffers list;
 
 		if (!own.made) {
 			Session &s = session();
 			std::lock_guard<std::mutex> guard(s.lock);
-			Side &side = s.*which;
 
 			for (size_t i = own.buffers.size(); i < ports.size(); i++) {
-				side.shown[i] = accelq_tensor_data(side.tensors[i]);
-				must(!side.shown[i]);
-				own.buffers.push_back(make_buffer(ports[i], side.shown[i]));
+				Slot &slot = (s.job.get()->*which)[i];
+
+				slot.shown = accelq_tensor_data(slot.tensor);
+				if (!slot.shown)
+					refuse(subgraph.title + ": " + accelq_error());
+				own.buffers.push_back(make_buffer(ports[i], slot.shown));
 			}
 			own.made = true;
 		}
@@ -201,9 +242,9 @@ private:
 		return list;
 	}
 
-	const std::unique_ptr<xir::Graph> graph; // if the runner read it itself
 	const Subgraph subgraph;
-	std::atomic<Session *> latest{ nullptr };
+	std::atomic<Session *> latest;
+	const Settings settings;
 	Own own_inputs, own_outputs;
 };
 
@@ -241,13 +282,13 @@ vart::Runner *accelq_vart_from_subgraph(const xir::Subgraph *subgraph, xir::Attr
 	for (const auto &[key, value] : facts)
 		if (attrs && !attrs->has_attr(key))
 			attrs->set_attr<size_t>(key, value);
+	accelq::guard_python_arrays();
 	return new accelq::Runner(subgraph, file ? file.get() : "");
 }
 
 vart::Runner *accelq_vart_from_file(const std::string &file, const std::string &kernel)
 {
-	std::unique_ptr<xir::Graph> graph = xir::Graph::deserialize(file);
-	const xir::Subgraph *subgraph = accelq::find_kernel(graph.get(), kernel);
+	const std::unique_ptr<xir::Graph> graph = xir::Graph::deserialize(file);
 
-	return new accelq::Runner(subgraph, file, std::move(graph));
+	return new accelq::Runner(accelq::find_kernel(graph.get(), kernel), file);
 }

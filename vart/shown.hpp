@@ -7,8 +7,8 @@
 namespace accelq
 {
 
-// A tensor's memory whose address the program has. While this lives, the child of a fork() gets
-// a copy of its own at that address, or it would write into its parent's and its siblings' jobs.
+// A tensor's memory whose address the program has. The child of a fork() does not inherit a job's
+// memory, so while this lives, the child gets a copy at that address, as it was at the fork().
 class Shown
 {
 public:
@@ -19,6 +19,9 @@ public:
 	void *const memory;
 	const size_t size;
 };
+
+// Puts a copy in the place of the tensor that is shown at @memory, out of the DPU's reach.
+void make_private(const void *memory);
 
 } // namespace accelq
 

@@ -1,50 +1,17 @@
 // SPDX-License-Identifier: MIT
-// The model is made from the subgraph's attributes. Writing the graph out to read it back would
-// cost the whole file's time and memory for each of its subgraphs.
 #include "subgraph.hpp"
 
+#include <algorithm>
 #include <cstdlib>
-#include <string_view>
+#include <cstring>
 
-#include <accelq_subgraph.h>
-
-#include "error.hpp"
-#include "process.hpp"
+#include "compiled.hpp"
+#include "device.hpp"
 
 namespace accelq
 {
 namespace
 {
-
-using Bytes = std::vector<char>;
-template <typename T> using Map = std::map<std::string, T>;
-
-// An attribute, empty if it is missing. XIR's typed getter would copy the weights once more.
-template <typename T> class Attr
-{
-public:
-	template <typename Owner>
-	Attr(const Owner *owner, const char *key)
-	    : value(owner->has_attr(key) ? owner->get_attr(key) : xir::any(T()))
-	{
-		if (!xir::stdx::any_cast<T>(&value))
-			refuse("damaged xmodel: '" + owner->get_name() + "' has a " + key +
-			       " of the wrong type");
-	}
-
-	const T &operator*() const
-	{
-		return *xir::stdx::any_cast<T>(&value);
-	}
-
-	const T *operator->() const
-	{
-		return &**this;
-	}
-
-private:
-	const xir::any value;
-};
 
 // The tensor on the DPU's side of an upload or download, which alone has an address.
 const xir::Tensor *inner_of(const xir::Subgraph *subgraph, const xir::Tensor *outer)
@@ -104,60 +71,58 @@ std::vector<accelq_subgraph_tensor> describe(const std::vector<Port> &ports)
 	return tensors;
 }
 
-// By contents, because a subgraph's address may be used again while its runners live. A program
-// may also set the variables anew for each runner.
-std::string key_of(const accelq_subgraph &parts, const std::string &names)
+// A program may set the variables anew for each runner.
+std::string key_of(const Compiled &compiled, const accelq_subgraph &parts, const std::string &names)
 {
-	std::string key = names;
-	auto add = [&key](const void *data, size_t size) {
-		std::string_view bytes(static_cast<const char *>(data), size);
-
-		key += ' ' + std::to_string(std::hash<std::string_view>()(bytes));
-	};
+	std::string key = names + '\n' + compiled.key;
 
 	for (const char *variable : { "ACCELQ_PRIORITY", "ACCELQ_CORES", "ACCELQ_CALL_US" })
 		key.append(1, '\n').append(getenv(variable) ?: "");
-	add(&parts.fingerprint, sizeof(parts.fingerprint));
-	add(parts.code, parts.code_size);
-	for (size_t i = 0; i < parts.num_regions; i++)
-		add(parts.regions[i].data, parts.regions[i].data_size);
 	for (size_t i = 0; i < parts.num_inputs + parts.num_outputs; i++) {
 		const auto &tensor = i < parts.num_inputs ? parts.inputs[i] :
 							    parts.outputs[i - parts.num_inputs];
 		const int32_t place[] = { tensor.fix_point, tensor.region, tensor.offset };
 
 		key += tensor.name;
-		add(tensor.shape, tensor.num_dims * sizeof(*tensor.shape));
-		add(place, sizeof(place));
+		add_to_key(key, tensor.shape, tensor.num_dims * sizeof(*tensor.shape));
+		add_to_key(key, place, sizeof(place));
 	}
 	return key;
 }
 
-// Runs are synchronous, and for those the ioctl is the faster door.
-std::shared_ptr<accelq_device> open_device(Process &process)
+template <typename Map> void forget_expired(Map &map)
 {
-	std::shared_ptr<accelq_device> device = process.device.lock();
-	accelq_device_options options = {};
-	struct accelq_device_info info;
-	accelq_device *opened;
+	for (auto entry = map.begin(); entry != map.end();)
+		entry = entry->second.expired() ? map.erase(entry) : std::next(entry);
+}
 
-	// The design may have been unloaded and loaded again, while an old runner lives on.
-	if (device && !accelq_device_info(device.get(), &info))
-		return device;
+// Runners of the same code and weights keep one copy between them.
+std::shared_ptr<const Compiled> share(const std::shared_ptr<const Compiled> &fresh)
+{
+	Process &process = Process::current();
+	std::lock_guard<std::mutex> guard(process.lock);
 
-	options.door = ACCELQ_DOOR_IOCTL;
-	if (accelq_open(&options, &opened))
-		refuse(accelq_error());
-	device.reset(opened, accelq_close);
-	process.device = device;
-	process.models.clear();
-	return device;
+	if (auto kept = process.compiled[fresh->key].lock())
+		return kept;
+	forget_expired(process.compiled);
+	process.compiled[fresh->key] = fresh;
+	return fresh;
+}
+
+size_t bytes_in(const std::vector<Port> &ports, const std::string &region)
+{
+	size_t bytes = 0;
+
+	for (const Port &port : ports)
+		if (region == "REG_" + std::to_string(*Attr<int>(port.tensor.get(), "reg_id")))
+			bytes += port.elements;
+	return bytes;
 }
 
 } // namespace
 
 Subgraph::Subgraph(const xir::Subgraph *subgraph, const std::string &file)
-    : title(file.empty() ? subgraph->get_name() : file), subgraph(subgraph),
+    : title(file.empty() ? subgraph->get_name() : file),
       names(file + '\n' + subgraph->get_graph()->get_name() + '\n' + subgraph->get_name())
 {
 	if (!subgraph->has_attr("mc_code") || !subgraph->has_attr("dpu_fingerprint"))
@@ -167,41 +132,42 @@ Subgraph::Subgraph(const xir::Subgraph *subgraph, const std::string &file)
 		inputs.push_back(port_of(subgraph, tensor));
 	for (const xir::Tensor *tensor : subgraph->get_sorted_output_tensors())
 		outputs.push_back(port_of(subgraph, tensor));
+	compiled = share(std::make_shared<Compiled>(subgraph));
 }
 
-std::shared_ptr<accelq_model> Subgraph::load(Process &process) const
+// Old compilers put the inputs in the workspace. A new one that makes no workspace may put other
+// tensors beside the inputs, and then their region has more to spare than its padding.
+bool Subgraph::keeps_inputs() const
 {
-	const char *types_key = "reg_id_to_context_type_v2";
-	const Attr<Map<std::string>> types(
-		subgraph, subgraph->has_attr(types_key) ? types_key : "reg_id_to_context_type");
-	const Attr<Map<int32_t>> sizes(subgraph, "reg_id_to_size");
-	const Attr<Map<Bytes>> weights(subgraph, "reg_id_to_parameter_value");
-	const Attr<Bytes> code(subgraph, "mc_code");
+	const auto &regions = compiled->regions;
+	const auto is = [](const accelq_subgraph_region &region, const char *type) {
+		return region.type && !strcmp(region.type, type);
+	};
+	const bool has_workspace = std::any_of(regions.begin(), regions.end(),
+					       [&](const auto &r) { return is(r, "WORKSPACE"); });
+	const size_t padding = 1024;
+
+	return std::all_of(regions.begin(), regions.end(), [&](const auto &r) {
+		const size_t bytes = bytes_in(inputs, r.name);
+
+		return !bytes || (is(r, "INTERFACE") && !bytes_in(outputs, r.name) &&
+				  (has_workspace || size_t(r.size) <= bytes + padding));
+	});
+}
+
+std::shared_ptr<accelq_model> Subgraph::load(Process &process, unsigned int max_call_us) const
+{
 	const auto in = describe(inputs), out = describe(outputs);
-	std::vector<accelq_subgraph_region> regions;
-
-	for (const auto &[name, size] : *sizes) {
-		accelq_subgraph_region region = { name.c_str(), size, nullptr, nullptr, 0 };
-
-		if (auto type = types->find(name); type != types->end())
-			region.type = type->second.c_str();
-		if (auto data = weights->find(name); data != weights->end()) {
-			region.data = data->second.data();
-			region.data_size = data->second.size();
-		}
-		regions.push_back(region);
-	}
-
-	const accelq_subgraph parts = { *Attr<uint64_t>(subgraph, "dpu_fingerprint"),
-					code->data(),
-					code->size(),
-					regions.data(),
-					regions.size(),
+	const accelq_subgraph parts = { compiled->fingerprint,
+					compiled->code->data(),
+					compiled->code->size(),
+					compiled->regions.data(),
+					compiled->regions.size(),
 					in.data(),
 					in.size(),
 					out.data(),
 					out.size() };
-	const std::string key = key_of(parts, names);
+	const std::string key = key_of(*compiled, parts, names) + ' ' + std::to_string(max_call_us);
 	std::shared_ptr<accelq_device> device = open_device(process);
 	std::shared_ptr<accelq_model> model = process.models[key].lock();
 	accelq_model_options options = {};
@@ -210,10 +176,11 @@ std::shared_ptr<accelq_model> Subgraph::load(Process &process) const
 	if (model)
 		return model;
 
-	for (auto entry = process.models.begin(); entry != process.models.end();)
-		entry = entry->second.expired() ? process.models.erase(entry) : std::next(entry);
+	forget_expired(process.models);
+	options.max_call_us = max_call_us;
 	options.name = names.c_str();
-	if (accelq_model_load_subgraph(device.get(), &parts, &options, &loaded))
+	if (accelq_model_load_subgraph_layers(device.get(), &parts, compiled->layers.data(),
+					      compiled->layers.size(), &options, &loaded))
 		refuse(title + ": " + accelq_error());
 	// A deleter lives as long as the weak pointers do, so it lets go of the device itself.
 	model.reset(loaded, [device](accelq_model *last) mutable {

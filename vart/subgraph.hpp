@@ -24,18 +24,22 @@ struct Port {
 class Subgraph
 {
 public:
-	// @file may be empty.
+	// @file may be empty. Nothing of @subgraph is needed afterwards.
 	Subgraph(const xir::Subgraph *subgraph, const std::string &file);
 
 	// Subgraphs with the same contents and names share a model. Needs Process::lock.
-	std::shared_ptr<accelq_model> load(struct Process &process) const;
+	// With a @max_call_us of 0, the environment decides.
+	std::shared_ptr<accelq_model> load(struct Process &process, unsigned int max_call_us) const;
+
+	// Whether the inputs have their memory to themselves, so that a run cannot overwrite them.
+	bool keeps_inputs() const;
 
 	// For messages.
 	std::string title;
 	std::vector<Port> inputs, outputs;
 
 private:
-	const xir::Subgraph *subgraph;
+	std::shared_ptr<const class Compiled> compiled;
 	std::string names;
 };
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Programs that know only VART: programs.py (PROGRAM FOLDER/MODEL)..."""
 import csv
+import gc
 import glob
 import multiprocessing
 import os
@@ -11,6 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import vart
 import xir
+
+import arrays
+from arrays import same, to_floats
 
 
 class Case:
@@ -64,10 +68,6 @@ class Case:
         assert same(self.run(runner), self.expected)
 
 
-def same(these, those):
-    return len(these) == len(those) and all(map(np.array_equal, these, those))
-
-
 def threads(case):
     """Five threads, of which two share a runner, keep nine jobs in flight."""
     frames = [[np.roll(x, n) for x in case.inputs] for n in range(18)]
@@ -95,17 +95,12 @@ def threads(case):
 
 def scaled(case):
     """Float arrays, with no wait, are the int8 ones scaled by fix_point."""
-
-    def scale(arrays, tensors):
-        return [x * np.float32(2.0 ** -t.get_attr("fix_point"))
-                for x, t in zip(arrays, tensors)]
-
     tensors = case.runner.get_output_tensors()
     assert len({t.get_attr("fix_point") for t in tensors}) > 1
     outputs = case.outputs(np.float32)
-    inputs = scale(case.inputs, case.runner.get_input_tensors())
+    inputs = to_floats(case.inputs, case.runner.get_input_tensors())
     case.runner.execute_async(inputs, outputs)
-    assert same(outputs, scale(case.expected, tensors))
+    assert same(outputs, to_floats(case.expected, tensors))
 
 
 def extended(case):
@@ -143,6 +138,16 @@ def forks(case):
     assert [process.exitcode for process in children] == [0] * 3
 
 
+def outlives(case):
+    """As after a load() that returns only the runner."""
+    case.graph = case.subgraph = None
+    gc.collect()
+    child = multiprocessing.get_context("fork").Process(target=case.check)
+    child.start()
+    child.join()
+    assert child.exitcode == 0, child.exitcode
+
+
 def preemptions():
     for path in glob.glob("/proc/self/fdinfo/*"):
         if os.path.exists(path):
@@ -167,18 +172,24 @@ def background(case):
 
 
 def unbound(case):
-    """The DPU goes and comes back. The old runner then fails in a thread."""
+    """The DPU goes and comes back. Then it stays away, and a thread runs."""
     driver = "/sys/bus/platform/drivers/accelq"
     device = os.path.basename(glob.glob(f"{driver}/*.dpu")[0])
-    for action in "unbind", "bind":
+
+    def do(action):
         with open(f"{driver}/{action}", "w") as file:
             file.write(device)
+
+    do("unbind")
+    threading.Timer(1, do, ["bind"]).start()
+    case.check()
     case.check(case.another_runner())
-    print("a new runner works", flush=True)
+    print("the old runner works", flush=True)
+    do("unbind")
     ThreadPoolExecutor(1).submit(case.run)
 
 
 if __name__ == "__main__":
     for program, model in zip(sys.argv[1::2], sys.argv[2::2]):
-        globals()[program](Case(model))
+        {**vars(arrays), **globals()}[program](Case(model))
         print("done:", program, os.path.basename(model), flush=True)

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
+#include <fstream>
 #include <functional>
 #include <memory>
 #include <stdexcept>
@@ -19,6 +21,7 @@ extern "C" {
 }
 
 #define EXPECT(condition) expect(condition, __LINE__, #condition)
+#define TEST(call) tap.test(#call, [] { call; })
 
 using Buffers = std::vector<vart::TensorBuffer *>;
 using Tensors = std::vector<const xir::Tensor *>;
@@ -155,5 +158,42 @@ struct Case {
 	const xir::Subgraph *subgraph;
 	const std::unique_ptr<vart::RunnerExt> runner;
 };
+
+inline const model_case &row_of(const std::string &name, unsigned int subgraph = 0)
+{
+	static model_case *rows;
+	static const size_t count = cases_load(&rows);
+
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].name == name + ".B4096.isa1" && rows[i].subgraph == subgraph)
+			return rows[i];
+	throw std::logic_error("cases.tsv has no " + name);
+}
+
+// The line of /proc/self/maps that holds an address, or else that has a text.
+inline std::string mapping(const void *address, const char *text = nullptr)
+{
+	std::ifstream maps("/proc/self/maps");
+	std::string line;
+
+	while (std::getline(maps, line)) {
+		char *end;
+		const uintptr_t first = strtoull(line.c_str(), &end, 16), at = uintptr_t(address);
+
+		if (text ? strstr(end, text) != nullptr :
+			   first <= at && at < strtoull(end + 1, nullptr, 16))
+			return line;
+	}
+	return "";
+}
+
+inline bool runs_right(const Case &c, vart::Runner &runner)
+{
+	const HostBuffers in(runner.get_input_tensors()), out(runner.get_output_tensors());
+
+	c.fill(in);
+	runner.execute_async(in, out);
+	return c.right(out);
+}
 
 #endif

@@ -5,49 +5,14 @@
 #include <cstring>
 #include <fstream>
 #include <sstream>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
 #include "rig.hpp"
 
 #include <vart/dpu/vitis_dpu_runner_factory.hpp>
-
-static std::vector<model_case> rows;
-
-static const model_case &row_of(const std::string &name, unsigned int subgraph = 0)
-{
-	for (const model_case &row : rows)
-		if (row.name == name + ".B4096.isa1" && row.subgraph == subgraph)
-			return row;
-	throw std::logic_error("cases.tsv has no " + name);
-}
-
-// The line of /proc/self/maps that holds an address, or else that has a text.
-static std::string mapping(const void *address, const char *text = nullptr)
-{
-	std::ifstream maps("/proc/self/maps");
-	std::string line;
-
-	while (std::getline(maps, line)) {
-		char *end;
-		const uintptr_t first = strtoull(line.c_str(), &end, 16), at = uintptr_t(address);
-
-		if (text ? strstr(end, text) != nullptr :
-			   first <= at && at < strtoull(end + 1, nullptr, 16))
-			return line;
-	}
-	return "";
-}
-
-static bool runs_right(const Case &c, vart::Runner &runner)
-{
-	const HostBuffers in(runner.get_input_tensors()), out(runner.get_output_tensors());
-
-	c.fill(in);
-	runner.execute_async(in, out);
-	return c.right(out);
-}
+#include <xir/sfm_controller.hpp>
+#include <xir/xrt_device_handle.hpp>
 
 static void amds_runner_is_not_loaded()
 {
@@ -55,7 +20,7 @@ static void amds_runner_is_not_loaded()
 
 	EXPECT(runs_right(c, *c.runner));
 	EXPECT(mapping(nullptr, "/accelq/vart/libvart-dpu-runner.so") != "");
-	EXPECT(mapping(nullptr, "linux-gnu/libvart-dpu-") == "");
+	EXPECT(mapping(nullptr, "linux-gnu/libvart-dpu-runner") == "");
 }
 
 static void attrs_are_answered()
@@ -211,6 +176,34 @@ static void buffers_convert_as_in_vart(const xir::DataType &type, bool with_fix_
 	}
 }
 
+// Its rows lie apart, as in AMD's BatchTensorBuffer.
+struct Batch : HostBuffer {
+	Batch(const xir::Tensor *like, int32_t size)
+	    : HostBuffer(xir::Tensor::create(like->get_name(), { size, like->get_element_num() },
+					     XINT8)),
+	      rows(Tensors(size, like))
+	{
+	}
+
+	std::pair<uint64_t, size_t> data(const std::vector<int32_t> index) override
+	{
+		return rows.at(index[0])->data({});
+	}
+
+	const HostBuffers rows;
+};
+
+static void every_row_of_a_batch_runs()
+{
+	const Case c(row_of("tiny"));
+	Batch in(c.runner->get_input_tensors()[0], 4), out(c.runner->get_output_tensors()[0], 3);
+
+	c.fill({ in.rows[0] });
+	c.fill({ in.rows[2] });
+	c.runner->execute_async({ &in }, { &out });
+	EXPECT(c.right({ out.rows[0] }) && !c.right({ out.rows[1] }) && c.right({ out.rows[2] }));
+}
+
 static bool refused(const char *why, const std::function<void()> &action)
 {
 	try {
@@ -245,6 +238,21 @@ static void bad_buffers_are_refused()
 	EXPECT(runs_right(c, *c.runner));
 }
 
+static void an_input_may_be_left_out_once_it_has_contents()
+{
+	const auto graph = xir::Graph::deserialize("/mnt/python/models/three_inputs.xmodel");
+	const auto runner = vart::Runner::create_runner(dpu_subgraph(*graph, 0), "run");
+	const Tensors outputs = runner->get_output_tensors();
+	const HostBuffers in(runner->get_input_tensors()), first(outputs), second(outputs);
+
+	memset(memory_of(in[2]), 9, size_of(in[2]));
+	EXPECT(refused("no buffer for tensor", [&] { runner->execute_async({ in[0] }, first); }));
+	runner->execute_async(in, first);
+	runner->execute_async({ in[0] }, second);
+	for (size_t i = 0; i < outputs.size(); i++)
+		EXPECT(first.owned[i]->bytes == second.owned[i]->bytes);
+}
+
 static void bad_subgraphs_are_refused()
 {
 	const auto with = [](const char *key, const xir::any &value) {
@@ -270,6 +278,21 @@ static void bad_subgraphs_are_refused()
 		       with("reg_id_to_parameter_value", Weights{ { "REG_0", { 1 } } })));
 	EXPECT(refused("no region 'REG_9'", with("reg_id_to_size", Sizes{ { "REG_9", 1 } })));
 	EXPECT(refused("lies outside", with("reg_id_to_size", Sizes())));
+}
+
+// Only the library looks at the length of a layer's code.
+static void layers_reach_the_library()
+{
+	const Case c(row_of("old_layout"));
+	const auto order =
+		c.subgraph->get_attr<std::vector<std::string>>("children_topological_sort");
+	const std::string why = "layer '" + order.back() + "' ends inside a word";
+
+	for (const xir::Subgraph *layer : c.subgraph->get_children())
+		if (layer->get_name() == order.back())
+			const_cast<xir::Subgraph *>(layer)->set_attr("mc_code",
+								     std::vector<char>(5));
+	EXPECT(refused(why.c_str(), [&] { c.another_runner(); }));
 }
 
 // libaccelq's log has a line for each copy of a model that it loads.
@@ -326,49 +349,6 @@ static void threads_share_a_runner_and_make_their_own()
 	EXPECT(!wrong);
 }
 
-// As a daemon does, with the buffers that it took before.
-static void child_uses_and_destroys_the_parents_runner()
-{
-	const Case c(row_of("tiny"));
-	auto runner = c.another_runner();
-	const Buffers in = runner->get_inputs(), out = runner->get_outputs();
-	auto unused = c.another_runner();
-	const pid_t child = fork();
-	int status;
-
-	if (!child) {
-		c.fill(in);
-		runner->execute_async(in, out);
-		status = !c.right(out);
-		runner.reset();
-		unused.reset();
-		_exit(status);
-	}
-	EXPECT(waitpid(child, &status, 0) == child && status == 0);
-	EXPECT(runs_right(c, *runner) && runs_right(c, *unused));
-}
-
-static void child_does_not_write_the_parents_buffers()
-{
-	const Case c(row_of("tiny"));
-	const Buffers in = c.runner->get_inputs(), out = c.runner->get_outputs();
-	int status;
-
-	c.fill(in);
-	const pid_t child = fork();
-
-	if (!child) {
-		const auto [address, size] = in[0]->data({ 0, 0, 0, 0 });
-
-		c.runner->execute_async(in, out);
-		memset(reinterpret_cast<void *>(address), 0x55, size);
-		_exit(!c.right(out));
-	}
-	EXPECT(waitpid(child, &status, 0) == child && status == 0);
-	c.runner->execute_async(in, out);
-	EXPECT(c.right(out));
-}
-
 static void varts_async_runner_wraps_it()
 {
 	const Case c(row_of("tiny"));
@@ -384,16 +364,38 @@ static void varts_async_runner_wraps_it()
 	EXPECT(c.right(out));
 }
 
-#define TEST(call) tap.test(#call, [] { call; })
+static bool xrt_is_watched;
+
+// It takes the place of XRT's function, with which VART's softmax controller begins.
+extern "C" unsigned int xclProbe()
+{
+	if (xrt_is_watched)
+		throw std::runtime_error("XRT was opened");
+	return 0;
+}
+
+// These are the calls of the Library's softmax() and of get_batch() in its ONNX Runtime samples.
+// VART takes the factory whose name comes first, so this one shows when it would turn to XRT.
+static void the_librarys_questions_need_no_xrt()
+{
+	xir::XrtDeviceHandle::registar("", []() -> std::shared_ptr<xir::XrtDeviceHandle> {
+		throw std::runtime_error("XRT was opened");
+	});
+	xrt_is_watched = true;
+	const auto softmax = xir::SfmController::get_instance();
+	const auto device = xir::XrtDeviceHandle::get_instance();
+
+	EXPECT(!getenv("XLNX_ENABLE_C_SOFTMAX") && !softmax->supported(0.25F, 1000, 1));
+	EXPECT(device->get_cu_full_name("", 0).find("DPUCZDX8G") == 0);
+	EXPECT(refused("XRT was opened", [&] { device->get_num_of_cus("resize"); }));
+	EXPECT(refused("XRT was opened", [&] { softmax->run(nullptr, 0.25F, 0, 0, nullptr); }));
+}
 
 // With any argument, only the first test.
 int main(int argc, char **)
 {
-	model_case *loaded;
-	const size_t count = cases_load(&loaded);
 	Tap tap;
 
-	rows.assign(loaded, loaded + count);
 	TEST(amds_runner_is_not_loaded());
 	if (argc > 1)
 		return tap.failed;
@@ -408,13 +410,15 @@ int main(int argc, char **)
 	TEST(buffers_convert_as_in_vart(FLOAT32, true));
 	TEST(buffers_convert_as_in_vart(XINT8, false));
 	TEST(buffers_convert_as_in_vart(XINT8, true));
+	TEST(every_row_of_a_batch_runs());
 	TEST(bad_buffers_are_refused());
+	TEST(an_input_may_be_left_out_once_it_has_contents());
 	TEST(bad_subgraphs_are_refused());
+	TEST(layers_reach_the_library());
 	TEST(runners_share_a_model_only_if_it_is_the_same());
 	TEST(runner_outlives_its_graph());
 	TEST(threads_share_a_runner_and_make_their_own());
-	TEST(child_uses_and_destroys_the_parents_runner());
-	TEST(child_does_not_write_the_parents_buffers());
 	TEST(varts_async_runner_wraps_it());
+	TEST(the_librarys_questions_need_no_xrt());
 	return tap.finish();
 }

@@ -264,7 +264,6 @@ int run_main(int argc, char **argv)
 
 	put_first("LD_PRELOAD", find_runner());
 	put_first("PYTHONPATH", PYTHON_DIR);
-	set_variable("XLNX_ENABLE_C_SOFTMAX", must_copy("1"));
 
 	execvp(*command, command);
 	fail(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "%s: %m", *command);

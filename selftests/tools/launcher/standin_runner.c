@@ -5,7 +5,7 @@
 #include "standin.h"
 
 #if defined(AMD)
-/* As in the Vitis AI Library, where 0 is the DPU's own softmax. */
+/* As in the Vitis AI Library, where any other value than 0 turns off its fastest softmax. */
 int GLOBAL_ENABLE_C_SOFTMAX;
 
 int softmax_mode(void)

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+// A runner goes on working in the child of a fork(), and after its job has hung a core.
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "rig.hpp"
+
+extern "C" {
+#include "selftests/harness/lib/board.h"
+}
+
+// Returns the child's status. It begins its work once the parent has done @meanwhile.
+static int in_child(const std::function<void()> &work, const std::function<void()> &meanwhile = {})
+{
+	int ends[2], status;
+
+	EXPECT(!pipe(ends));
+	const pid_t child = fork();
+
+	if (child && meanwhile)
+		meanwhile();
+	close(ends[1]);
+	if (!child) {
+		try {
+			EXPECT(!read(ends[0], &status, 1));
+			work();
+		} catch (const std::exception &error) {
+			fprintf(stderr, "in the child: %s\n", error.what());
+			_exit(1);
+		}
+		_exit(0);
+	}
+	close(ends[0]);
+	EXPECT(waitpid(child, &status, 0) == child);
+	return status;
+}
+
+static bool aborts(const std::function<void()> &work)
+{
+	const int status = in_child(work);
+
+	return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT;
+}
+
+static void blank(const Buffers &buffers)
+{
+	for (vart::TensorBuffer *buffer : buffers)
+		memset(memory_of(buffer), 0x55, size_of(buffer));
+}
+
+// Whether the fdinfo of any of this process's files has that text.
+static bool some_file_says(const std::string &text)
+{
+	for (const auto &entry : std::filesystem::directory_iterator("/proc/self/fdinfo")) {
+		std::ifstream file(entry.path());
+		std::string all;
+
+		if (std::getline(file, all, '\0') && all.find(text) != std::string::npos)
+			return true;
+	}
+	return false;
+}
+
+// As a daemon does, with the buffers that it took before.
+static void child_uses_and_destroys_the_parents_runner()
+{
+	const Case c(row_of("tiny"));
+	auto runner = c.another_runner();
+	const Buffers in = runner->get_inputs(), out = runner->get_outputs();
+	auto unused = c.another_runner();
+
+	EXPECT(!in_child([&] {
+		c.fill(in);
+		runner->execute_async(in, out);
+		EXPECT(c.right(out));
+		runner.reset();
+		unused.reset();
+	}));
+	EXPECT(runs_right(c, *runner) && runs_right(c, *unused));
+}
+
+static void child_has_the_buffers_as_they_were(const char *model)
+{
+	const Case c(row_of(model));
+	const Buffers in = c.runner->get_inputs(), out = c.runner->get_outputs();
+	const auto use_and_spoil = [&] {
+		EXPECT(c.right(out));
+		blank(out);
+		c.runner->execute_async(in, HostBuffers(c.runner->get_output_tensors()));
+		EXPECT(c.right(out));
+		blank(in);
+		blank(out);
+	};
+
+	c.fill(in);
+	c.runner->execute_async(in, out);
+	EXPECT(!in_child([&] {
+		EXPECT(!in_child(use_and_spoil));
+		use_and_spoil();
+	}));
+	EXPECT(!in_child(use_and_spoil, use_and_spoil));
+}
+
+static void child_needs_no_graph()
+{
+	Case c(row_of("tiny"));
+
+	c.graph.reset();
+	EXPECT(!in_child([&] { EXPECT(runs_right(c, *c.runner)); }));
+}
+
+static void child_keeps_the_runners_priority()
+{
+	setenv("ACCELQ_PRIORITY", "77", 1);
+	const Case c(row_of("tiny"));
+
+	unsetenv("ACCELQ_PRIORITY");
+	EXPECT(!in_child([&] {
+		EXPECT(runs_right(c, *c.runner) && some_file_says("accelq-priorities:\t77\n"));
+	}));
+}
+
+static void idle_child_holds_nothing_of_the_dpu()
+{
+	const Case c(row_of("tiny"));
+	const auto holds = [] {
+		return mapping(nullptr, "dmabuf") != "" || some_file_says("accelq-") ||
+		       some_file_says("exp_name");
+	};
+
+	c.runner->execute_async(c.runner->get_inputs(), c.runner->get_outputs());
+	EXPECT(holds());
+	EXPECT(!in_child([&] { EXPECT(!holds()); }));
+}
+
+// The next start never ends.
+static void hang()
+{
+	static board *const mock = board_open();
+
+	EXPECT(mock);
+	board_inject_hang(mock, MOCK_ANY_CORE, 0);
+}
+
+static void hung_job_runs_again()
+{
+	const Case c(row_of("old_layout"));
+	const auto keeps_the_file_open = c.another_runner();
+
+	hang();
+	EXPECT(runs_right(c, *c.runner) && some_file_says("accelq-resets:\t1\n"));
+}
+
+static void own_buffers_outlast_a_hang()
+{
+	const Case c(row_of("tiny"));
+	const Buffers in = c.runner->get_inputs(), out = c.runner->get_outputs();
+
+	for (int hangs = 0; hangs < 2; hangs++) {
+		c.fill(in);
+		blank(out);
+		hang();
+		c.runner->execute_async(in, out);
+		EXPECT(c.right(out));
+	}
+	EXPECT(mapping(memory_of(out[0])).find("dmabuf") == std::string::npos);
+	blank(in);
+	c.runner->execute_async(in, out);
+	EXPECT(!c.right(out));
+}
+
+static void input_that_a_hang_may_have_spoilt_is_not_used()
+{
+	EXPECT(aborts([] {
+		const Case c(row_of("old_layout"));
+
+		hang();
+		c.runner->execute_async(c.runner->get_inputs(), c.runner->get_outputs());
+	}));
+}
+
+// The runner syncs this buffer before each try, which then hangs.
+struct Jinxed : HostBuffer {
+	using HostBuffer::HostBuffer;
+
+	location_t get_location() const override
+	{
+		return location_t::HOST_PHY;
+	}
+
+	void sync_for_read(uint64_t, size_t) override
+	{
+		hang();
+	}
+};
+
+static void job_that_always_hangs_ends_the_program()
+{
+	EXPECT(aborts([] {
+		const Case c(row_of("tiny"));
+		Jinxed in(c.runner->get_input_tensors()[0], XINT8);
+
+		c.runner->execute_async({ &in }, c.runner->get_outputs());
+	}));
+}
+
+int main()
+{
+	Tap tap;
+
+	TEST(child_uses_and_destroys_the_parents_runner());
+	TEST(child_has_the_buffers_as_they_were("tiny"));
+	TEST(child_has_the_buffers_as_they_were("old_layout"));
+	TEST(child_needs_no_graph());
+	TEST(child_keeps_the_runners_priority());
+	TEST(idle_child_holds_nothing_of_the_dpu());
+	TEST(hung_job_runs_again());
+	TEST(own_buffers_outlast_a_hang());
+	TEST(input_that_a_hang_may_have_spoilt_is_not_used());
+	TEST(job_that_always_hangs_ends_the_program());
+	return tap.finish();
+}
