@@ -167,7 +167,7 @@ static bool fits_in_place(const struct canvas *canvas, const struct accelq_image
 	       row_size(image) <= canvas->stride;
 }
 
-/* libyuv scales only pixels of four bytes. Its RGBScale() does this too, but Ubuntu 22.04 lacks it. */
+/* Later versions of libyuv do this in RGBScale(), which that of Ubuntu 22.04 lacks. */
 static int scale_rgb(const struct accelq_image *from, uint8_t *to, int stride, int w, int h)
 {
 	int width = (int)from->width, height = (int)from->height, err;

@@ -13,10 +13,10 @@
  */
 #include <linux/fpga/fpga-mgr.h>
 
-#define of_fpga_mgr_get(node) ERR_PTR(-ENODEV)
-#define fpga_mgr_put(manager) ((void)0)
-#define fpga_mgr_load(manager, info) (-ENODEV)
-#define fpga_image_info_alloc(device) NULL
-#define fpga_image_info_free(info) ((void)0)
-#define aie_partition_get_freq(device, frequency) (-ENODEV)
-#define aie_partition_set_freq_req(device, frequency) (-ENODEV)
+#define of_fpga_mgr_get(...) ERR_PTR(-ENODEV)
+#define fpga_mgr_put(...) ((void)0)
+#define fpga_mgr_load(...) (-ENODEV)
+#define fpga_image_info_alloc(...) NULL
+#define fpga_image_info_free(...) ((void)0)
+#define aie_partition_get_freq(...) (-ENODEV)
+#define aie_partition_set_freq_req(...) (-ENODEV)

@@ -100,7 +100,7 @@ static void put_text(char *data, size_t size)
 	for (size_t i = 0; i < size; i++)
 		if (!data[i] || data[i] == '\t')
 			data[i] = ' ';
-	while (size && strchr(" \n", data[size - 1]))
+	while (size && strchr("\n ", data[size - 1]))
 		data[--size] = '\0';
 	indent = strchr(data, '\n') ? "\n    " : " ";
 	while ((line = strsep(&data, "\n")))
