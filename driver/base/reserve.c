@@ -7,6 +7,7 @@
 #include <linux/device.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
 #include "driver/base/reserve.h"
@@ -63,6 +64,9 @@ int accelq_reserve_open(struct accelq_reserve *reserve, struct device *hardware,
 
 	while (mb && accelq_block_alloc(dev, &reserve->block, mb * SZ_1M))
 		mb /= 2;
+	/* Allocations fail for a task that is being killed, however much memory there is. */
+	if (!mb && fatal_signal_pending(current))
+		return -EINTR;
 	if (mb < wanted)
 		dev_notice(
 			hardware,

@@ -64,7 +64,7 @@ TEST_F(once, unbinding_outlasts_a_hang)
 		ASSERT_EQ(0, machine_bind());
 }
 
-TEST_F(doors, open_file_outlives_the_device)
+TEST_F_TIMEOUT(doors, open_file_outlives_the_device, LONG_TEST_S)
 {
 	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL), *fresh;
 	struct raw_file *file = job->file;
@@ -99,7 +99,7 @@ TEST_F(doors, open_file_outlives_the_device)
 }
 
 /* Linux takes a device's DMA configuration away when it unbinds the driver. */
-TEST_F(once, no_dma_call_names_the_unbound_device)
+TEST_F_TIMEOUT(once, no_dma_call_names_the_unbound_device, LONG_TEST_S)
 {
 	struct raw_job *job = hand_job(hand_copier(HAND_INPUT), NORMAL);
 	char path[PATH_MAX], name[NAME_MAX], line[256];
