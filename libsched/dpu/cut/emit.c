@@ -131,7 +131,8 @@ static void put_lead(struct emitter *e, const struct stubs *stubs)
 /*
  * The vendor's SAVEs wait for one engine at most, and never for a LOAD, but its ELEWs wait for any.
  * So this ELEW of one line waits for all that the piece holds so far, and others wait for the ELEW.
- * It adds the two halves of a line. The sum goes to the spare line, or else back where it came from.
+ * It halves each value of a line and adds it to itself, which gives the line exactly. That goes to
+ * the spare line, or back where it came from if no image line is spare.
  */
 static void put_barrier(struct emitter *e, const struct stubs *stubs)
 {
@@ -146,7 +147,7 @@ static void put_barrier(struct emitter *e, const struct stubs *stubs)
 	for (unsigned int engine = 0; engine < DPU_ENGINES; engine++) {
 		if (e->locked & BIT(engine))
 			give(e, e->last[engine], engine);
-		/* If it already gives one, an earlier instruction of the ELEW's engine waits for it. */
+		/* If it already gives one, the ELEW's engine has waited for it before. */
 		if (engine != DPU_ENGINE_MISC && e->last[engine] != NONE &&
 		    give(e, e->last[engine], DPU_ENGINE_MISC))
 			dpdon |= BIT(engine);

@@ -455,7 +455,8 @@ TEST_F(streams, an_invalid_one_is_refused_by_cause)
 	sim->request.spill_region = WORKSPACE;
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "uses region 1, which the model lacks");
 	sim->request.spill_offset = 10 * 16 - 1;
-	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "instruction 0: LOAD reads outside its region");
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC,
+		"instruction 0: LOAD reads outside its region");
 	sim->request.spill_region = DPU_REGIONS;
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "no region has room");
 	sim->request.spill_region = SIM_SPILL_REGION;

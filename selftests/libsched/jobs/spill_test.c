@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Wherever a model's layout puts the spill area, preemption harms neither results nor neighbours. */
+/* Wherever a model has its spill area, preemption harms neither results nor neighbours. */
 #include <accelq_subgraph.h>
 
 #include "libsched/model/file.h"
