@@ -61,6 +61,9 @@ enum mock_ctl {
 	/* Write the CRC-32 of a stream, as the record has it, to make it the compiler's. */
 	MOCK_CTL_TRUST,
 
+	/* Write the CRC-32 of hand-written code, or MOCK_ALL_CODE, to allow it any shape. */
+	MOCK_CTL_EXEMPT,
+
 	/* For benchmarks */
 	MOCK_CTL_RESEED, /* the jitter starts anew from this seed */
 	MOCK_CTL_PROFILE, /* sample the CPU every so many ns; 0 stops, and logs the samples */
@@ -69,6 +72,7 @@ enum mock_ctl {
 	MOCK_CTL_HAZARDS, /* accesses that a stream's tokens leave unordered */
 	MOCK_CTL_STRAY_DMA, /* code or data outside the RAM that the design maps */
 	MOCK_CTL_MISUSE, /* breaches of the register protocol, and code changed while it runs */
+	MOCK_CTL_ODD_SHAPES, /* starts with a shape of code that AMD's compiler never emits */
 
 	MOCK_CTL_COUNT
 };
@@ -78,6 +82,8 @@ enum mock_ctl {
  * A start already under way counts, so with a skip of 0 a held start is the one struck.
  */
 #define MOCK_INJECT(core, skip) ((uint64_t)(skip) << 8 | (core))
+
+#define MOCK_ALL_CODE (1ULL << 32)
 
 #define MOCK_RANGE_SIZE_BITS 28
 #define MOCK_RANGE(address, size) ((uint64_t)(address) << MOCK_RANGE_SIZE_BITS | (size))

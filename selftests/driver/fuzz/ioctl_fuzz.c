@@ -224,6 +224,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: ioctl_fuzz SEED SECONDS");
 	havoc_init(&havoc, strtoull(argv[1], NULL, 0));
 	havoc_write("/sys/kernel/debug/failslab/ignore-gfp-wait", "N");
+	/* The programs are hand-written, and a spoilt request may load any part of one. */
+	board_set(havoc.board, MOCK_CTL_EXEMPT, MOCK_ALL_CODE);
 	code_init(board_get(havoc.board, MOCK_CTL_FINGERPRINT));
 	client.counts = must_map(sizeof(*client.counts), MAP_SHARED | MAP_ANONYMOUS, -1);
 	n = client.counts;

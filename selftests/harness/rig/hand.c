@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "selftests/harness/rig/hand.h"
 
@@ -82,10 +83,14 @@ struct hand_program *hand_idler(unsigned int pauses)
 	return program;
 }
 
+/* Hand-written code is as short as it can be, so the mock is told not to judge its shape. */
 static struct accelq_code_desc code(const struct stream *s)
 {
-	return (struct accelq_code_desc){ .data = (uintptr_t)s->code,
-					  .size = s->words * sizeof(*s->code) };
+	size_t size = s->words * sizeof(*s->code);
+
+	if (rig->board && size)
+		board_set(rig->board, MOCK_CTL_EXEMPT, crc32_z(0, (const Bytef *)s->code, size));
+	return (struct accelq_code_desc){ .data = (uintptr_t)s->code, .size = size };
 }
 
 struct accelq_load_args *hand_describe(const struct hand_program *program)
@@ -106,8 +111,9 @@ struct accelq_load_args *hand_describe(const struct hand_program *program)
 	calls[0].run = code(&s[HAND_FIRST]);
 	calls[0].save = code(&s[HAND_SAVE]);
 	calls[1].restore = code(&s[HAND_RESTORE]);
-	for (unsigned int i = 1; i < args.num_calls; i++)
-		calls[i].run = code(&s[HAND_SECOND]);
+	calls[1].run = code(&s[HAND_SECOND]);
+	for (unsigned int i = 2; i < args.num_calls; i++)
+		calls[i].run = calls[1].run;
 	for (int i = 0; i < HAND_REGIONS; i++) {
 		args.regions[i].kind = kinds[i];
 		args.regions[i].size = program->sizes[i];

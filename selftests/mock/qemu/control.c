@@ -57,11 +57,12 @@ static void report_faults(Notifier *notifier, void *unused)
 {
 	const uint64_t *faults = container_of(notifier, struct dpu, exit)->faults;
 
-	if (faults[MOCK_CTL_HAZARDS] || faults[MOCK_CTL_STRAY_DMA] || faults[MOCK_CTL_MISUSE])
+	if (faults[MOCK_CTL_HAZARDS] || faults[MOCK_CTL_STRAY_DMA] || faults[MOCK_CTL_MISUSE] ||
+	    faults[MOCK_CTL_ODD_SHAPES])
 		error_printf(TYPE_DPU ": unacknowledged: %" PRIu64 " hazards, %" PRIu64
-				      " stray DMA, %" PRIu64 " misuse\n",
+				      " stray DMA, %" PRIu64 " misuse, %" PRIu64 " odd shapes\n",
 			     faults[MOCK_CTL_HAZARDS], faults[MOCK_CTL_STRAY_DMA],
-			     faults[MOCK_CTL_MISUSE]);
+			     faults[MOCK_CTL_MISUSE], faults[MOCK_CTL_ODD_SHAPES]);
 }
 
 static uint64_t control_read(void *opaque, hwaddr offset, unsigned int size)
@@ -190,6 +191,12 @@ static bool write_register(struct dpu *dpu, hwaddr reg, uint64_t value)
 		return arm(dpu, &dpu->hang, value);
 	case MOCK_CTL_LOSE_IRQ:
 		return arm(dpu, &dpu->lose_irq, value);
+	case MOCK_CTL_EXEMPT:
+		if (value == MOCK_ALL_CODE)
+			dpu->any_shape = true;
+		else
+			g_hash_table_add(dpu->exempt, GUINT_TO_POINTER(value));
+		return value <= MOCK_ALL_CODE;
 	case MOCK_CTL_RESEED:
 		g_rand_set_seed(dpu->jitter, value);
 		return true;

@@ -168,6 +168,17 @@ static void model_time(struct core *core)
 	core->start.duration_ns = core->start.start_cost_ns + (uint64_t)(scale * run_ns);
 }
 
+/* The start still runs, since nobody knows what silicon would do with it. */
+static void judge_shape(struct core *core)
+{
+	const struct stream *stream = core->stream;
+
+	if (stream->odd_shape && !core->dpu->any_shape &&
+	    !g_hash_table_contains(core->dpu->exempt, GUINT_TO_POINTER(stream->crc)))
+		control_fault(core, MOCK_CTL_ODD_SHAPES, "instruction %" PRIu32 ": %s",
+			      stream->odd_index, stream->odd_shape);
+}
+
 void core_start(struct core *core, uint64_t code)
 {
 	const uint32_t *base = core->args.base;
@@ -196,6 +207,7 @@ void core_start(struct core *core, uint64_t code)
 	};
 	for (size_t i = 0; i < DPU_REGIONS; i++)
 		core->start.base[i] = deposit64(base[2 * i], 32, 8, base[2 * i + 1]);
+	judge_shape(core);
 	model_time(core);
 	control_publish(core);
 	timer_mod_ns(core->timer, (int64_t)(core->start.start_ns + core->start.duration_ns));

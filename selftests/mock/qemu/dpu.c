@@ -17,6 +17,7 @@ static const Property properties[] = {
 	DEFINE_PROP_BOOL("high-memory", struct dpu, high_memory, false),
 	DEFINE_PROP_BOOL("compute", struct dpu, compute, true),
 	DEFINE_PROP_BOOL("lose-banks", struct dpu, lose_banks, false),
+	DEFINE_PROP_BOOL("any-shape", struct dpu, any_shape, false),
 	DEFINE_PROP_UINT32("start-us", struct dpu, start_us, 10),
 	DEFINE_PROP_UINT32("transfer-cycles", struct dpu, transfer_cycles, 4),
 	DEFINE_PROP_UINT32("jitter", struct dpu, jitter_percent, 5),

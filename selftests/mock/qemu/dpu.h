@@ -27,6 +27,8 @@ struct stream {
 	uint64_t address;
 	struct mock_result timing;
 	uint32_t crc;
+	const char *odd_shape; /* NULL, or the first one */
+	uint32_t odd_index;
 	/* Hazards depend only on code and bases, so a clean run is not checked twice. */
 	bool ran_clean;
 	uint64_t clean_base[DPU_REGIONS];
@@ -89,7 +91,7 @@ struct dpu {
 	char *flow_name;
 	uint64_t fingerprint;
 	uint32_t nr_cores, start_us, transfer_cycles, jitter_percent, seed, slowdown, mhz;
-	bool compute, lose_banks, resets, soft_reset, high_memory;
+	bool compute, lose_banks, resets, soft_reset, high_memory, any_shape;
 	/* Masks of the cores that have each flaw. The last spoils starts of that much code only. */
 	uint32_t lose_weights, round_bases, no_tail_mask, miscompute, miscompute_bytes;
 
@@ -100,6 +102,7 @@ struct dpu {
 	struct mock_core *stopwatch; /* times streams without disturbing a core's INITs */
 	GHashTable *streams; /* by address */
 	size_t stream_bytes;
+	GHashTable *exempt; /* the CRCs of code that may have any shape */
 
 	MemoryRegion control, control_regs, record_rom;
 	struct start_record *record;

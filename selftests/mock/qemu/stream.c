@@ -4,6 +4,8 @@
 
 #include <zlib.h>
 
+#include "isa/shape.h"
+
 /* The device tree keeps Linux out of these first bytes. */
 #define NULL_GUARD 0x200000
 #define CACHE_BYTES (256 << 20)
@@ -83,6 +85,18 @@ void streams_init(struct dpu *dpu, const struct dpu_target *target)
 	mapped_end = HIGH_RAM_BASE + (dpu->high_memory ? HIGH_RAM_SIZE : 0);
 	dpu->stopwatch = target ? mock_core_new(target, 0) : NULL;
 	dpu->streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, put_value);
+	dpu->exempt = g_hash_table_new(NULL, NULL);
+}
+
+static void find_odd_shape(const struct dpu *dpu, struct stream *stream)
+{
+	struct dpu_walker walker;
+	struct dpu_target target;
+
+	if (mock_finished(stream->timing.status) && !dpu_target_init(&target, dpu->fingerprint))
+		stream->odd_shape =
+			dpu_shape_check(&walker, &target, (const uint32_t *)stream->copy,
+					stream->timing.words, &stream->odd_index);
 }
 
 static struct stream *stream_new(struct dpu *dpu, uint64_t address)
@@ -108,6 +122,7 @@ static struct stream *stream_new(struct dpu *dpu, uint64_t address)
 	if (length)
 		memcpy(stream->copy, map_guest(NULL, address, length, false), length);
 	stream->crc = crc32_z(0, stream->copy, length);
+	find_odd_shape(dpu, stream);
 	return stream;
 }
 

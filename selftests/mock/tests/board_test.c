@@ -136,6 +136,7 @@ static bool write_code(struct bare_dpu *bare, unsigned int given, unsigned int t
 		if (dpu_encode(&target, &insns[i], code, &words))
 			return false;
 	bare->code_bytes = (uint8_t *)code - bare->page[CODE];
+	board_set(bare->board, MOCK_CTL_EXEMPT, crc32_z(0, bare->page[CODE], bare->code_bytes));
 	return true;
 }
 
@@ -265,6 +266,8 @@ TEST_F(dpu, banks_survive_unless_told_to_be_lost)
 	/* Leave only the SAVE and the END. */
 	memmove(code, self->bare.page[CODE] + load_bytes, self->bare.code_bytes - load_bytes);
 	code[0] = dpu_with_tokens(code[0], SAVES, SAVES);
+	board_set(self->bare.board, MOCK_CTL_EXEMPT,
+		  crc32_z(0, self->bare.page[CODE], self->bare.code_bytes - load_bytes));
 	for (int lose = 0; lose < 2; lose++) {
 		board_set(self->bare.board, MOCK_CTL_LOSE_BANKS, lose);
 		memset(self->bare.page[OUTPUT], 0, BYTES);
@@ -339,6 +342,17 @@ TEST_F(dpu, counts_stray_dma)
 		EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_STRAY_DMA));
 		reset(&self->bare);
 	}
+}
+
+TEST_F(dpu, counts_odd_shapes_except_in_exempt_code)
+{
+	run(&self->bare);
+	EXPECT_EQ(0, board_acknowledge(self->bare.board, MOCK_CTL_ODD_SHAPES));
+
+	/* The LOAD moves to another line, and still gives its token straight to the SAVE. */
+	((uint32_t *)self->bare.page[CODE])[0] |= 1;
+	EXPECT_EQ(MOCK_START_DONE, run(&self->bare).outcome);
+	EXPECT_EQ(1, board_acknowledge(self->bare.board, MOCK_CTL_ODD_SHAPES));
 }
 
 TEST_F(dpu, counts_misuse_of_a_busy_core)
