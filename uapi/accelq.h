@@ -47,9 +47,15 @@
 #define ACCELQ_MAX_USER_SHARES 256
 /*
  * This limits, per user, the fences that jobs in flight wait for plus the jobs in flight that have
- * a deadline. A job past the limit is refused with EDQUOT.
+ * a deadline. A job past the limit is refused with EDQUOT. The limit holds separately for the
+ * priorities 0 to 127, 128, 129 to 253, 254 and 255.
  */
 #define ACCELQ_MAX_USER_WAITS 1024
+/*
+ * A range that a binding uses may overlap this many different ranges of other bindings, where one
+ * of the two is written. Equal ranges count once. BIND fails with E2BIG past the limit.
+ */
+#define ACCELQ_MAX_OVERLAPS 4096
 
 /* Priorities below ACCELQ_PRIO_URGENT order waiting jobs and never preempt. */
 #define ACCELQ_PRIO_DEFAULT 128
@@ -121,6 +127,7 @@ struct accelq_attach_args {
 
 #define ACCELQ_SYNC_FOR_DEVICE 1
 #define ACCELQ_SYNC_FOR_CPU 2
+#define ACCELQ_SYNC_VIEW 3
 
 /**
  * struct accelq_sync_args - ACCELQ_IOCTL_SYNC, cache maintenance on part of a buffer
@@ -129,6 +136,11 @@ struct accelq_attach_args {
  *	it reads.
  * @offset: The range starts at this byte of the buffer.
  * @size: The range has this many bytes. Another driver's buffer is synced whole, by its exporter.
+ *
+ * ACCELQ_SYNC_VIEW syncs for the CPU too, and declares that the CPU may use the range at any time
+ * until the buffer is destroyed. A buffer has one such view, which grows to cover each range. Every
+ * job of any process whose bytes overlap a view has them synced for the device as it is submitted,
+ * and finds those regions in its result's @viewed_regions.
  */
 struct accelq_sync_args {
 	__u32 buffer;
@@ -287,6 +299,8 @@ struct accelq_bind_args {
 #define ACCELQ_JOB_POLL 0x2
 /* Add 1 to the counter of @eventfd when the job has completed and its result is stored. */
 #define ACCELQ_JOB_EVENTFD 0x4
+/* Take a place among the jobs that share its bytes, but start only after ACCELQ_IOCTL_RELEASE. */
+#define ACCELQ_JOB_HELD 0x8
 
 /**
  * struct accelq_job_desc - a job, as it is submitted through the ioctl or through io_uring
@@ -305,12 +319,15 @@ struct accelq_bind_args {
  * @eventfd: With ACCELQ_JOB_EVENTFD, this is the fd of an eventfd. Otherwise it must be zero.
  * @pad: This must be zero.
  *
- * A job also waits for the implicit fences of its buffers. It waits for their writers, and for the
- * readers too of each buffer that it writes. It ends with -EPIPE after an error in an in-fence, or
- * from a writer that was still at work on a buffer that the job only reads.
+ * Jobs of one device that use the same bytes, where one of them writes, run in the order of their
+ * submission, whatever their processes, priorities and keys. A job also waits for the other
+ * implicit fences of its buffers: those of writers, and of readers too for a buffer that it writes.
+ * It ends with -EPIPE after an error in an in-fence, or from a writer that was still at work on
+ * bytes that the job only reads.
  *
- * An out-fence carries the job's status and becomes an implicit fence of its buffers. It signals in
- * bounded time, because its job ends with -ESTALE once it is fence_timeout_ms old (in sysfs).
+ * An out-fence carries the job's status and becomes an implicit fence of its buffers. It signals
+ * as the result is stored. That takes a bounded time, because the job ends with -ESTALE once
+ * neither it nor the jobs ahead of it have moved for fence_timeout_ms (in sysfs).
  *
  * A job is refused with EBUSY if the binding has a job in flight, and with ENOBUFS if the queue has
  * no workspace for the program. An accepted job completes exactly once.
@@ -341,6 +358,8 @@ struct accelq_job_desc {
  *	no core left.
  * @core: This core had the job last.
  * @preemptions: The job gave up a core this many times.
+ * @viewed_regions: This is the mask of the regions that overlap a view. The client should sync for
+ *	the CPU those that the job wrote.
  * @pad: The driver leaves this zero.
  *
  * mmap() of the device, shared and read-only at offset 0, gives an array of
@@ -356,7 +375,8 @@ struct accelq_result {
 	__s32 status;
 	__u32 core;
 	__u32 preemptions;
-	__u32 pad[3];
+	__u32 viewed_regions;
+	__u32 pad[2];
 };
 
 /*
@@ -390,6 +410,16 @@ struct accelq_submit_args {
 	__u32 job_size;
 	__u16 count;
 	__u16 flags;
+};
+
+/**
+ * struct accelq_release_args - ACCELQ_IOCTL_RELEASE, which lets a job with ACCELQ_JOB_HELD start
+ * @binding: This is the binding's handle. It is no error if its job has ended already.
+ * @sync_regions: The driver syncs these regions for the device first, as a submission does.
+ */
+struct accelq_release_args {
+	__u32 binding;
+	__u32 sync_regions;
 };
 
 #define ACCELQ_WAIT_FOREVER 0x7fffffffffffffffLL
@@ -493,6 +523,7 @@ struct accelq_usage_args {
 #define ACCELQ_IOCTL_CANCEL _IOW(ACCELQ_IOCTL_TYPE, 0x4c, struct accelq_handle_args)
 #define ACCELQ_IOCTL_EXPORT _IOW(ACCELQ_IOCTL_TYPE, 0x4d, struct accelq_handle_args)
 #define ACCELQ_IOCTL_USAGE _IOWR(ACCELQ_IOCTL_TYPE, 0x4e, struct accelq_usage_args)
+#define ACCELQ_IOCTL_RELEASE _IOW(ACCELQ_IOCTL_TYPE, 0x4f, struct accelq_release_args)
 
 /* This is the cmd_op of an IORING_OP_URING_CMD that submits a job. */
 #define ACCELQ_URING_CMD_SUBMIT ACCELQ_IOCTL_SUBMIT

@@ -80,7 +80,9 @@ static inline void hrtimer_setup(struct hrtimer *timer,
  * Implicit fences
  *
  * accelq_resv_for_each() calls @fn, which may sleep, with each unsignalled fence that a reader or a
- * writer must wait for, and stops at its first error. accelq_resv_add() needs @resv locked.
+ * writer must wait for, and stops at its first error. @locked tells it whether the caller holds
+ * @resv's lock, which accelq_resv_add() needs. accelq_resv_replaces() tells whether a writer's
+ * fence would take the place of @fence, and so promise to signal after it.
  */
 
 /*
@@ -91,7 +93,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 typedef int accelq_fence_fn(struct dma_fence *fence, bool write, void *data);
 
 #ifdef HAVE_DMA_RESV_USAGE
-static __always_inline int accelq_resv_for_each(struct dma_resv *resv, bool write,
+static __always_inline int accelq_resv_for_each(struct dma_resv *resv, bool write, bool locked,
 						accelq_fence_fn *fn, void *data)
 {
 	struct dma_resv_iter cursor;
@@ -106,6 +108,11 @@ static __always_inline int accelq_resv_for_each(struct dma_resv *resv, bool writ
 	}
 	dma_resv_iter_end(&cursor);
 	return err;
+}
+
+static inline bool accelq_resv_replaces(struct dma_resv *resv, struct dma_fence *fence)
+{
+	return false;
 }
 
 static inline int accelq_resv_add(struct dma_resv *resv, struct dma_fence *fence, bool write)
@@ -142,8 +149,13 @@ static inline bool accelq_resv_gave_up(struct dma_resv *resv)
 	return writer && (writer->error || test_bit(ACCELQ_FENCE_WITHDRAWN, &writer->flags));
 }
 
-static inline int accelq_resv_for_each(struct dma_resv *resv, bool write, accelq_fence_fn *fn,
-				       void *data)
+static inline bool accelq_resv_replaces(struct dma_resv *resv, struct dma_fence *fence)
+{
+	return fence == rcu_access_pointer(resv->fence_excl);
+}
+
+static inline int accelq_resv_for_each(struct dma_resv *resv, bool write, bool locked,
+				       accelq_fence_fn *fn, void *data)
 {
 	int err = 0;
 	u32 last;
@@ -151,7 +163,8 @@ static inline int accelq_resv_for_each(struct dma_resv *resv, bool write, accelq
 	if (!rcu_access_pointer(resv->fence_excl) && !rcu_access_pointer(resv->fence))
 		return 0;
 
-	dma_resv_lock(resv, NULL);
+	if (!locked)
+		dma_resv_lock(resv, NULL);
 	last = write || accelq_resv_gave_up(resv) ? accelq_resv_num_shared(resv) : 0;
 	for (u32 i = 0; !err && i <= last; i++) {
 		struct dma_fence *fence = accelq_resv_pending(resv, i);
@@ -160,7 +173,8 @@ static inline int accelq_resv_for_each(struct dma_resv *resv, bool write, accelq
 		if (fence && (!i || fence != rcu_access_pointer(resv->fence_excl)))
 			err = fn(fence, write, data);
 	}
-	dma_resv_unlock(resv);
+	if (!locked)
+		dma_resv_unlock(resv);
 	return err;
 }
 

@@ -6,6 +6,7 @@
 #include "driver/base/device.h"
 
 struct workqueue_struct *accelq_wq;
+struct workqueue_struct *accelq_signal_wq;
 
 /**
  * accelq_device_alloc() - make a device that the hardware's probe then fills in
@@ -32,8 +33,12 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	spin_lock_init(&adev->lock);
 	init_waitqueue_head(&adev->start_ended);
 	mutex_init(&adev->test_lock);
+	INIT_LIST_HEAD(&adev->woken);
+	INIT_LIST_HEAD(&adev->spoilt);
+	mutex_init(&adev->spans_lock);
 	mutex_init(&adev->queues_lock);
 	INIT_LIST_HEAD(&adev->queues);
+	mutex_init(&adev->processes_lock);
 	hash_init(adev->processes);
 	mutex_init(&adev->users_lock);
 	INIT_LIST_HEAD(&adev->users);

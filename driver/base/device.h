@@ -65,6 +65,21 @@ struct accelq_core {
 };
 
 /**
+ * struct accelq_pace - which jobs of one priority have ended lately
+ * @until_ns: The current period, which lasts fence_timeout_ms, is over at this time.
+ * @periods: The first entry is for the current period, and the second for the one before.
+ * @periods.oldest: This is the least sequence number of the jobs that ended in the period.
+ * @periods.last_ns: The last of those jobs ended at this time.
+ */
+struct accelq_pace {
+	u64 until_ns;
+	struct {
+		u64 oldest;
+		u64 last_ns;
+	} periods[2];
+};
+
+/**
  * struct accelq_device - an accelerator with one to four identical cores
  * @ref: The hardware's driver, open files and DMA memory each hold a reference.
  * @dev: This is the hardware. It is valid only while the driver is bound to it.
@@ -92,6 +107,12 @@ struct accelq_core {
  *	of fences.
  * @policy: This is the state of the scheduling policy.
  * @cores: Each core has an entry, indexed by its number.
+ * @last_seq: The latest job got this sequence number.
+ * @paces: Each priority has an entry.
+ * @woken: This lists the accesses that must look again for a job to wait for.
+ * @spoilt: This lists the accesses whose jobs must fail, because a writer of their bytes did.
+ * @order_work: This sees to @spoilt, and to as much of @woken as is too long for an interrupt. It
+ *	holds a reference while it is queued or running.
  * @online: This is the mask of the cores that take jobs.
  * @idle: This is the mask of the online cores that have nothing to do.
  * @stalled: This is the mask of the online cores that the watchdog is trying to stop.
@@ -103,8 +124,12 @@ struct accelq_core {
  *	outermost lock.
  * @retention: The test sets this once. It is also read without the lock.
  * @test_hung: This is the mask of the cores on which the test has hung.
- * @queues_lock: This guards @queues and @processes.
+ * @spans_lock: Changing @spans and @views takes both this and @lock, and reading takes either.
+ * @spans: The first tree holds the ranges that bindings only read, and the second those written.
+ * @views: This holds the ranges of shared buffers at which the CPU keeps a pointer.
+ * @queues_lock: This guards @queues. Fences signal under it, so nothing may allocate there.
  * @queues: This lists every open queue.
+ * @processes_lock: This guards @processes.
  * @processes: This holds the shares of the processes that have queues, hashed by pid.
  * @users_lock: This guards @users.
  * @users: This lists how much each user holds.
@@ -141,6 +166,11 @@ struct accelq_device {
 	spinlock_t lock; /* It guards what the description of @lock lists. */
 	struct accelq_policy policy;
 	struct accelq_core cores[ACCELQ_MAX_CORES];
+	u64 last_seq;
+	struct accelq_pace paces[ACCELQ_NR_PRIORITIES];
+	struct list_head woken;
+	struct list_head spoilt;
+	struct work_struct order_work;
 	unsigned long online;
 	unsigned long idle;
 	unsigned long stalled;
@@ -153,8 +183,14 @@ struct accelq_device {
 	enum accelq_retention retention;
 	unsigned long test_hung;
 
-	struct mutex queues_lock; /* It guards @queues and @processes. */
+	struct mutex spans_lock; /* It guards @spans and @views, together with @lock. */
+	struct rb_root_cached spans[2];
+	struct rb_root_cached views;
+
+	struct mutex queues_lock; /* It guards @queues. */
 	struct list_head queues;
+
+	struct mutex processes_lock; /* It guards @processes. */
 	DECLARE_HASHTABLE(processes, 6);
 
 	struct mutex users_lock; /* It guards @users. */
@@ -163,11 +199,14 @@ struct accelq_device {
 	struct xarray clients;
 };
 
-/*
- * This runs last puts from atomic context, and completes the jobs that a fence's error or a
- * deadline has ended. It is drained when the module is unloaded.
- */
+/* This runs last puts from atomic context. It is drained when the module is unloaded. */
 extern struct workqueue_struct *accelq_wq;
+
+/*
+ * This runs the work that a fence may need in order to signal. Memory reclaim may wait for a fence,
+ * so the queue has a rescuer, and its work must neither allocate nor wait for what does.
+ */
+extern struct workqueue_struct *accelq_signal_wq;
 
 struct accelq_device *accelq_device_alloc(struct device *dev, size_t size);
 void accelq_device_put(struct accelq_device *adev);

@@ -8,6 +8,9 @@
 
 struct accelq_device;
 
+/* The ranges of priorities are those that ACCELQ_MAX_USER_WAITS lists. */
+#define ACCELQ_NR_WAIT_RANGES 5
+
 /**
  * struct accelq_user - what one user holds of a device, across all processes and files
  * @link: This is in accelq_device.users.
@@ -16,7 +19,7 @@ struct accelq_device;
  * @bytes: The user holds this much DMA memory, which no cgroup sees. The second count is that of
  *	the processes which may preempt, so that the user's other processes cannot lock them out.
  * @waits: This counts the fences and deadlines of the user's jobs in flight, each of which costs
- *	time in an interrupt.
+ *	time in an interrupt. Each range of priorities has its own count.
  * @shares: This counts the user's processes that have a queue, once for each priority.
  */
 struct accelq_user {
@@ -24,7 +27,7 @@ struct accelq_user {
 	unsigned int refs;
 	kuid_t uid;
 	atomic64_t bytes[2];
-	atomic64_t waits;
+	atomic64_t waits[ACCELQ_NR_WAIT_RANGES];
 	atomic64_t shares;
 };
 

@@ -103,6 +103,7 @@ int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, u
 	int err;
 
 	INIT_DELAYED_WORK(&adev->watchdog, accelq_watchdog_work);
+	INIT_WORK(&adev->order_work, accelq_sched_order_work);
 	spin_lock_irq(&adev->lock);
 	accelq_policy_init(&adev->policy, num_cores);
 	adev->online = online;

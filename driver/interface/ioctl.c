@@ -13,6 +13,7 @@
 #include "driver/objects/export.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/cancel.h"
+#include "driver/sched/sched.h"
 
 union accelq_args {
 	u64 reason;
@@ -26,6 +27,7 @@ union accelq_args {
 	struct accelq_handle_args handle;
 	struct accelq_sync_args sync;
 	struct accelq_submit_args submit;
+	struct accelq_release_args release;
 	struct accelq_wait_args wait;
 	struct accelq_reap_args reap;
 	struct accelq_usage_args usage;
@@ -170,6 +172,23 @@ static int accelq_ioctl_submit(struct accelq_request *req)
 	return i;
 }
 
+static int accelq_ioctl_release(struct accelq_request *req)
+{
+	const struct accelq_release_args *args = &req->args.release;
+	struct accelq_binding *binding;
+	int err;
+
+	binding = accelq_object_get(req->client, args->binding, &accelq_binding_type, NULL);
+	if (!binding)
+		return -ENOENT;
+
+	err = accelq_binding_sync(binding, args->sync_regions);
+	if (!err)
+		accelq_sched_release(req->client->adev, &binding->job);
+	accelq_object_put(&binding->obj);
+	return err;
+}
+
 static int accelq_ioctl_wait(struct accelq_request *req)
 {
 	const struct accelq_wait_args *args = &req->args.wait;
@@ -264,6 +283,7 @@ static const struct accelq_ioctl accelq_ioctls[] = {
 	ACCELQ_IOCTL(CANCEL, accelq_ioctl_cancel, ACCELQ_OUTLIVES_DEVICE),
 	ACCELQ_IOCTL(EXPORT, accelq_ioctl_export, 0),
 	ACCELQ_IOCTL(USAGE, accelq_ioctl_usage, 0),
+	ACCELQ_IOCTL(RELEASE, accelq_ioctl_release, 0),
 };
 
 long accelq_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

@@ -21,7 +21,8 @@ static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user 
 	err = copy_struct_from_user(desc, sizeof(*desc), from, size);
 	if (err)
 		return err;
-	if (desc->flags & ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL | ACCELQ_JOB_EVENTFD))
+	if (desc->flags &
+	    ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL | ACCELQ_JOB_EVENTFD | ACCELQ_JOB_HELD))
 		return -EINVAL;
 	return desc->pad || (desc->eventfd && !(desc->flags & ACCELQ_JOB_EVENTFD)) ? -EINVAL : 0;
 }
@@ -61,26 +62,56 @@ static void accelq_job_unclaim(struct accelq_client *client, struct accelq_job *
 	wake_up_interruptible(&job->wait);
 }
 
-/* The dependencies are collected first, so that the job does not wait for its own out-fence. */
-static int accelq_job_add_fences(struct accelq_binding *binding, const struct accelq_job_desc *desc,
-				 s32 __user *fd_out)
+/* The implicit fences are collected first, so that the job does not wait for its own. */
+static int accelq_job_add_fences(struct accelq_binding *binding, struct accelq_out_fence *out)
 {
-	struct dma_fence *fence = NULL;
-	int err;
+	int err = accelq_deps_add_implicit(binding, out);
 
-	err = accelq_deps_collect(binding, desc);
+	if (!err && out)
+		err = accelq_fence_publish(out, binding);
 	if (err)
 		return err;
+
 	if (binding->job.deps)
 		accelq_deps_listen(binding->job.deps);
-
-	if (desc->flags & ACCELQ_JOB_OUT_FENCE)
-		fence = accelq_fence_create(binding, fd_out);
-	if (IS_ERR(fence))
-		return PTR_ERR(fence);
-
-	binding->job.fence = fence;
+	binding->job.fence = out ? out->fence : NULL;
 	return 0;
+}
+
+/* Hands a claimed job to the scheduler. Only the job's fences can still refuse it. */
+static int accelq_job_accept(struct accelq_binding *binding, const struct accelq_job_desc *desc,
+			     struct io_uring_cmd *cmd, struct accelq_out_fence *out)
+{
+	struct accelq_job *job = &binding->job;
+	int err = accelq_job_add_fences(binding, out);
+
+	if (err)
+		return err;
+
+	refcount_inc(&binding->obj.ref);
+	job->cmd = cmd;
+	job->tag = desc->tag;
+	job->polled = !cmd || (desc->flags & ACCELQ_JOB_POLL);
+	if (cmd)
+		accelq_uring_accept(cmd, binding);
+	accelq_sched_submit(binding->obj.client->adev, job, desc->order,
+			    desc->flags & ACCELQ_JOB_HELD);
+	return 0;
+}
+
+static int accelq_job_accept_fenced(struct accelq_binding *binding,
+				    const struct accelq_job_desc *desc, struct io_uring_cmd *cmd,
+				    s32 __user *fd_out)
+{
+	struct accelq_out_fence out;
+	int err = accelq_fence_begin(&out, binding, fd_out);
+
+	if (err)
+		return err;
+
+	err = accelq_job_accept(binding, desc, cmd, &out);
+	accelq_fence_end(&out, !err);
+	return err;
 }
 
 /* This is accelq_job_submit() for a description in the kernel. @fd_out gets an out-fence's fd. */
@@ -108,18 +139,17 @@ struct accelq_binding *accelq_job_submit_desc(struct accelq_client *client,
 	if (err)
 		goto put_workspace;
 
-	err = accelq_job_add_eventfd(job, desc) ?: accelq_job_add_fences(binding, desc, fd_out);
+	job->ws = ws;
+	err = accelq_job_add_eventfd(job, desc) ?: accelq_deps_collect(binding, desc);
 	if (err)
 		goto unclaim;
 
-	refcount_inc(&binding->obj.ref);
-	job->ws = ws;
-	job->cmd = cmd;
-	job->tag = desc->tag;
-	job->polled = !cmd || (desc->flags & ACCELQ_JOB_POLL);
-	if (cmd)
-		accelq_uring_accept(cmd, binding);
-	accelq_sched_submit(client->adev, job, desc->order);
+	if (desc->flags & ACCELQ_JOB_OUT_FENCE)
+		err = accelq_job_accept_fenced(binding, desc, cmd, fd_out);
+	else
+		err = accelq_job_accept(binding, desc, cmd, NULL);
+	if (err)
+		goto unclaim;
 	return binding;
 
 unclaim:

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A binding pairs a program with buffers, and checks that its transfers stay inside them. */
+#include <linux/slab.h>
+
 #include "driver/objects/binding.h"
 #include "driver/objects/buffer.h"
 #include "driver/objects/results.h"
@@ -22,6 +24,11 @@ static void accelq_job_fini(struct accelq_binding *binding)
 	spin_lock_irq(&client->lock);
 	list_del(&binding->job.done_link);
 	spin_unlock_irq(&client->lock);
+
+	for (unsigned int i = 0; binding->job.accesses && i < hweight_long(binding->prog->bound);
+	     i++)
+		accelq_access_remove(client->adev, &binding->job.accesses[i]);
+	kfree(binding->job.accesses);
 }
 
 static void accelq_binding_free(struct accelq_object *obj)
@@ -97,6 +104,33 @@ static int accelq_binding_set_region(struct accelq_binding *binding, unsigned in
 	return accelq_binding_check_range(region, buf, range, why);
 }
 
+static int accelq_binding_add_accesses(struct accelq_binding *binding, struct accelq_reason *why)
+{
+	const struct accelq_program *prog = binding->prog;
+	struct accelq_access *access;
+	unsigned int r;
+
+	access = kcalloc(hweight_long(prog->bound), sizeof(*access), GFP_KERNEL_ACCOUNT);
+	if (!access)
+		return -ENOMEM;
+
+	binding->job.accesses = access;
+	for_each_set_bit(r, &prog->bound, ACCELQ_MAX_REGIONS) {
+		const struct accelq_region *region = &prog->regions[r];
+		int err;
+
+		access->job = &binding->job;
+		access->region = r;
+		err = accelq_access_add(binding->obj.client->adev, access,
+					binding->bases[r] + region->lo, region->hi - region->lo,
+					region->written, why);
+		if (err)
+			return err;
+		access++;
+	}
+	return 0;
+}
+
 static int accelq_binding_init(struct accelq_binding *binding, const struct accelq_bind_args *args,
 			       struct accelq_reason *why)
 {
@@ -117,7 +151,7 @@ static int accelq_binding_init(struct accelq_binding *binding, const struct acce
 		if (err)
 			return accelq_refuse(why, err, "region %u: %s", r, why->text);
 	}
-	return 0;
+	return accelq_binding_add_accesses(binding, why);
 }
 
 int accelq_binding_create(struct accelq_client *client, const struct accelq_bind_args *args,
@@ -131,10 +165,10 @@ int accelq_binding_create(struct accelq_client *client, const struct accelq_bind
 	return accelq_object_finish(&binding->obj, accelq_binding_init(binding, args, why));
 }
 
-/* Syncs for the device just those bytes of @regions that the program uses. */
+/* Syncs for the device the bytes that the program uses of @regions, and of regions with a view. */
 int accelq_binding_sync(struct accelq_binding *binding, unsigned long regions)
 {
-	for (; regions; regions &= regions - 1) {
+	for (regions |= READ_ONCE(binding->job.viewed); regions; regions &= regions - 1) {
 		unsigned int r = __ffs(regions);
 		const struct accelq_region *region;
 		struct accelq_buffer *buf;

@@ -6,14 +6,58 @@
 #include "driver/objects/buffer.h"
 #include "driver/objects/export.h"
 
-static enum dma_data_direction accelq_buffer_dir(const struct accelq_buffer *buf)
+/*
+ * Exporters sync a mapping in the direction that CPU access names, and the CPU sees what a device
+ * wrote only after DMA_FROM_DEVICE. So even a read-only buffer is mapped both ways, and it is
+ * BIND that keeps programs from writing it.
+ */
+#define ACCELQ_BUFFER_DIR DMA_BIDIRECTIONAL
+
+/* Only an exporter knows whether its memory is cached, or is memory at all. */
+static int accelq_buffer_clean(struct accelq_buffer *buf, u64 offset, u64 size)
 {
-	return buf->writable ? DMA_BIDIRECTIONAL : DMA_TO_DEVICE;
+	if (!buf->mem)
+		return dma_buf_end_cpu_access(buf->dmabuf, ACCELQ_BUFFER_DIR);
+	accelq_mem_sync_for_device(buf->mem, offset, size);
+	return 0;
+}
+
+/* Saves what the CPU wrote through any client's view, before the caches lose these bytes. */
+static void accelq_buffer_clean_views(struct accelq_buffer *buf, u64 offset, u64 size)
+{
+	if (!buf->mem) {
+		offset = 0;
+		size = buf->dmabuf->size;
+	}
+	if (size && accelq_view_overlaps(buf->obj.client->adev, buf->dma + offset, size))
+		accelq_buffer_clean(buf, offset, size);
+}
+
+static int accelq_buffer_invalidate(struct accelq_buffer *buf, u64 offset, u64 size)
+{
+	accelq_buffer_clean_views(buf, offset, size);
+	/* Only DMA_FROM_DEVICE does not wait for the buffer's readers too. */
+	if (!buf->mem)
+		return dma_buf_begin_cpu_access(buf->dmabuf, DMA_FROM_DEVICE);
+	accelq_mem_sync_for_cpu(buf->mem, offset, size);
+	return 0;
 }
 
 static void accelq_buffer_free(struct accelq_object *obj)
 {
 	struct accelq_buffer *buf = container_of(obj, struct accelq_buffer, obj);
+	struct accelq_extent *view = &buf->view;
+
+	/* Unmapping invalidates the whole buffer. */
+	if (buf->sgt)
+		accelq_buffer_clean_views(buf, 0, buf->dmabuf->size);
+	/* No later job knows of the view, so what was written through it is saved now. */
+	if (!RB_EMPTY_NODE(&view->node)) {
+		if (buf->mem)
+			accelq_buffer_clean(buf, view->first - buf->dma,
+					    view->last - view->first + 1);
+		accelq_view_remove(obj->client->adev, view);
+	}
 
 	if (buf->pinned) {
 		/* The attachment that stays behind points at the device. */
@@ -22,7 +66,7 @@ static void accelq_buffer_free(struct accelq_object *obj)
 	}
 
 	if (buf->sgt)
-		dma_buf_unmap_attachment_unlocked(buf->attach, buf->sgt, accelq_buffer_dir(buf));
+		dma_buf_unmap_attachment_unlocked(buf->attach, buf->sgt, ACCELQ_BUFFER_DIR);
 	if (buf->attach)
 		dma_buf_detach(buf->dmabuf, buf->attach);
 	if (buf->dmabuf)
@@ -49,7 +93,7 @@ static int accelq_buffer_import(struct accelq_buffer *buf, const struct accelq_d
 				     buf->dmabuf->exp_name, attach);
 	buf->attach = attach;
 
-	sgt = dma_buf_map_attachment_unlocked(attach, accelq_buffer_dir(buf));
+	sgt = dma_buf_map_attachment_unlocked(attach, ACCELQ_BUFFER_DIR);
 	if (IS_ERR(sgt))
 		return accelq_refuse(why, PTR_ERR(sgt), "%s would not map its buffer: %pe",
 				     buf->dmabuf->exp_name, sgt);
@@ -99,6 +143,8 @@ int accelq_buffer_attach(struct accelq_client *client, int fd, struct accelq_rea
 	buf = accelq_object_create(client, &accelq_buffer_type, sizeof(*buf), why);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
+
+	RB_CLEAR_NODE(&buf->view.node);
 	return accelq_object_finish(&buf->obj, accelq_buffer_init(buf, fd, why));
 }
 
@@ -108,7 +154,6 @@ int accelq_buffer_export(struct accelq_buffer *buf)
 	return accelq_export_fd(buf->dmabuf);
 }
 
-/* Only an exporter knows whether its memory is cached, or is memory at all. */
 int accelq_buffer_sync(struct accelq_buffer *buf, u32 direction, u64 offset, u64 size)
 {
 	if (!accelq_buffer_holds(buf, offset, size))
@@ -116,20 +161,14 @@ int accelq_buffer_sync(struct accelq_buffer *buf, u32 direction, u64 offset, u64
 
 	switch (direction) {
 	case ACCELQ_SYNC_FOR_DEVICE:
-		if (!buf->mem)
-			return dma_buf_end_cpu_access(buf->dmabuf, accelq_buffer_dir(buf));
-		accelq_mem_sync_for_device(buf->mem, offset, size);
-		return 0;
+		return accelq_buffer_clean(buf, offset, size);
+	case ACCELQ_SYNC_VIEW:
+		if (size)
+			accelq_view_extend(buf->obj.client->adev, &buf->view, buf->dma + offset,
+					   size);
+		fallthrough;
 	case ACCELQ_SYNC_FOR_CPU:
-		/*
-		 * Only DMA_FROM_DEVICE does not wait for the buffer's readers too. But exporters
-		 * sync our mapping in the direction given, and a read-only one has just its own.
-		 */
-		if (!buf->mem)
-			return dma_buf_begin_cpu_access(
-				buf->dmabuf, buf->writable ? DMA_FROM_DEVICE : DMA_TO_DEVICE);
-		accelq_mem_sync_for_cpu(buf->mem, offset, size);
-		return 0;
+		return accelq_buffer_invalidate(buf, offset, size);
 	default:
 		return -EINVAL;
 	}

@@ -5,12 +5,14 @@
 #include <linux/dma-buf.h>
 
 #include "driver/objects/client.h"
+#include "driver/objects/span.h"
 
 /**
  * struct accelq_buffer - a dma-buf that the device can reach
  * @obj: This holds the handle and the reference count.
  * @dmabuf: The buffer holds a reference to this dma-buf.
  * @dma: The device reaches the buffer at this bus address.
+ * @view: The CPU keeps a pointer to these bytes. Its node is empty if there are none.
  * @writable: The dma-buf was opened for writing.
  * @mem: This is the memory if this driver allocated it, and otherwise NULL.
  * @attach: This attaches the device to an imported dma-buf.
@@ -21,6 +23,7 @@ struct accelq_buffer {
 	struct accelq_object obj;
 	struct dma_buf *dmabuf;
 	dma_addr_t dma;
+	struct accelq_extent view;
 	bool writable;
 	struct accelq_mem *mem;
 	struct dma_buf_attachment *attach;

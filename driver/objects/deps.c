@@ -14,6 +14,18 @@
 #include "driver/objects/binding.h"
 #include "driver/objects/buffer.h"
 #include "driver/objects/deps.h"
+#include "driver/objects/fence.h"
+#include "driver/objects/workspace.h"
+
+/* Each range of priorities has its own quota, so that background work cannot use up another's. */
+static atomic64_t *accelq_deps_quota(struct accelq_binding *binding)
+{
+	unsigned int priority = accelq_policy_priority(&binding->job.ws->queue->policy);
+	unsigned int range = (priority >= ACCELQ_PRIO_DEFAULT) + (priority > ACCELQ_PRIO_DEFAULT) +
+			     (priority >= ACCELQ_PRIO_URGENT) + (priority >= ACCELQ_PRIO_CRITICAL);
+
+	return &binding->prog->mem.user->waits[range];
+}
 
 static struct accelq_deps *accelq_deps_get(struct accelq_binding *binding)
 {
@@ -28,7 +40,7 @@ static struct accelq_deps *accelq_deps_get(struct accelq_binding *binding)
 
 	deps->adev = binding->obj.client->adev;
 	deps->job = &binding->job;
-	deps->user = binding->prog->mem.user;
+	deps->quota = accelq_deps_quota(binding);
 	deps->expiry_ns = KTIME_MAX;
 	deps->limit_ns = KTIME_MAX;
 	binding->job.deps = deps;
@@ -40,7 +52,7 @@ static int accelq_deps_charge(struct accelq_deps *deps)
 {
 	if (!deps)
 		return -ENOMEM;
-	if (!accelq_user_charge(&deps->user->waits, 1, ACCELQ_MAX_USER_WAITS))
+	if (!accelq_user_charge(deps->quota, 1, ACCELQ_MAX_USER_WAITS))
 		return -EDQUOT;
 
 	deps->waits++;
@@ -94,23 +106,40 @@ static int accelq_deps_add_explicit(struct accelq_binding *binding,
 	return 0;
 }
 
-/* Only a job that reads the buffer minds if an earlier one has failed. */
-static int accelq_deps_add_user_of_buffer(struct dma_fence *fence, bool write, void *binding)
+struct accelq_deps_search {
+	struct accelq_binding *binding;
+	struct dma_resv *resv;
+	bool fenced;
+};
+
+static int accelq_deps_add_user_of_buffer(struct dma_fence *fence, bool write, void *data)
 {
-	return accelq_deps_add(binding, fence, !write);
+	const struct accelq_deps_search *search = data;
+
+	/* Jobs of one device are ordered by their bytes, which is finer and takes no quota. */
+	if (accelq_fence_stands_for_job(fence, search->binding->obj.client->adev, search->resv) &&
+	    !(search->fenced && write && accelq_resv_replaces(search->resv, fence)))
+		return 0;
+	/* Only a job that reads the buffer minds if an earlier one has failed. */
+	return accelq_deps_add(search->binding, fence, !write);
 }
 
-static int accelq_deps_add_implicit(struct accelq_binding *binding)
+/*
+ * Adds the fences that the job's buffers have. A job that is @fenced will add its own, so its
+ * caller holds the buffers' reservations.
+ */
+int accelq_deps_add_implicit(struct accelq_binding *binding, bool fenced)
 {
+	struct accelq_deps_search search = { .binding = binding, .fenced = fenced };
 	unsigned long regions;
 	int err = 0;
 
 	for (regions = binding->prog->bound; regions && !err; regions &= regions - 1) {
 		unsigned int r = __ffs(regions);
 
-		err = accelq_resv_for_each(binding->buffers[r]->dmabuf->resv,
-					   binding->prog->regions[r].written,
-					   accelq_deps_add_user_of_buffer, binding);
+		search.resv = binding->buffers[r]->dmabuf->resv;
+		err = accelq_resv_for_each(search.resv, binding->prog->regions[r].written, fenced,
+					   accelq_deps_add_user_of_buffer, &search);
 	}
 	return err;
 }
@@ -126,29 +155,28 @@ static int accelq_deps_set_deadlines(struct accelq_binding *binding,
 
 	if (desc->expiry_ns)
 		deps->expiry_ns = min_t(u64, desc->expiry_ns, KTIME_MAX);
-	if (desc->flags & ACCELQ_JOB_OUT_FENCE)
-		deps->limit_ns = ktime_add_ms(ktime_get(), READ_ONCE(deps->adev->fence_timeout_ms));
+	if (desc->flags & ACCELQ_JOB_OUT_FENCE) {
+		deps->timeout_ns = (u64)READ_ONCE(deps->adev->fence_timeout_ms) * NSEC_PER_MSEC;
+		deps->limit_ns = ktime_get() + deps->timeout_ns;
+	}
 	return 0;
 }
 
 /*
- * Finds the fences and deadlines of a claimed job, and sets job->deps if there are any. The caller
- * must destroy job->deps after an error too.
+ * Finds the in-fences and deadlines of a claimed job, and sets job->deps if there are any. The
+ * caller must destroy job->deps after an error too.
  */
 int accelq_deps_collect(struct accelq_binding *binding, const struct accelq_job_desc *desc)
 {
 	int err;
 
-	err = accelq_deps_add_explicit(binding, desc) ?: accelq_deps_add_implicit(binding);
+	err = accelq_deps_add_explicit(binding, desc);
 	if (!err && (desc->expiry_ns || (desc->flags & ACCELQ_JOB_OUT_FENCE)))
 		err = accelq_deps_set_deadlines(binding, desc);
 	return err;
 }
 
-/*
- * Starts the deadlines of a job that has reached the scheduler. Returns the job's error, or 0 with
- * job->blocked set if it has to wait for a fence.
- */
+/* Starts the deadlines of a job that has reached the scheduler. Returns the job's error, or 0. */
 int accelq_deps_arm(struct accelq_job *job, u64 now)
 {
 	struct accelq_deps *deps = job->deps;
@@ -163,7 +191,6 @@ int accelq_deps_arm(struct accelq_job *job, u64 now)
 
 	if (first != KTIME_MAX)
 		hrtimer_start(&deps->timer, first, HRTIMER_MODE_ABS);
-	job->blocked = deps->pending;
 	deps->passed = !deps->pending;
 	return 0;
 }
@@ -184,7 +211,7 @@ void accelq_deps_destroy(struct accelq_job *job)
 			dma_fence_remove_callback(deps->fences[i].fence, &deps->fences[i].cb);
 		dma_fence_put(deps->fences[i].fence);
 	}
-	atomic64_sub(deps->waits, &deps->user->waits);
+	atomic64_sub(deps->waits, deps->quota);
 	kfree(deps->fences);
 	kfree(deps);
 	job->deps = NULL;

@@ -7,6 +7,7 @@
 
 #include "driver/base/memory.h"
 #include "driver/objects/export.h"
+#include "driver/objects/span.h"
 
 /**
  * struct accelq_export - the state behind one dma-buf
@@ -81,6 +82,9 @@ static int accelq_export_begin_cpu(struct dma_buf *dmabuf, enum dma_data_directi
 	struct accelq_export *export = dmabuf->priv;
 	struct accelq_export_map *map;
 
+	/* The caches may hold what a client wrote through its view. */
+	if (accelq_view_overlaps(export->mem.adev, export->mem.dma, export->mem.size))
+		accelq_mem_sync_for_device(&export->mem, 0, export->mem.size);
 	accelq_mem_sync_for_cpu(&export->mem, 0, export->mem.size);
 	mutex_lock(&export->lock);
 	list_for_each_entry(map, &export->maps, link)

@@ -4,6 +4,7 @@
 
 #include "driver/objects/client.h"
 
+struct accelq_access;
 struct accelq_deps;
 struct accelq_workspace;
 struct dma_fence;
@@ -24,8 +25,15 @@ struct io_uring_cmd;
  * @deps: These are the job's in-fences and deadlines, or NULL if it has none.
  * @fence: This is the job's out-fence, or NULL.
  * @eventfd: This is signalled when the job has completed, or is NULL.
- * @policy: This is the job as the policy sees it.
- * @blocked: The scheduler has the job, but keeps it from the policy until its in-fences signal.
+ * @accesses: This has an entry for each input and output region that the program uses.
+ * @viewed: This is the mask of the regions that a view overlaps. It changes by atomic operations.
+ * @policy: This is the job as the policy sees it. Its sequence number is 0 unless the scheduler has
+ *	the job.
+ * @contested: This is the mask of the @accesses whose spans are contested.
+ * @held: The job has ACCELQ_JOB_HELD, and has not been released.
+ * @holds: This many of @accesses wait for an earlier job.
+ * @blocked: The scheduler has the job, but keeps it from the policy because of its in-fences,
+ *	@held or @holds.
  * @hung: The job has failed, but an offline core may still be writing its buffers.
  * @queue_link: This is in accelq_queue.jobs, or empty.
  * @set: Once the job has started, it uses this set of scratch regions in @ws.
@@ -47,9 +55,14 @@ struct accelq_job {
 	bool polled;
 	struct accelq_deps *deps;
 	struct dma_fence *fence;
+	struct accelq_access *accesses;
+	unsigned long viewed;
 	struct eventfd_ctx *eventfd;
 
 	struct accelq_policy_job policy;
+	unsigned long contested;
+	bool held;
+	unsigned int holds;
 	bool blocked;
 	bool hung;
 	struct list_head queue_link;

@@ -13,7 +13,7 @@
  * @pid: This identifies the process.
  * @user: This user is charged for the share.
  * @priority: All the queues that point here have this priority.
- * @queues: This many queues point here. accelq_device.queues_lock guards the count.
+ * @queues: This many queues point here. accelq_device.processes_lock guards the count.
  * @share: This is the process as the policy sees it. accelq_device.lock guards it.
  */
 struct accelq_process {
@@ -49,7 +49,7 @@ static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 
 	struct accelq_process *process;
 	int err;
 
-	lockdep_assert_held(&adev->queues_lock);
+	lockdep_assert_held(&adev->processes_lock);
 
 	hash_for_each_possible(adev->processes, process, node, (unsigned long)pid) {
 		if (process->pid == pid && process->priority == priority) {
@@ -78,7 +78,7 @@ static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 
 
 static void accelq_process_put(struct accelq_device *adev, struct accelq_process *process)
 {
-	lockdep_assert_held(&adev->queues_lock);
+	lockdep_assert_held(&adev->processes_lock);
 
 	if (--process->queues)
 		return;
@@ -99,19 +99,21 @@ static int accelq_queue_open(struct accelq_queue *queue, u8 priority, unsigned l
 	INIT_LIST_HEAD(&queue->jobs);
 	xa_init_flags(&queue->workspaces, XA_FLAGS_ACCOUNT);
 
-	mutex_lock(&adev->queues_lock);
+	mutex_lock(&adev->processes_lock);
 	process = accelq_process_get(adev, priority, why);
-	if (!IS_ERR(process)) {
-		queue->process = process;
-		list_add(&queue->link, &adev->queues);
-		spin_lock_irq(&adev->lock);
-		accelq_policy_queue_open(&adev->policy, &queue->policy, &queue->process->share,
-					 cores);
-		queue->open = true;
-		spin_unlock_irq(&adev->lock);
-	}
+	mutex_unlock(&adev->processes_lock);
+	if (IS_ERR(process))
+		return PTR_ERR(process);
+
+	queue->process = process;
+	mutex_lock(&adev->queues_lock);
+	list_add(&queue->link, &adev->queues);
+	spin_lock_irq(&adev->lock);
+	accelq_policy_queue_open(&adev->policy, &queue->policy, &process->share, cores);
+	queue->open = true;
+	spin_unlock_irq(&adev->lock);
 	mutex_unlock(&adev->queues_lock);
-	return PTR_ERR_OR_ZERO(process);
+	return 0;
 }
 
 /* Makes a queue refuse new jobs. The scheduler can then flush those that it has. */
@@ -151,9 +153,9 @@ static void accelq_queue_free(struct accelq_object *obj)
 	if (!queue->process)
 		return;
 
-	mutex_lock(&adev->queues_lock);
+	mutex_lock(&adev->processes_lock);
 	accelq_process_put(adev, queue->process);
-	mutex_unlock(&adev->queues_lock);
+	mutex_unlock(&adev->processes_lock);
 }
 
 const struct accelq_object_type accelq_queue_type = {

@@ -211,7 +211,10 @@ void accelq_policy_add(struct accelq_policy *policy, struct accelq_policy_job *j
 		accelq_queue_activate(policy, queue);
 
 	while (*link) {
-		bool before = job->order < rb_entry(*link, struct accelq_policy_job, node)->order;
+		const struct accelq_policy_job *other =
+			rb_entry(*link, struct accelq_policy_job, node);
+		bool before = job->order == other->order ? job->seq < other->seq :
+							   job->order < other->order;
 
 		parent = *link;
 		link = before ? &parent->rb_left : &parent->rb_right;

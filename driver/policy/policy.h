@@ -107,6 +107,8 @@ enum accelq_job_state {
  * @num_calls: This is the length of @calls, which is at least 1.
  * @user: The job runs this user's code.
  * @order: The queue sorts its jobs by this key.
+ * @seq: Among equal keys, the queue sorts by this number, and then by when jobs were added. The
+ *	caller sets it, so that a job which was held back keeps the place of its submission.
  * @node: This is in accelq_policy_queue.waiting while the job waits.
  * @link: This is in accelq_policy.parked while the job is parked.
  * @state: This tells where the job is.
@@ -125,6 +127,7 @@ struct accelq_policy_job {
 	u32 num_calls;
 	u32 user;
 	u64 order;
+	u64 seq;
 
 	struct rb_node node;
 	struct list_head link;
@@ -184,6 +187,11 @@ struct accelq_policy {
 	struct list_head parked[ACCELQ_NR_CLASSES];
 	struct accelq_policy_core cores[ACCELQ_MAX_CORES];
 };
+
+static inline u8 accelq_policy_priority(const struct accelq_policy_queue *queue)
+{
+	return queue->share->entities[0].priority;
+}
 
 void accelq_policy_init(struct accelq_policy *policy, unsigned int num_cores);
 

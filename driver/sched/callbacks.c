@@ -9,6 +9,7 @@
 #include "driver/objects/deps.h"
 #include "driver/sched/callbacks.h"
 #include "driver/sched/complete.h"
+#include "driver/sched/pace.h"
 #include "driver/sched/sched.h"
 
 static void accelq_deps_work(struct work_struct *work)
@@ -20,7 +21,7 @@ static void accelq_deps_fail(struct accelq_deps *deps, int status)
 {
 	deps->status = status;
 	if (accelq_sched_end(deps->adev, deps->job, status))
-		queue_work(accelq_wq, &deps->work);
+		queue_work(accelq_signal_wq, &deps->work);
 }
 
 static void accelq_deps_signalled(struct dma_fence *fence, struct dma_fence_cb *cb)
@@ -36,7 +37,7 @@ static void accelq_deps_signalled(struct dma_fence *fence, struct dma_fence_cb *
 		accelq_deps_fail(deps, -EPIPE);
 	} else if (!deps->pending && deps->job->blocked) {
 		deps->passed = true;
-		accelq_sched_admit(adev, deps->job, ktime_get_ns());
+		accelq_sched_unblock(adev, deps->job, ktime_get_ns());
 	}
 	spin_unlock_irqrestore(&adev->lock, flags);
 }
@@ -46,12 +47,17 @@ static enum hrtimer_restart accelq_deps_timeout(struct hrtimer *timer)
 	struct accelq_deps *deps = container_of(timer, struct accelq_deps, timer);
 	enum hrtimer_restart restart = HRTIMER_NORESTART;
 	unsigned long flags;
+	ktime_t now, next;
 
 	spin_lock_irqsave(&deps->adev->lock, flags);
-	if (!deps->job->start_ns || hrtimer_get_expires(timer) == deps->limit_ns) {
+	now = ktime_get();
+	if (deps->limit_ns <= now)
+		deps->limit_ns = accelq_pace_last_move(deps, now) + deps->timeout_ns;
+	next = deps->job->start_ns ? deps->limit_ns : min(deps->limit_ns, deps->expiry_ns);
+	if (next <= now) {
 		accelq_deps_fail(deps, -ESTALE);
-	} else if (deps->limit_ns != KTIME_MAX) {
-		hrtimer_set_expires(timer, deps->limit_ns);
+	} else if (next != KTIME_MAX) {
+		hrtimer_set_expires(timer, next);
 		restart = HRTIMER_RESTART;
 	}
 	spin_unlock_irqrestore(&deps->adev->lock, flags);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs end early when they are cancelled, or when their binding, queue or cores go away. */
+#include <linux/dma-fence.h>
 #include <linux/sched.h>
 
 #include "driver/objects/binding.h"
@@ -51,6 +52,7 @@ static void accelq_sched_flush(struct accelq_device *adev, struct accelq_queue *
 /* Fails the jobs of each queue that has no core left. */
 void accelq_sched_fail_stranded(struct accelq_device *adev)
 {
+	bool cookie = dma_fence_begin_signalling();
 	struct accelq_queue *queue;
 
 	mutex_lock(&adev->queues_lock);
@@ -58,6 +60,7 @@ void accelq_sched_fail_stranded(struct accelq_device *adev)
 		if (accelq_queue_stranded(adev, queue))
 			accelq_sched_flush(adev, queue, -ENODEV);
 	mutex_unlock(&adev->queues_lock);
+	dma_fence_end_signalling(cookie);
 }
 
 /* Destroys a handle. If it names a binding or a queue, this cancels the jobs of that object. */

@@ -10,7 +10,22 @@
 #include "driver/sched/complete.h"
 #include "driver/trace.h"
 
-/* Tells the client of a job that the scheduler has let go of. Runs with no lock held. */
+/* Shows the client that the job has ended. From here on the job may be in flight again. */
+static void accelq_job_publish(struct accelq_job *job)
+{
+	struct accelq_client *client = accelq_job_binding(job)->obj.client;
+	unsigned long flags;
+
+	spin_lock_irqsave(&client->lock, flags);
+	/* Pairs with the client's acquiring load, so that the tag vouches for the rest. */
+	smp_store_release(&job->result->tag, job->tag);
+	job->busy = false;
+	if (job->polled)
+		list_add_tail(&job->done_link, &client->done);
+	spin_unlock_irqrestore(&client->lock, flags);
+}
+
+/* Tells the client of a job that the scheduler has let go of. Runs with no spinlock held. */
 void accelq_job_complete(struct accelq_job *job)
 {
 	struct accelq_binding *binding = accelq_job_binding(job);
@@ -19,15 +34,13 @@ void accelq_job_complete(struct accelq_job *job)
 	struct accelq_workspace *ws = job->ws;
 	struct io_uring_cmd *cmd = job->cmd;
 	struct eventfd_ctx *eventfd = job->eventfd;
+	bool cookie = dma_fence_begin_signalling();
 	int status = job->policy.status;
 	bool polled = job->polled;
-	unsigned long flags;
 
 	trace_accelq_complete(&job->policy);
 	if (job->deps)
 		accelq_deps_destroy(job);
-	if (job->fence)
-		accelq_fence_finish(job->fence, status);
 
 	result->submit_ns = job->submit_ns;
 	result->start_ns = job->start_ns;
@@ -36,15 +49,13 @@ void accelq_job_complete(struct accelq_job *job)
 	result->status = status;
 	result->core = job->policy.core;
 	result->preemptions = job->policy.preemptions;
+	result->viewed_regions = READ_ONCE(job->viewed);
 
-	/* From here on the job may be in flight again. */
-	spin_lock_irqsave(&client->lock, flags);
-	/* Pairs with the client's acquiring load, so that the tag vouches for the rest. */
-	smp_store_release(&result->tag, job->tag);
-	job->busy = false;
-	if (polled)
-		list_add_tail(&job->done_link, &client->done);
-	spin_unlock_irqrestore(&client->lock, flags);
+	if (job->fence)
+		accelq_fence_finish(job, accelq_job_publish);
+	else
+		accelq_job_publish(job);
+	dma_fence_end_signalling(cookie);
 
 	if (cmd)
 		accelq_uring_complete(cmd, status);

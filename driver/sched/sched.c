@@ -9,12 +9,18 @@
 
 #include "driver/objects/binding.h"
 #include "driver/objects/deps.h"
+#include "driver/objects/order.h"
+#include "driver/objects/span.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/complete.h"
+#include "driver/sched/pace.h"
 #include "driver/sched/sched.h"
 #include "driver/sched/stats.h"
 
 #define ACCELQ_WATCHDOG_PERIOD_MS 20
+
+/* One hold of the lock wakes at most this many of the jobs that waited for a buffer. */
+#define ACCELQ_WAKE_BATCH 32
 
 static struct accelq_job *to_accelq_job(struct accelq_policy_job *job)
 {
@@ -94,12 +100,59 @@ static void accelq_sched_offer(struct accelq_device *adev, unsigned long cores, 
 		accelq_sched_dispatch(adev, __ffs(cores), now);
 }
 
-/* Takes back what a job that has ended held under the lock. */
-static void accelq_sched_retire(struct accelq_job *job, u64 now)
+static bool accelq_sched_must_wait(const struct accelq_job *job)
 {
-	if (job->start_ns)
+	return job->holds || job->held || (job->deps && job->deps->pending);
+}
+
+/* A queue that is closed or has no core is being flushed, which ends all of its jobs. */
+static bool accelq_sched_doomed(struct accelq_device *adev, struct accelq_job *job)
+{
+	return !job->ws->queue->open || accelq_queue_stranded(adev, job->ws->queue);
+}
+
+/* Hands a blocked job to the policy if it waits for nothing more, and tells whether it did. */
+static bool accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now)
+{
+	if (accelq_sched_must_wait(job) || accelq_sched_doomed(adev, job))
+		return false;
+
+	job->blocked = false;
+	if (job->deps)
+		job->deps->admitted_ns = now;
+	accelq_policy_add(&adev->policy, &job->policy);
+	return true;
+}
+
+/* Admits jobs whose buffers have become free. The caller then offers the idle cores. */
+static void accelq_sched_wake(struct accelq_device *adev, u64 now)
+{
+	for (unsigned int i = 0; i < ACCELQ_WAKE_BATCH && !list_empty(&adev->woken); i++) {
+		struct accelq_access *access =
+			list_first_entry(&adev->woken, struct accelq_access, wait_link);
+
+		accelq_order_retry(adev, access);
+		if (accelq_sched_admit(adev, access->job, now))
+			accelq_sched_arm_watchdog(adev);
+	}
+}
+
+/* Takes back what a job that has ended held under the lock. The caller offers the idle cores. */
+static void accelq_sched_retire(struct accelq_device *adev, struct accelq_job *job, u64 now)
+{
+	if (job->start_ns) {
 		job->ws->free_sets |= BIT(job->set);
+		accelq_pace_note(adev, job, now);
+	}
+	if (job->contested) {
+		accelq_order_leave(adev, job);
+		accelq_sched_wake(adev, now);
+		if ((!list_empty(&adev->woken) || !list_empty(&adev->spoilt)) &&
+		    queue_work(accelq_signal_wq, &adev->order_work))
+			accelq_device_get(adev);
+	}
 	list_del_init(&job->queue_link);
+	job->policy.seq = 0;
 	job->end_ns = now;
 }
 
@@ -122,22 +175,67 @@ void accelq_sched_arm_watchdog(struct accelq_device *adev)
 		return;
 
 	adev->watching = true;
-	queue_delayed_work(system_highpri_wq, &adev->watchdog,
+	queue_delayed_work(accelq_signal_wq, &adev->watchdog,
 			   msecs_to_jiffies(ACCELQ_WATCHDOG_PERIOD_MS));
 }
 
-/* Hands a job that waits for nothing more to the policy. */
-void accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now)
+/* Lets a blocked job run, if the caller has removed the last thing that it waited for. */
+void accelq_sched_unblock(struct accelq_device *adev, struct accelq_job *job, u64 now)
 {
 	lockdep_assert_held(&adev->lock);
 
-	job->blocked = false;
-	accelq_policy_add(&adev->policy, &job->policy);
-	accelq_sched_offer(adev, job->policy.queue->cores, now);
-	accelq_sched_arm_watchdog(adev);
+	if (accelq_sched_admit(adev, job, now)) {
+		accelq_sched_offer(adev, job->policy.queue->cores, now);
+		accelq_sched_arm_watchdog(adev);
+	}
 }
 
-void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order)
+/* Ends the hold of ACCELQ_JOB_HELD, unless the job has ended. */
+void accelq_sched_release(struct accelq_device *adev, struct accelq_job *job)
+{
+	spin_lock_irq(&adev->lock);
+	job->held = false;
+	if (job->blocked)
+		accelq_sched_unblock(adev, job, ktime_get_ns());
+	spin_unlock_irq(&adev->lock);
+}
+
+/* Fails the readers of what a failed job was to write, and wakes the jobs that are left over. */
+void accelq_sched_order_work(struct work_struct *work)
+{
+	struct accelq_device *adev = container_of(work, struct accelq_device, order_work);
+	bool cookie = dma_fence_begin_signalling();
+	bool more;
+
+	do {
+		struct accelq_job *failed = NULL;
+		struct accelq_access *access;
+		u64 now;
+
+		spin_lock_irq(&adev->lock);
+		access = list_first_entry_or_null(&adev->spoilt, struct accelq_access, wait_link);
+		if (access) {
+			list_del_init(&access->wait_link);
+			if (!accelq_sched_doomed(adev, access->job) &&
+			    accelq_sched_end(adev, access->job, -EPIPE))
+				failed = access->job;
+		}
+		now = ktime_get_ns();
+		accelq_sched_wake(adev, now);
+		accelq_sched_offer(adev, adev->online, now);
+		more = !list_empty(&adev->woken) || !list_empty(&adev->spoilt);
+		spin_unlock_irq(&adev->lock);
+
+		if (failed)
+			accelq_job_complete(failed);
+		cond_resched();
+	} while (more);
+
+	dma_fence_end_signalling(cookie);
+	accelq_device_put(adev);
+}
+
+void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order, bool held)
 {
 	const struct accelq_program *prog = job->ws->prog;
 	struct accelq_queue *queue = job->ws->queue;
@@ -167,8 +265,17 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 		pj->status = status;
 		job->end_ns = now;
 	} else {
-		if (!job->blocked)
-			accelq_sched_admit(adev, job, now);
+		pj->seq = ++adev->last_seq;
+		job->held = held;
+		job->holds = 0;
+		if (job->contested)
+			accelq_order_enter(adev, job);
+		job->blocked = accelq_sched_must_wait(job);
+		if (!job->blocked) {
+			accelq_policy_add(&adev->policy, pj);
+			accelq_sched_offer(adev, queue->policy.cores, now);
+			accelq_sched_arm_watchdog(adev);
+		}
 		list_add_tail(&job->queue_link, &queue->jobs);
 	}
 	spin_unlock_irq(&adev->lock);
@@ -191,7 +298,7 @@ static __always_inline struct accelq_job *accelq_sched_advance(struct accelq_dev
 		accelq_policy_finish(&adev->policy, c, now - adev->cores[c].start_ns);
 
 	if (ended)
-		accelq_sched_retire(to_accelq_job(ended), now);
+		accelq_sched_retire(adev, to_accelq_job(ended), now);
 	accelq_sched_dispatch(adev, c, now);
 	accelq_sched_offer(adev, ~BIT(c), now);
 	return ended ? to_accelq_job(ended) : NULL;
@@ -264,6 +371,8 @@ void accelq_sched_keep_waiting(struct accelq_device *adev, unsigned int c)
  */
 bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status)
 {
+	u64 now;
+
 	lockdep_assert_held(&adev->lock);
 
 	if (job->blocked)
@@ -272,7 +381,10 @@ bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int st
 		return false;
 
 	job->blocked = false;
-	accelq_sched_retire(job, ktime_get_ns());
+	now = ktime_get_ns();
+	accelq_sched_retire(adev, job, now);
+	if (job->contested)
+		accelq_sched_offer(adev, adev->online, now);
 	return true;
 }
 
@@ -302,7 +414,7 @@ void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped
 	now = ktime_get_ns();
 	job = to_accelq_job(
 		accelq_policy_abort(&adev->policy, c, now - adev->cores[c].start_ns, -ETIMEDOUT));
-	accelq_sched_retire(job, now);
+	accelq_sched_retire(adev, job, now);
 	adev->stalled &= ~BIT(c);
 	accelq_stats_reset(adev, c, stopped, now);
 

@@ -8,6 +8,7 @@
  * it wait. Only after outage_ms does the job fail and the core go offline, until it is seen idle.
  */
 #include <linux/device.h>
+#include <linux/dma-fence.h>
 #include <linux/ktime.h>
 
 #include "driver/base/device.h"
@@ -127,6 +128,7 @@ void accelq_watchdog_work(struct work_struct *work)
 {
 	struct accelq_device *adev = container_of(work, struct accelq_device, watchdog.work);
 	unsigned long all = GENMASK(adev->policy.num_cores - 1, 0), idle;
+	bool cookie = dma_fence_begin_signalling();
 	unsigned int c;
 
 	spin_lock_irq(&adev->lock);
@@ -146,6 +148,7 @@ void accelq_watchdog_work(struct work_struct *work)
 	if (adev->idle != all)
 		accelq_sched_arm_watchdog(adev);
 	spin_unlock_irq(&adev->lock);
+	dma_fence_end_signalling(cookie);
 }
 
 /* Nothing will see an offline core become idle after this, so what it can reach is never freed. */

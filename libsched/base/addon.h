@@ -15,6 +15,9 @@ int accelq_private_error(int err, const char *fmt, ...) __attribute__((format(pr
 /* Gets a tensor's first element, if the CPU may now read it or, with @write, write it. */
 int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data);
 
+/* A writer calls this when it is done, so that every job which shares the tensor sees the data. */
+int accelq_private_wrote(struct accelq_tensor *tensor);
+
 #pragma GCC visibility pop
 
 #endif

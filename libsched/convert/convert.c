@@ -28,7 +28,7 @@ static int quantize(struct accelq_tensor *tensor, const void *values, bool bytes
 
 	if (!err)
 		quantizer_store(&quantizer, info, data, values, bytes);
-	return err;
+	return err ?: accelq_private_wrote(tensor);
 }
 
 int accelq_tensor_quantize(struct accelq_tensor *tensor, const float *values, size_t count,

@@ -328,5 +328,5 @@ int accelq_tensor_set_image(struct accelq_tensor *tensor, const struct accelq_im
 
 	if (placement)
 		*placement = placed;
-	return 0;
+	return accelq_private_wrote(tensor);
 }

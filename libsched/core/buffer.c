@@ -169,7 +169,7 @@ int buffer_import(struct run *run, unsigned int region, int fd, int64_t origin)
 	struct buffer old = *buffer;
 	int err;
 
-	*buffer = (struct buffer){ .origin = origin };
+	*buffer = (struct buffer){ .origin = origin, .shared = true };
 	err = attach(device, buffer, fd);
 	if (!err)
 		err = check_fit(run->program, region, buffer);

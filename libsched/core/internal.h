@@ -72,6 +72,7 @@ struct program {
  * @origin: where the region's byte 0 falls in it, which is negative if it starts with a tensor
  * @map: its mapping, or NULL
  * @read_only: the mapping cannot be written
+ * @shared: it was imported or exported, so other jobs and devices may use it
  */
 struct buffer {
 	uint32_t handle;
@@ -79,6 +80,7 @@ struct buffer {
 	int64_t origin;
 	char *map;
 	bool read_only;
+	atomic_bool shared;
 };
 
 /**
@@ -89,8 +91,9 @@ struct buffer {
  * @host: its memory, if it lies in no dma-buf; the fields below are then unused
  * @run: the run whose buffer holds it
  * @layout: where it lies in that buffer
- * @touched: the CPU has been given its address
- * @written: the CPU may write there
+ * @touched: if it is an output, each run syncs it for the CPU
+ * @written: each run syncs it for the device
+ * @kept: the caller has its address, and may use that at any time
  */
 struct accelq_tensor {
 	const struct accelq_tensor_info *info;
@@ -101,6 +104,7 @@ struct accelq_tensor {
 	const struct tensor_layout *layout;
 	bool touched;
 	bool written;
+	bool kept;
 };
 
 /**
@@ -166,7 +170,7 @@ int buffer_export(struct accelq_device *device, const struct buffer *buffer);
 
 /* tensor.c */
 int tensors_sync_for_device(struct run *run);
-int tensors_sync_for_cpu(struct run *run);
+int tensors_sync_for_cpu(struct run *run, uint32_t viewed_regions);
 
 /* ring.c, or ring_none.c where liburing is too old */
 extern const bool ring_built;

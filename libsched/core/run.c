@@ -79,9 +79,31 @@ int run_prepare(struct run *run, const struct run_options *options)
 	run->desc.eventfd = options->eventfd;
 	run->desc.flags = (options->signal ? ACCELQ_JOB_EVENTFD : 0) |
 			  (options->out_fence ? ACCELQ_JOB_OUT_FENCE : 0) |
+			  (options->held ? ACCELQ_JOB_HELD : 0) |
 			  (options->poll ? ACCELQ_JOB_POLL : 0);
 	run->status = tensors_sync_for_device(run);
 	return run->status;
+}
+
+bool run_is_shared(const struct run *run)
+{
+	for (unsigned int r = 0; r < ACCELQ_MAX_REGIONS; r++)
+		if (run->buffers[r].shared)
+			return true;
+	return false;
+}
+
+bool run_in_flight(const struct run *run)
+{
+	return run->in_flight;
+}
+
+int run_release(struct run *run)
+{
+	struct accelq_release_args args = { .binding = run->desc.binding,
+					    .sync_regions = run->desc.sync_regions };
+
+	return run_explain(device_ioctl(run->device, ACCELQ_IOCTL_RELEASE, &args));
 }
 
 bool run_is_ready(const struct run *run)
@@ -105,7 +127,7 @@ static void take_result(struct run *run, const struct accelq_result *result)
 		.core = result->core,
 		.preemptions = result->preemptions,
 	};
-	end(run, result->status ?: tensors_sync_for_cpu(run));
+	end(run, result->status ?: tensors_sync_for_cpu(run, result->viewed_regions));
 }
 
 int run_wait(struct run *run, int64_t deadline_ns)
@@ -181,14 +203,16 @@ int run_explain(int status)
 	case -EDQUOT:
 		return error_set(
 			status,
-			"this user already has %u fences and deadlines pending, which is the limit",
+			"this user already has %u fences and deadlines pending in this range of priorities, which is the limit",
 			ACCELQ_MAX_USER_WAITS);
 	case -ECANCELED:
 		return error_set(status, "the job was cancelled");
 	case -ENODEV:
 		return error_set(status, "the device is gone, or the queue has no working core");
 	case -EPIPE:
-		return error_set(status, "a fence that the job waited for has failed");
+		return error_set(
+			status,
+			"a fence that the job waited for has failed, or the job that was to write its input");
 	case -ESTALE:
 		return error_set(status, "the job expired");
 	case -ETIME:

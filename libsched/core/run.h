@@ -20,6 +20,7 @@ struct run;
  * @in_fences: sync_files to wait for; the array must last until the run is submitted
  * @num_in_fences: how many
  * @out_fence: make a sync_file, which run_out_fence() returns
+ * @held: take a place among the jobs that share its buffers, but start only after run_release()
  * @poll: report its end to device_reap()
  * @signal: signal @eventfd at its end
  * @eventfd: an eventfd, or 0 without @signal
@@ -30,6 +31,7 @@ struct run_options {
 	const int *in_fences;
 	unsigned int num_in_fences;
 	bool out_fence;
+	bool held;
 	bool poll;
 	bool signal;
 	int eventfd;
@@ -61,6 +63,13 @@ int run_out_fence(const struct run *run);
 /* These submit a prepared run through an io_uring of the caller's, and take the result. */
 void run_prep_sqe(struct run *run, struct io_uring_sqe *sqe);
 int run_complete(struct run *run, int res);
+
+/* Lets a run start that was submitted with @held, and has been prepared again since. */
+int run_release(struct run *run);
+
+/* Tells whether one of the run's buffers was imported or exported. */
+bool run_is_shared(const struct run *run);
+bool run_in_flight(const struct run *run);
 
 /* Tells whether a run that is in flight has ended, so that a wait would not block. */
 bool run_is_ready(const struct run *run);

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Tensors are views of a run's buffers. Only those that the CPU touches get cache maintenance. */
+/*
+ * Tensors are views of a run's buffers. Only those that the CPU touches get cache maintenance.
+ *
+ * A private buffer changes only when its own run does, so it is synced as that begins and ends. A
+ * shared one is synced around each access instead. An address that the caller keeps in it is
+ * declared to the driver, which sees to it for every job that uses those bytes.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +44,11 @@ static size_t end_of(const struct accelq_tensor *tensor)
 	return offset_of(tensor) + tensor->info->size;
 }
 
+static int sync_tensor(const struct accelq_tensor *tensor, uint32_t direction)
+{
+	return sync_range(tensor, end_of(tensor), direction);
+}
+
 /* Outputs are included, as a line that the CPU dirtied could be written back over the result. */
 int tensors_sync_for_device(struct run *run)
 {
@@ -52,13 +63,18 @@ int tensors_sync_for_device(struct run *run)
 		const struct accelq_tensor *tensor = &run->tensors[i];
 
 		if (tensor->written && !(run->written_regions & 1U << tensor->layout->region))
-			err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_DEVICE);
+			err = sync_tensor(tensor, ACCELQ_SYNC_FOR_DEVICE);
 	}
 	return err;
 }
 
+static bool is_wanted(const struct accelq_tensor *output, uint32_t viewed_regions)
+{
+	return output->touched || viewed_regions & 1U << output->layout->region;
+}
+
 /* Outputs are ordered by region and offset, so neighbours share a system call. */
-int tensors_sync_for_cpu(struct run *run)
+static int sync_outputs(struct run *run, uint32_t viewed_regions)
 {
 	const struct accelq_tensor *tensor = &run->tensors[run->program->num_inputs];
 	const struct accelq_tensor *last = &run->tensors[run->program->num_tensors - 1];
@@ -68,11 +84,11 @@ int tensors_sync_for_cpu(struct run *run)
 		const struct accelq_tensor *first = tensor;
 		size_t end;
 
-		if (!tensor->touched)
+		if (!is_wanted(tensor, viewed_regions))
 			continue;
 
 		end = end_of(tensor);
-		while (tensor < last && tensor[1].touched &&
+		while (tensor < last && is_wanted(&tensor[1], viewed_regions) &&
 		       !(run->program->working_regions & 1U << first->layout->region) &&
 		       tensor[1].layout->region == first->layout->region) {
 			tensor++;
@@ -81,6 +97,17 @@ int tensors_sync_for_cpu(struct run *run)
 		}
 		err = sync_range(first, end, ACCELQ_SYNC_FOR_CPU);
 	}
+	return err;
+}
+
+/* A shared input may have been written by a device, or by a job whose end nobody has taken. */
+int tensors_sync_for_cpu(struct run *run, uint32_t viewed_regions)
+{
+	int err = sync_outputs(run, viewed_regions);
+
+	for (unsigned int i = 0; viewed_regions && i < run->program->num_inputs && !err; i++)
+		if (run->tensors[i].kept && buffer_of(&run->tensors[i])->shared)
+			err = sync_tensor(&run->tensors[i], ACCELQ_SYNC_FOR_CPU);
 	return err;
 }
 
@@ -103,24 +130,31 @@ static void note_written(struct run *run)
 static int touch(struct accelq_tensor *tensor)
 {
 	struct run *run = tensor->run;
-	bool new_import;
-	int err;
+	int err = 0;
 
-	if (tensor->touched)
-		return 0;
-
-	new_import = !buffer_of(tensor)->map;
-	err = buffer_map(run->device, buffer_of(tensor));
-	/* The last run did not sync it, and udmabuf refuses to end an access that never began. */
-	if (!err && (new_import || tensor >= &run->tensors[run->program->num_inputs]))
-		err = sync_range(tensor, end_of(tensor), ACCELQ_SYNC_FOR_CPU);
+	/* The last run did not sync an output that was untouched. */
+	if (!tensor->touched && tensor >= &run->tensors[run->program->num_inputs])
+		err = sync_tensor(tensor, ACCELQ_SYNC_FOR_CPU);
 	tensor->touched = !err;
 	return err;
 }
 
+/* A writer needs this too, as the cache lines that it dirties may hold its neighbours' bytes. */
+static int refresh(struct accelq_tensor *tensor, uint32_t direction)
+{
+	struct buffer *buffer = buffer_of(tensor);
+	int err = 0;
+
+	/* udmabuf's first sync only sets it up for later ones. */
+	if (!buffer->map)
+		err = sync_tensor(tensor, ACCELQ_SYNC_FOR_CPU) ?:
+			      buffer_map(tensor->run->device, buffer);
+	return err ?: sync_tensor(tensor, direction);
+}
+
 static void may_write(struct accelq_tensor *tensor)
 {
-	if (tensor->written || tensor->host)
+	if (tensor->written)
 		return;
 
 	tensor->written = true;
@@ -145,36 +179,60 @@ const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *
 	return tensor->info;
 }
 
+static char *address_of(const struct accelq_tensor *tensor)
+{
+	return tensor->host ?: buffer_of(tensor)->map + offset_of(tensor);
+}
+
+static bool is_shared(const struct accelq_tensor *tensor)
+{
+	return !tensor->host && buffer_of(tensor)->shared;
+}
+
 int tensor_memory(struct accelq_tensor *tensor, bool write, char **memory)
 {
-	int err;
+	int err = 0;
 
-	*memory = tensor->host;
-	if (tensor->host)
-		return 0;
+	*memory = NULL;
+	if (is_shared(tensor)) {
+		err = refresh(tensor, ACCELQ_SYNC_FOR_CPU);
+		if (!err && write && buffer_of(tensor)->read_only)
+			err = error_set(-EACCES, "tensor %s is in a read-only dma-buf",
+					tensor->info->name);
+	} else if (!tensor->host) {
+		err = touch(tensor);
+		if (!err && write)
+			may_write(tensor);
+	}
+	if (!err)
+		*memory = address_of(tensor);
+	return err;
+}
 
-	err = touch(tensor);
-	if (err)
-		return err;
-	if (write && buffer_of(tensor)->read_only)
-		return error_set(-EACCES, "tensor %s is in a read-only dma-buf",
-				 tensor->info->name);
-
-	if (write)
-		may_write(tensor);
-	*memory = buffer_of(tensor)->map + offset_of(tensor);
-	return 0;
+int tensor_wrote(struct accelq_tensor *tensor)
+{
+	return is_shared(tensor) ? sync_tensor(tensor, ACCELQ_SYNC_FOR_DEVICE) : 0;
 }
 
 void *accelq_tensor_data(struct accelq_tensor *tensor)
 {
 	char *memory;
+	int err;
 
-	if (device_check_owner(tensor->device) || tensor_memory(tensor, false, &memory))
+	if (device_check_owner(tensor->device))
 		return NULL;
 
-	may_write(tensor);
-	return memory;
+	if (!is_shared(tensor))
+		err = tensor_memory(tensor, true, &memory);
+	else if (!tensor->kept)
+		err = refresh(tensor, ACCELQ_SYNC_VIEW);
+	else
+		err = *tensor->busy ? 0 : refresh(tensor, ACCELQ_SYNC_FOR_CPU);
+	if (err)
+		return NULL;
+
+	tensor->kept = true;
+	return address_of(tensor);
 }
 
 int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)
@@ -191,7 +249,7 @@ int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)
 
 		memcpy(in ? at : packed, in ? packed : at, bytes);
 	}
-	return err;
+	return err ?: in ? tensor_wrote(tensor) : 0;
 }
 
 static int check_idle(const struct accelq_tensor *tensor)
@@ -202,6 +260,11 @@ static int check_idle(const struct accelq_tensor *tensor)
 int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
 {
 	return check_idle(tensor) ?: tensor_memory(tensor, write, data);
+}
+
+int accelq_private_wrote(struct accelq_tensor *tensor)
+{
+	return tensor_wrote(tensor);
 }
 
 static int check_copy(const struct accelq_tensor *tensor, size_t size)
@@ -253,10 +316,30 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 		if (run->tensors[i].layout->region == layout->region) {
 			run->tensors[i].touched = false;
 			run->tensors[i].written = false;
+			run->tensors[i].kept = false;
 		}
 	}
 	note_written(run);
 	return 0;
+}
+
+/* Makes what the CPU has done to a private buffer so far known to all who may use it. */
+static int share(struct run *run, struct buffer *buffer)
+{
+	int err = 0;
+
+	if (atomic_exchange(&buffer->shared, true))
+		return 0;
+
+	for (unsigned int i = 0; i < run->program->num_tensors && !err; i++) {
+		const struct accelq_tensor *tensor = &run->tensors[i];
+
+		if (buffer_of(tensor) == buffer && tensor->written)
+			err = sync_tensor(tensor,
+					  tensor->kept ? ACCELQ_SYNC_VIEW : ACCELQ_SYNC_FOR_DEVICE);
+	}
+	buffer->shared = !err;
+	return err;
 }
 
 int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset)
@@ -267,5 +350,6 @@ int accelq_tensor_export(struct accelq_tensor *tensor, size_t *offset)
 		return err;
 
 	*offset = offset_of(tensor);
-	return buffer_export(tensor->run->device, buffer_of(tensor));
+	return share(tensor->run, buffer_of(tensor)) ?:
+		       buffer_export(tensor->run->device, buffer_of(tensor));
 }

@@ -16,8 +16,12 @@ struct accelq_tensor *tensor_create_host(const struct accelq_tensor_info *info, 
 					 const struct accelq_device *device,
 					 const atomic_bool *busy);
 
-/* Gets a tensor's first element for the CPU to read or, with @write, to write. */
+/*
+ * Gets a tensor's first element for the CPU to read or, with @write, to write. A writer calls
+ * tensor_wrote() when it is done.
+ */
 int tensor_memory(struct accelq_tensor *tensor, bool write, char **memory);
+int tensor_wrote(struct accelq_tensor *tensor);
 
 /* Copies elements that have no gaps into the tensor or, without @in, out of it. */
 int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in);

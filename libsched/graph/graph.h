@@ -38,6 +38,13 @@ struct accelq_tensor *graph_run_tensor(struct graph_run *run, unsigned int index
  * graph_run_first(), so that the DPU starts without waiting for a thread.
  */
 int graph_run_prepare(struct graph_run *run, const struct run_options *options);
+
+/*
+ * Jobs that share bytes run in the order of their submission. So once a graph's first run has been
+ * submitted, its later stages with shared buffers take their places in the driver at once.
+ */
+bool graph_run_is_shared(const struct graph_run *run);
+void graph_run_take_places(struct graph_run *run);
 struct run *graph_run_first(struct graph_run *run);
 
 /*

@@ -131,6 +131,41 @@ int graph_run_prepare(struct graph_run *run, const struct run_options *options)
 	return first ? prepare_stage(run, first) : 0;
 }
 
+bool graph_run_is_shared(const struct graph_run *run)
+{
+	for (size_t i = 0; i < run->graph->num_stages; i++)
+		if (run_is_shared(run->stages[i]))
+			return true;
+	return false;
+}
+
+/* A stage that the driver refuses here is submitted again in its turn, and fails the job then. */
+void graph_run_take_places(struct graph_run *run)
+{
+	struct run_options options = run->options;
+
+	options.held = true;
+	for (size_t i = 1; i < run->graph->num_steps; i++) {
+		const struct graph_step *step = &run->graph->steps[i];
+		struct run *stage = run->stages[step->slot.stage];
+
+		if (step->action != GRAPH_RUN_STAGE)
+			continue;
+		if (run_is_shared(stage) && !run_prepare(stage, &options))
+			runs_submit(&stage, 1, false);
+		options.expiry_ns = 0;
+	}
+}
+
+/* Cancelling the stages that a failed job has not reached fails the jobs that wait for them. */
+static void give_up_places(struct graph_run *run)
+{
+	for (size_t i = 0; i < run->graph->num_stages; i++)
+		if (run_in_flight(run->stages[i]) && !run_cancel(run->stages[i]))
+			while (run_wait(run->stages[i], ACCELQ_WAIT_FOREVER) == -EINTR)
+				;
+}
+
 static int memory_of(const struct graph_run *run, const struct graph_value *value, bool write,
 		     char **memory)
 {
@@ -157,7 +192,10 @@ static int run_operator(struct graph_run *run, const struct graph_step *step)
 		return err;
 
 	err = step->impl.run(&step->op, run->inputs, memory, step->impl.data);
-	return err ? graph_operator_failed(step, err) : 0;
+	if (err)
+		return graph_operator_failed(step, err);
+	return step->value->home == GRAPH_STAGE ? tensor_wrote(tensor_at(run, step->value->slot)) :
+						  0;
 }
 
 static int submit_stage(struct graph_run *run, struct run *stage)
@@ -166,6 +204,8 @@ static int submit_stage(struct graph_run *run, struct run *stage)
 
 	if (err)
 		return err;
+	if (run_in_flight(stage))
+		return run_release(stage);
 
 	runs_submit(&stage, 1, false);
 	/* A cancellation that came just before the submission found nothing to cancel. */
@@ -219,6 +259,8 @@ struct run *graph_run_advance(struct graph_run *run, int *status)
 		}
 	}
 
+	if (err)
+		give_up_places(run);
 	run->sum.end_ns = clock_ns();
 	run->stats = run->sum;
 	*status = err;

@@ -472,6 +472,9 @@ int accelq_job_run(struct accelq_job *job);
  * accelq_job_submit() - queue a job
  * @job: its tensors belong to the device until accelq_job_wait() reports its end
  *
+ * Jobs that use the same bytes of a shared buffer, where one of them writes, run in the order of
+ * their submission. That holds across processes, queues and priorities, for every way to submit.
+ *
  * Return: 0; -EBUSY if it is in flight; or another negative errno.
  */
 int accelq_job_submit(struct accelq_job *job);
@@ -494,9 +497,10 @@ int accelq_job_submit_many(struct accelq_job *const *jobs, unsigned int count);
  * @out_fence: NULL, or gets a new fd that signals when the job ends, with its error if it fails
  *
  * A fence that signals an error fails the job with -EPIPE. So that an out-fence always signals,
- * its job ends with -ESTALE if it is unfinished after the driver's fence_timeout_ms, 10 s by
- * default. It also becomes an implicit fence of the job's dma-bufs. Every job, however it is
- * submitted, waits for the implicit fences that its dma-bufs have then.
+ * its job ends with -ESTALE once neither it nor the jobs ahead of it have moved for the driver's
+ * fence_timeout_ms, 10 s by default. It also becomes an implicit fence of the job's dma-bufs.
+ * Every job, however it is submitted, waits for the implicit fences that other drivers have given
+ * its dma-bufs by then.
  *
  * Return: as accelq_job_submit().
  */
@@ -534,7 +538,8 @@ int accelq_job_complete(struct accelq_job *job, int res);
  *
  * Return: 0 if it succeeded. -ETIME after the timeout, or -EINTR after a signal handler, and
  * it is still in flight. Otherwise it failed: -ECANCELED, -ESTALE if it expired, -EPIPE if a
- * fence failed, -ETIMEDOUT if it hung the core, -ENODEV if it has no core, or an operator's error.
+ * fence or the job that was to write its input failed, -ETIMEDOUT if it hung the core, -ENODEV if
+ * it has no core, or an operator's error.
  */
 int accelq_job_wait(struct accelq_job *job, int64_t timeout_ns);
 
@@ -623,7 +628,9 @@ const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *
  * @tensor: a job's tensor
  *
  * From the first call on, each run keeps this tensor coherent with the CPU's caches, so the
- * pointer may be kept. Tensors that were never asked for cost no cache maintenance.
+ * pointer may be kept. That includes the runs of any job, in any process, that shares its bytes.
+ * To see what another device has written since the last run, call this again. Tensors that were
+ * never asked for cost no cache maintenance.
  *
  * Return: the first element, valid until the job is released or imports anew; or NULL, with
  * the cause in accelq_error(), which can happen only to an imported buffer.

@@ -10,7 +10,7 @@
 #include "selftests/harness/rig/machine_fixtures.h"
 
 #define DEAF "/sys/module/accelq_test_cache/parameters/deaf"
-#define SYNC_EVENT "/sys/kernel/tracing/events/dma/dma_sync_single_for_cpu"
+#define KPROBES "/sys/kernel/debug/kprobes"
 
 FIXTURE(cached)
 {
@@ -28,8 +28,8 @@ FIXTURE_SETUP(cached)
 
 	if (why)
 		SKIP(return, "%s", why);
-	if (access(SYNC_EVENT, F_OK))
-		SKIP(return, "the kernel has no tracepoints for DMA syncs");
+	if (access(KPROBES, F_OK))
+		SKIP(return, "the kernel has no kprobes");
 	ASSERT_TRUE(machine_run("modprobe", "accelq_test_cache"));
 
 	/* The driver syncs its own code as it probes. */
@@ -99,7 +99,7 @@ TEST_F(cached, dma_buf_sync_ioctl)
 	sync_fd(job->input, DMA_BUF_SYNC_END | DMA_BUF_SYNC_WRITE);
 	ASSERT_EQ(0, raw_submit(job));
 	ASSERT_TRUE(EVENTUALLY(raw_ended(job)));
-	EXPECT_TRUE(raw_filled(job->output, 0));
+	EXPECT_FALSE(raw_filled(job->output, job->input->data[0]));
 	sync_fd(job->output, DMA_BUF_SYNC_START | DMA_BUF_SYNC_READ);
 	EXPECT_TRUE(raw_filled(job->output, job->input->data[0]));
 }

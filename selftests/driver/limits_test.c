@@ -288,4 +288,31 @@ TEST_F_TIMEOUT(once, three_large_networks_fit_in_256_mb, LONG_TEST_S)
 		EXPECT_TRUE(machine_child_succeeds(pids[i]));
 }
 
+/* Each reader takes a different range of one buffer, and the writer's range overlaps them all. */
+TEST_F(once, overlaps_are_limited)
+{
+	struct raw_file *file = raw_open();
+	struct raw_buffer *frame = raw_buffer(file, 2 * HAND_BYTES);
+	struct raw_buffer *other = raw_buffer(file, HAND_BYTES);
+	struct accelq_bind_args reader = {
+		.reason = (uintptr_t)raw_reason,
+		.program = raw_must(hand_load(file, hand_copier(HAND_INPUT))),
+		.ranges = { [HAND_INPUT] = { frame->handle, .size = HAND_BYTES },
+			    [HAND_OUTPUT] = { other->handle, .size = HAND_BYTES } },
+	};
+	struct accelq_bind_args writer = reader;
+	uint32_t last = 0;
+
+	writer.ranges[HAND_INPUT].buffer = other->handle;
+	writer.ranges[HAND_OUTPUT].buffer = frame->handle;
+	for (int i = 0; i <= ACCELQ_MAX_OVERLAPS; i++) {
+		reader.ranges[HAND_INPUT].offset = i;
+		last = raw_must(raw_ioctl(file, ACCELQ_IOCTL_BIND, &reader));
+	}
+	EXPECT_TRUE(raw_refused(raw_ioctl(file, ACCELQ_IOCTL_BIND, &writer), E2BIG, "overlap"));
+	ASSERT_EQ(0, RAW_IOCTL(file, DESTROY, handle, .handle = last));
+	EXPECT_LT(0, raw_ioctl(file, ACCELQ_IOCTL_BIND, &writer));
+	EXPECT_TRUE(raw_refused(raw_ioctl(file, ACCELQ_IOCTL_BIND, &reader), E2BIG, "overlap"));
+}
+
 TEST_HARNESS_MAIN

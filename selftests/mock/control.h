@@ -50,8 +50,8 @@ enum mock_ctl {
 	MOCK_CTL_REPROGRAM, /* reset it as a new bitstream would, with or without a reset line */
 
 	/* Actions: write MOCK_RANGE() */
-	MOCK_CTL_CLEAN, /* copy from what the CPU sees to what the DPU sees */
-	MOCK_CTL_INVALIDATE, /* the other way */
+	MOCK_CTL_CLEAN, /* write the CPU's dirty lines back to what the DPU sees */
+	MOCK_CTL_INVALIDATE, /* show the CPU what the DPU sees, and lose its dirty lines */
 
 	/* Injections: write MOCK_INJECT() */
 	MOCK_CTL_HANG, /* a start never ends, and writes nothing */

@@ -213,12 +213,11 @@ void do_buffer(struct thread *t, struct kit *kit)
 {
 	struct accelq_handle_args export = { .handle = kit->buffers[below(t, 2)] };
 	struct accelq_sync_args sync = { .buffer = export.handle,
-					 .direction = 1 + below(t, 2),
+					 .direction = 1 + below(t, 3),
 					 .offset = below(t, REGION_BYTES / 2),
 					 .size = below(t, REGION_BYTES / 2) };
-	/* Heaps sync every mapping in this direction, and no other suits a read-only import. */
-	struct dma_buf_sync access = { .flags = DMA_BUF_SYNC_WRITE |
-						below(t, 2) * DMA_BUF_SYNC_END };
+	struct dma_buf_sync access = { .flags =
+					       (1 + below(t, 3)) | below(t, 2) * DMA_BUF_SYNC_END };
 
 	switch (below(t, 5)) {
 	case 0:

@@ -238,7 +238,7 @@ static unsigned int count_online_cores(void)
 bool machine_close(void)
 {
 	struct board *board = board_open();
-	bool broken;
+	bool broken, own_cache;
 	long used = 0;
 
 	if (!board)
@@ -246,9 +246,11 @@ bool machine_close(void)
 	board_hold(board, 0);
 	board_set(board, MOCK_CTL_COMPUTE, 1);
 	broken = count_online_cores() != board_get(board, MOCK_CTL_CORES);
-	if (broken || board_get(board, MOCK_CTL_CACHE)) {
+	own_cache = board_get(board, MOCK_CTL_CACHE) && !getenv("ACCELQ_CACHED");
+	if (broken || own_cache) {
 		machine_unbind();
-		board_set(board, MOCK_CTL_CACHE, 0);
+		if (own_cache)
+			board_set(board, MOCK_CTL_CACHE, 0);
 		for (unsigned int core = 0; core < board_get(board, MOCK_CTL_CORES); core++)
 			board_set(board, MOCK_CTL_REPROGRAM, core);
 		raw_must(machine_bind());

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 
 #include "selftests/libsched/jobs/fixture.h"
@@ -169,6 +170,100 @@ TEST_F(door, a_starved_jobs_out_fence_signals)
 	EXPECT_EQ(-ESTALE, accelq_job_wait(starved, ACCELQ_FOREVER));
 }
 
+/* Ends with a fence for each job. The DPU is slowed so that together they outlast the timeout. */
+static void submit_slow(struct app *app, struct accelq_job **jobs, int count, bool chained)
+{
+	int fence = -1;
+
+	board_set(app->board, MOCK_CTL_COMPUTE, 0);
+	board_set(app->board, MOCK_CTL_SLOWDOWN, 1000);
+	app_setting("fence_timeout_ms", 1000);
+	for (int i = 0; i < count; i++)
+		app_must(accelq_job_submit_fenced(jobs[i], &fence, chained && i, &fence));
+}
+
+#define SLOW_JOBS 25
+
+TEST_F(door, time_in_a_moving_queue_does_not_count)
+{
+	struct accelq_job *jobs[SLOW_JOBS];
+	struct app *app = &self->app;
+	struct accelq_queue *queue;
+
+	ASSERT_EQ(0, accelq_queue_create(app->device, NORMAL, FREE_CORE, &queue));
+	for (int i = 0; i < SLOW_JOBS; i++) {
+		ASSERT_EQ(0, accelq_job_create(app->model, queue, &jobs[i]));
+		/* Through one door the jobs run as they came, and through the other backwards. */
+		accelq_job_set_order(jobs[i],
+				     variant->door == ACCELQ_DOOR_IOCTL ? SLOW_JOBS - i : 0);
+	}
+	submit_slow(app, jobs, SLOW_JOBS, false);
+	EXPECT_EQ(0, accelq_job_wait_all(jobs, SLOW_JOBS, ACCELQ_FOREVER));
+	EXPECT_LT(accelq_job_stats(jobs[0])->submit_ns + 1000 * MS, app_now());
+}
+
+TEST_F(door, time_in_a_moving_chain_does_not_count)
+{
+	struct accelq_job *jobs[SLOW_JOBS];
+	struct app *app = &self->app;
+
+	for (int i = 0; i < SLOW_JOBS; i++) {
+		struct accelq_queue *queue;
+
+		ASSERT_EQ(0, accelq_queue_create(app->device, i, 0, &queue));
+		ASSERT_EQ(0, accelq_job_create(app->model, queue, &jobs[i]));
+	}
+	submit_slow(app, jobs, SLOW_JOBS, true);
+	EXPECT_EQ(0, accelq_job_wait_all(jobs, SLOW_JOBS, ACCELQ_FOREVER));
+	EXPECT_LT(accelq_job_stats(jobs[0])->submit_ns + 1000 * MS, app_now());
+}
+
+/* Two jobs with smaller keys take turns on the held core, so the queue moves for ever. */
+TEST_F(door, a_job_that_is_always_overtaken_signals)
+{
+	struct app *app = &self->app;
+	struct accelq_queue *queue;
+	struct accelq_job *jobs[3];
+	int fence;
+
+	board_set(app->board, MOCK_CTL_COMPUTE, 0);
+	board_hold(app->board, HELD_CORE);
+	app_setting("fence_timeout_ms", 100);
+	ASSERT_EQ(0, accelq_queue_create(app->device, NORMAL, HELD_CORE, &queue));
+	for (int i = 0; i < 3; i++) {
+		ASSERT_EQ(0, accelq_job_create(app->model, queue, &jobs[i]));
+		accelq_job_set_order(jobs[i], i == 2);
+		ASSERT_EQ(0, accelq_job_submit_fenced(jobs[i], NULL, 0, i == 2 ? &fence : NULL));
+	}
+	for (int i = 0; !fence_status(fence); i = !i) {
+		ASSERT_EQ(0, board_step(app->board, 1, NULL));
+		ASSERT_EQ(0, accelq_job_wait(jobs[i], ACCELQ_FOREVER));
+		ASSERT_EQ(0, accelq_job_submit(jobs[i]));
+	}
+	EXPECT_EQ(-ESTALE, fence_status(fence));
+}
+
+/* The test spins on one CPU while the other takes the interrupt. Each way to look agrees. */
+TEST_F(door, an_out_fence_signals_with_the_result)
+{
+	struct app *app = &self->app;
+	struct accelq_job *job = app_job(app, NORMAL, FREE_CORE);
+	cpu_set_t cpus = {};
+	int fence;
+
+	CPU_SET(1, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	board_set(app->board, MOCK_CTL_COMPUTE, 0);
+	for (int i = 0; i < 200; i++) {
+		ASSERT_EQ(0, accelq_job_submit_fenced(job, NULL, 0, &fence));
+		while (i % 2 ? !app_readable(fence, 0) : accelq_job_wait(job, 0) == -ETIME)
+			;
+		ASSERT_TRUE(app_readable(fence, 0));
+		ASSERT_EQ(0, accelq_job_wait(job, 0));
+		close(fence);
+	}
+}
+
 TEST_F(door, merged_out_fences_wait_for_both)
 {
 	struct app *app = &self->app;
@@ -311,6 +406,34 @@ TEST_F(door, a_users_waits_are_limited)
 	EXPECT_EQ(0, accelq_job_submit_fenced(jobs[last], in, 16, NULL));
 	for (int i = 0; i <= last; i++)
 		accelq_job_free(jobs[i]);
+}
+
+TEST_F(door, lower_priorities_do_not_use_up_the_waits_of_higher_ones)
+{
+	static const unsigned int priorities[] = { 0, NORMAL, 200, 254, 255 };
+	struct app *app = &self->app;
+	struct accelq_job *source;
+	int fence, in[16];
+
+	board_test_banks(app->board);
+	app_setting("fence_timeout_ms", 600000);
+	fence = producer(app, &source);
+	for (int i = 0; i < 16; i++)
+		in[i] = fence;
+	for (size_t p = 0; p < ARRAY_SIZE(priorities); p++) {
+		struct accelq_queue *queue;
+		struct accelq_job *job;
+		int err = 0, waits = 0;
+
+		ASSERT_EQ(0, accelq_queue_create(app->device, priorities[p], FREE_CORE, &queue));
+		for (; !err; waits += 16) {
+			ASSERT_EQ(0, accelq_job_create(app->model, queue, &job));
+			accelq_job_set_expiry(job, UINT64_MAX);
+			err = accelq_job_submit_fenced(job, in, 15, NULL);
+		}
+		EXPECT_EQ(-EDQUOT, err);
+		EXPECT_LE(ACCELQ_MAX_USER_WAITS, waits);
+	}
 }
 
 static int module_users(void)

@@ -31,6 +31,12 @@ int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
 	return 0;
 }
 
+int accelq_private_wrote(struct accelq_tensor *tensor)
+{
+	(void)tensor;
+	return 0;
+}
+
 /* Memory that ends where a page that faults begins. */
 static void *guarded(size_t size)
 {

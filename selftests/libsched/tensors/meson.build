@@ -25,6 +25,10 @@ executable('vivid_white', 'vivid_white.c', install: true, install_dir: tests_dir
 install_data('examples_test', install_dir: tests_dir)
 
 if not get_option('image').disabled()
+  executable('coherence_test', 'coherence_test.c',
+             link_with: shared_lib,
+             dependencies: [shared_deps, kselftest_dep, accelq_image_dep],
+             install: true, install_dir: tests_dir)
   executable('tensors_bench', 'bench.c', dependencies: accelq_image_dep,
              install: true, install_dir: tests_dir)
 endif

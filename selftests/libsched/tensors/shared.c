@@ -2,13 +2,16 @@
 #include <elf.h>
 #include <err.h>
 #include <fcntl.h>
+#include <linux/udmabuf.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "selftests/libsched/tensors/shared.h"
 
-#define PAGE 4096
+#define PAGE 4096UL
+#define HUGE_PAGE (2 << 20)
 
 static void must(int ret)
 {
@@ -18,7 +21,9 @@ static void must(int ret)
 
 void trial_open(struct trial *trial, unsigned int subgraph)
 {
-	const struct netgen_config config = { .duration_us = 1, .channels = 4, .subgraphs = 2 };
+	const struct netgen_config config = {
+		.seed = 2, .duration_us = 1, .channels = 4, .subgraphs = 2
+	};
 	struct accelq_device *device;
 	struct accelq_model *model;
 
@@ -127,6 +132,28 @@ int spare_buffer(void)
 	must(fd);
 	trial_close(&trial);
 	return fd;
+}
+
+int sealed_memfd(unsigned int flags, size_t size)
+{
+	int fd = memfd_create("frame", MFD_ALLOW_SEALING | flags);
+
+	if (fd < 0 || ftruncate(fd, size) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+		err(1, "making a memfd");
+	return fd;
+}
+
+struct buffer udmabuf_buffer(void)
+{
+	struct udmabuf_create create = { sealed_memfd(MFD_HUGETLB, HUGE_PAGE), 0, PAGE, 4 * PAGE };
+	char *view = map_shared(create.memfd, HUGE_PAGE, 0);
+	int fd;
+
+	view[0] = 0;
+	fd = ioctl(open("/dev/udmabuf", O_RDWR), UDMABUF_CREATE, &create);
+	if (fd < 0)
+		err(1, "udmabuf");
+	return (struct buffer){ fd, view + create.offset, create.size };
 }
 
 void *map_shared(int fd, size_t size, size_t offset)

@@ -33,6 +33,16 @@ bool is_memory_of(uint64_t address, void *view, size_t size);
 /* A contiguous dma-buf of the driver's own, of at least a page, that no job uses. */
 int spare_buffer(void);
 
+struct buffer {
+	int fd;
+	char *view;
+	size_t size;
+};
+
+/* Four pages from a huge page, which the kernel must have been booted with. */
+struct buffer udmabuf_buffer(void);
+int sealed_memfd(unsigned int flags, size_t size);
+
 void *map_shared(int fd, size_t size, size_t offset);
 
 #endif

@@ -19,7 +19,6 @@
 #include "selftests/libsched/tensors/shared.h"
 
 #define PAGE 4096
-#define HUGE_PAGE (2 << 20)
 #define CAPTURE V4L2_BUF_TYPE_VIDEO_CAPTURE
 #define VIVID_HDMI 3
 
@@ -38,12 +37,6 @@ static int try(int ret, const char *what)
 		EXPECT_EQ(error, call);                         \
 		EXPECT_NE(NULL, strstr(accelq_error(), words)); \
 	} while (0)
-
-struct buffer {
-	int fd;
-	char *view;
-	size_t size;
-};
 
 /* A camera with grey frames of one page, and room for buffers of @memory. */
 static int open_camera(enum v4l2_memory memory)
@@ -115,26 +108,11 @@ static struct buffer from_heap(int mode)
 				data.len };
 }
 
-static int sealed_memfd(unsigned int flags, size_t size)
-{
-	int fd = TRY(memfd_create("frame", MFD_ALLOW_SEALING | flags));
-
-	TRY(ftruncate(fd, size));
-	TRY(fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
-	return fd;
-}
-
-/* A part of a huge page. udmabuf's fds are always writable. */
+/* udmabuf's fds are always writable. */
 static struct buffer from_udmabuf(int mode)
 {
-	struct udmabuf_create create = { sealed_memfd(MFD_HUGETLB, HUGE_PAGE), 0, PAGE, 4 * PAGE };
-	char *view = map_shared(create.memfd, HUGE_PAGE, 0);
-
 	(void)mode;
-	view[0] = 0;
-	return (struct buffer){ TRY(ioctl(TRY(open("/dev/udmabuf", O_RDWR)), UDMABUF_CREATE,
-					  &create)),
-				view + create.offset, create.size };
+	return udmabuf_buffer();
 }
 
 FIXTURE(exporter)

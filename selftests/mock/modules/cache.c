@@ -2,13 +2,13 @@
 /*
  * QEMU has no caches. This passes the kernel's cache maintenance on to the mock, which under
  * MOCK_CTL_CACHE sees no other write of the CPU's, and shows the CPU no other write of its own.
- * It follows dma_sync_single_*() alone, so imported buffers are not covered.
+ * It probes the two functions that all streaming DMA ends in, whichever driver owns the memory.
  */
 #include <linux/dma-direction.h>
 #include <linux/io.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/of_address.h>
-#include <linux/tracepoint.h>
 
 #include "selftests/mock/control.h"
 
@@ -16,65 +16,62 @@ static bool deaf;
 module_param(deaf, bool, 0600);
 MODULE_PARM_DESC(deaf, "Lose every sync, as if the driver had left it out");
 
-static u64 __iomem *regs;
+static bool enable;
+module_param(enable, bool, 0400);
+MODULE_PARM_DESC(enable, "Turn the mock's cache on, which must come before accelq is loaded");
 
-static struct cache_hook {
-	const char *name;
-	enum mock_ctl action;
-	struct tracepoint *tracepoint;
-} hooks[] = {
-	{ "dma_sync_single_for_device", MOCK_CTL_CLEAN },
-	{ "dma_sync_single_for_cpu", MOCK_CTL_INVALIDATE },
+static u64 __iomem *control;
+
+static void cache_pass_on(struct pt_regs *regs, enum mock_ctl action)
+{
+	if (!READ_ONCE(deaf))
+		writeq(MOCK_RANGE(regs_get_kernel_argument(regs, 0),
+				  regs_get_kernel_argument(regs, 1)),
+		       control + action);
+}
+
+static int cache_for_device(struct kprobe *probe, struct pt_regs *regs)
+{
+	cache_pass_on(regs, MOCK_CTL_CLEAN);
+	return 0;
+}
+
+static int cache_for_cpu(struct kprobe *probe, struct pt_regs *regs)
+{
+	if ((u32)regs_get_kernel_argument(regs, 2) != DMA_TO_DEVICE)
+		cache_pass_on(regs, MOCK_CTL_INVALIDATE);
+	return 0;
+}
+
+static struct kprobe *probes[] = {
+	&(struct kprobe){ .symbol_name = "arch_sync_dma_for_device",
+			  .pre_handler = cache_for_device },
+	&(struct kprobe){ .symbol_name = "arch_sync_dma_for_cpu", .pre_handler = cache_for_cpu },
 };
 
-static void cache_pass_on(void *data, struct device *dev, dma_addr_t address, size_t size,
-			  enum dma_data_direction dir)
+static void __exit cache_exit(void)
 {
-	const struct cache_hook *hook = data;
-
-	if (!READ_ONCE(deaf))
-		writeq(MOCK_RANGE(address, size), regs + hook->action);
+	unregister_kprobes(probes, ARRAY_SIZE(probes));
+	iounmap(control);
 }
-
-static void cache_attach(struct tracepoint *tracepoint, void *data)
-{
-	struct cache_hook *hook = data;
-
-	if (!strcmp(tracepoint->name, hook->name) &&
-	    !tracepoint_probe_register(tracepoint, cache_pass_on, hook))
-		hook->tracepoint = tracepoint;
-}
-
-static void cache_detach(void)
-{
-	struct cache_hook *hook;
-
-	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
-		if (hook->tracepoint)
-			tracepoint_probe_unregister(hook->tracepoint, cache_pass_on, hook);
-	tracepoint_synchronize_unregister();
-	iounmap(regs);
-}
-module_exit(cache_detach);
+module_exit(cache_exit);
 
 static int __init cache_init(void)
 {
 	struct device_node *node = of_find_compatible_node(NULL, NULL, "accelq,mock-control");
-	struct cache_hook *hook;
+	int err;
 
-	regs = node ? of_iomap(node, 0) : NULL;
+	control = node ? of_iomap(node, 0) : NULL;
 	of_node_put(node);
-	if (!regs)
+	if (!control)
 		return -ENODEV;
 
-	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		for_each_kernel_tracepoint(cache_attach, hook);
-		if (!hook->tracepoint) {
-			cache_detach();
-			return -ENOENT;
-		}
-	}
-	return 0;
+	err = register_kprobes(probes, ARRAY_SIZE(probes));
+	if (err)
+		iounmap(control);
+	else if (enable)
+		writeq(1, control + MOCK_CTL_CACHE);
+	return err;
 }
 module_init(cache_init);
 

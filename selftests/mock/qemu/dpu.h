@@ -181,6 +181,14 @@ void cache_enable(bool on);
 bool cache_enabled(void);
 bool cache_sync(uint64_t address, uint32_t size, bool clean);
 
+/* cache.c: offsets count from the start of the RAM that the cache stands before. */
+struct cache *cache_new(uint8_t *cpu, size_t size);
+void cache_free(struct cache *cache);
+uint8_t *cache_memory(const struct cache *cache);
+void cache_note_write(struct cache *cache, size_t offset, size_t size);
+void cache_clean(struct cache *cache, size_t offset, size_t size);
+void cache_invalidate(struct cache *cache, size_t offset, size_t size);
+
 /* intc.c */
 void intc_init(struct intc *intc, qemu_irq output);
 void intc_set_input(struct intc *intc, unsigned int input, bool high);

@@ -14,6 +14,7 @@
 struct ram {
 	uint64_t base, size;
 	uint8_t *dpu, *cpu;
+	struct cache *cache;
 };
 
 static struct ram rams[2], *rams_end = rams;
@@ -24,7 +25,7 @@ void guest_memory_add(uint64_t base, MemoryRegion *region)
 {
 	uint8_t *memory = memory_region_get_ram_ptr(region);
 
-	*rams_end++ = (struct ram){ base, memory_region_size(region), memory, memory };
+	*rams_end++ = (struct ram){ base, memory_region_size(region), memory, memory, NULL };
 }
 
 static struct ram *find_ram(uint64_t address, size_t size)
@@ -44,22 +45,32 @@ static void *map_guest(void *ctx, uint64_t address, size_t size, bool write)
 	return ram->dpu + (address - ram->base);
 }
 
-const struct mock_memory guest_memory = { .map = map_guest };
+static void unmap_guest(void *ctx, void *host, size_t size, bool write)
+{
+	for (struct ram *ram = rams; write && ram < rams_end; ram++) {
+		size_t offset = (uintptr_t)host - (uintptr_t)ram->dpu;
+
+		if (ram->cache && offset < ram->size)
+			cache_note_write(ram->cache, offset, size);
+	}
+}
+
+const struct mock_memory guest_memory = { .map = map_guest, .unmap = unmap_guest };
 
 bool cache_enabled(void)
 {
 	return rams->dpu != rams->cpu;
 }
 
-/* The worst cache: it holds all of RAM, and neither writes back nor evicts unless it is told to. */
 void cache_enable(bool on)
 {
 	if (on == cache_enabled())
 		return;
 	for (struct ram *ram = rams; ram < rams_end; ram++) {
 		if (!on)
-			g_free(ram->dpu);
-		ram->dpu = on ? g_malloc0(ram->size) : ram->cpu;
+			cache_free(ram->cache);
+		ram->cache = on ? cache_new(ram->cpu, ram->size) : NULL;
+		ram->dpu = on ? cache_memory(ram->cache) : ram->cpu;
 	}
 }
 
@@ -69,9 +80,8 @@ bool cache_sync(uint64_t address, uint32_t size, bool clean)
 
 	if (!ram)
 		return false;
-	address -= ram->base;
-	memmove((clean ? ram->dpu : ram->cpu) + address, (clean ? ram->cpu : ram->dpu) + address,
-		size);
+	if (ram->cache)
+		(clean ? cache_clean : cache_invalidate)(ram->cache, address - ram->base, size);
 	return true;
 }
 
