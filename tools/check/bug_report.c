@@ -44,7 +44,7 @@ static const char *const system_files[] = {
 /* Their names tell which driver has which device, and which versions are installed. */
 static const char *const system_names[] = {
 	"/dev/{accelq*,dpu,dri/by-path/*}",
-	DRIVERS "{accelq,xlnx-dpu,zocl-drm}/*/driver",
+	(DRIVERS "{accelq,xlnx-dpu,zocl-drm}/*/driver"),
 	"/lib/firmware/xilinx/*",
 	"/usr/{,local/}lib/{,*/}lib{accelq,vart-runner,xrt_coreutil}.so.*.*",
 	"/usr/{,local/}lib/{,*/}accelq/vart/*",
