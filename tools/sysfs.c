@@ -50,12 +50,13 @@ unsigned int device_number(const char *path)
 	struct stat status;
 	const char *name;
 
-	if (stat(path, &status))
+	if (stat(path, &status)) {
+		if (errno != ENOENT)
+			fail(EXIT_FAILURE, "%s: %m", path);
 		fail(EXIT_FAILURE,
-		     errno == ENOENT ?
-			     "%s does not exist: is accelq.ko loaded, and bound to a DPU?" :
-			     "%s: %m",
+		     "%s does not exist: is accelq.ko loaded, and bound to a DPU? A container must also be given the device, as with --device",
 		     path);
+	}
 	if (S_ISCHR(status.st_mode) &&
 	    readlink(text("/sys/dev/char/%u:%u", major(status.st_rdev), minor(status.st_rdev)),
 		     link, sizeof(link) - 1) < 0)

@@ -667,8 +667,9 @@ int accelq_tensor_read(struct accelq_tensor *tensor, void *data, size_t size);
  * they move together, and the buffer must hold them all. To cycle through a camera's buffers,
  * make a job for each. CPU access through a mapping of the caller's own needs DMA_BUF_IOCTL_SYNC.
  *
- * Return: 0; -EOPNOTSUPP for a tensor of a graph that the DPU does not read or write itself; or
- * another negative errno, with the job unchanged.
+ * Return: 0; -EOPNOTSUPP for a tensor of a graph that the DPU does not read or write itself;
+ * -ERANGE for a buffer that lies where the DPU cannot reach; or another negative errno. After an
+ * error, the job is unchanged.
  */
 int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset);
 

@@ -58,13 +58,13 @@ static uint64_t time_taken(const struct start_record *start, const struct start_
 /* Compares the time used until the first of the two has no job left waiting. */
 static void contend(struct __test_metadata *_metadata, struct contender *a, struct contender *b)
 {
-	struct contender gate = { .net = NET_C };
+	struct contender blocker = { .net = NET_C };
 	const struct start_record *start, *end;
 	uint64_t first, longest_ns = 0;
 
 	board_hold(rig->board, BOARD_ALL_CORES);
-	add_jobs(&gate, 1, rig->cores);
-	submit_all(&gate);
+	add_jobs(&blocker, 1, rig->cores);
+	submit_all(&blocker);
 	first = board_starts(rig->board);
 	submit_all(a);
 	submit_all(b);

@@ -158,12 +158,12 @@ static void count_job(struct process *process, const struct job *job)
 }
 
 /* A job that loses its core when only a clearing has run for it gets no event. */
-static void displace(struct builder *b, const struct event *event, const struct job *heir)
+static void displace(struct builder *b, const struct event *event, const struct job *next)
 {
 	size_t index = b->running[event->core];
 	const struct span *last = index == NONE ? NULL : &b->t->starts[index];
 
-	if (last && last->step == STEP_CLEAR && last->job != heir)
+	if (last && last->step == STEP_CLEAR && last->job != next)
 		enter_phase(b->t, last->job->lane->job, PHASE_PREEMPTED, event->ns);
 }
 

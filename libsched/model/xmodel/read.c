@@ -75,7 +75,7 @@ static int read_dpus(struct xmodel *x)
 int xmodel_read(struct model_file *file, const void *data, size_t size)
 {
 	struct xmodel x = { .file = file,
-				.pb = xmodel_unpack(file, &xir__graph__descriptor, data, size) };
+			    .pb = xmodel_unpack(file, &xir__graph__descriptor, data, size) };
 
 	if (!x.pb)
 		return xmodel_failure(file);

@@ -47,8 +47,10 @@ static bool due(struct schedule *s)
 	unsigned long done = completed();
 	bool now = s->next && done >= s->next;
 
+	/* The first one counts from 0, since many jobs may end before the first look. */
 	if (now || !s->next)
-		s->next = done + s->every / 2 + random_below(&havoc.random, s->every) + 1;
+		s->next =
+			(now ? done : 0) + s->every / 2 + random_below(&havoc.random, s->every) + 1;
 	return now;
 }
 
