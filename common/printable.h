@@ -39,7 +39,9 @@ static inline size_t printable_length(const unsigned char *s)
 	return s[0] < 0xf8 && c >= least[length] && is_printable(c) ? length : 0;
 }
 
-/* Replaces each byte that is not part of a printable UTF-8 character with '?', and returns @text. */
+/*
+ * Replaces each byte that is not part of a printable UTF-8 character with '?', and returns @text.
+ */
 static inline char *make_printable(char *text)
 {
 	for (unsigned char *s = (unsigned char *)text; *s;) {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The public model, which is one DPU subgraph of a file or its whole graph. The file is not kept. */
+/*
+ * The public model, which is one DPU subgraph of a file or its whole graph. The file is not kept.
+ */
 #include <stdlib.h>
 
 #include "libsched/base/error.h"
@@ -214,7 +216,10 @@ const struct graph *model_graph(const struct accelq_model *model)
 	return model->graph;
 }
 
-/* The program did not ask for this queue, so a refusal names the variable, and a signal is no error. */
+/*
+ * The program did not ask for this queue, so a refusal names the variable, and a signal is no
+ * error.
+ */
 int model_default_queue(struct accelq_model *model, struct accelq_queue **queue)
 {
 	int err;

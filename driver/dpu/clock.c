@@ -62,7 +62,9 @@ u32 dpu_clocks_mhz(const struct dpu_device *dpu, u32 synthesised_mhz)
 	if (dpu->num_clocks != 1 || dpu->clocks->id)
 		return synthesised_mhz;
 
-	/* A lone clock with no name may only be the slow one from which the fabric makes its own. */
+	/*
+	 * A lone clock with no name may only be the slow one from which the fabric makes its own.
+	 */
 	mhz = dpu_clock_mhz(dpu->clocks, 1);
 	if (2 * mhz >= synthesised_mhz && 2 * mhz <= 3 * synthesised_mhz)
 		return mhz;

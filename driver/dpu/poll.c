@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A core that has no interrupt is polled from a timer. Code has no branches, so each start takes
- * about as long as it did before. The first look comes when a quick run would be over, and the later
- * ones at a fraction of the start's age, so that a few looks notice an end within about 1%.
+ * about as long as it did before. The first look comes when a quick run would be over, and the
+ * later ones at a fraction of the start's age, so that a few looks notice an end within about 1%.
  *
  * Only the start and ack operations set the timer, under the device's lock, so nothing races.
  */
@@ -43,8 +43,8 @@ void dpu_poll_start(struct accelq_device *adev, unsigned int c, u64 code, const 
 
 /*
  * Moves the start's first look a little earlier if that found it ended, and otherwise part of the
- * way towards the last look that did not. It settles where about one run in eight is quicker, and no
- * single late run moves it far.
+ * way towards the last look that did not. It settles where about one run in eight is quicker, and
+ * no single late run moves it far.
  */
 static void dpu_poll_learn(const struct dpu_poll *poll, struct accelq_start *start)
 {

@@ -66,9 +66,9 @@ static bool dpu_vitis_is_idle(u32 control)
 }
 
 /*
- * zocl clears the interrupt enables of a compute unit that it has been told of, and its reads of the
- * control register take the done bit away. An overdue start has still ended if the core is idle,
- * unless a reset has stopped it. A new bitstream shows by the loss of the tuning word.
+ * zocl clears the interrupt enables of a compute unit that it has been told of, and its reads of
+ * the control register take the done bit away. An overdue start has still ended if the core is
+ * idle, unless a reset has stopped it. A new bitstream shows by the loss of the tuning word.
  */
 static enum accelq_core_state dpu_vitis_inspect(struct accelq_device *adev, unsigned int c,
 						bool overdue)

@@ -150,6 +150,9 @@ static int accelq_bank_test_cores(struct accelq_device *adev, struct accelq_reas
 		}
 		retention = ACCELQ_RETENTION_KEPT;
 	}
+	if (retention == ACCELQ_RETENTION_UNTESTED)
+		return accelq_refuse(why, -ENODEV, "cannot test the banks: no core is online");
+
 	WRITE_ONCE(adev->retention, retention);
 	return 0;
 }

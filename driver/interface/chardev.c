@@ -151,4 +151,8 @@ void accelq_device_unregister(struct accelq_device *adev)
 	/* The watchdog bounds this wait. */
 	wait_event_idle(adev->start_ended, accelq_sched_quiet(adev));
 	accelq_watchdog_stop(adev);
+
+	/* A test of the banks may still log through adev->dev. Later ones only get -ENODEV. */
+	mutex_lock(&adev->test_lock);
+	mutex_unlock(&adev->test_lock);
 }

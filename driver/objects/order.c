@@ -105,22 +105,25 @@ static void accelq_order_spoil(struct accelq_device *adev, struct accelq_access 
 		.first = max(span->extent.first, failed->span->extent.first),
 		.last = min(span->extent.last, failed->span->extent.last),
 	};
+	const struct accelq_extent first_byte = { .first = lost.first, .last = lost.first };
 	u64 seq = accelq_access_seq(failed), until = U64_MAX;
 	struct accelq_access *reader = accelq_order_before(span, seq + 1);
+	struct rb_node *node, *later = reader ? rb_next(&reader->node) : rb_first(&span->jobs);
 	struct accelq_span *over;
-	struct rb_node *node;
+
+	if (!later)
+		return;
 
 	/* The damage ends with the next job that writes all those bytes again. */
-	accelq_for_each_span(over, adev, true, &lost) {
+	accelq_for_each_span(over, adev, true, &first_byte) {
 		struct accelq_access *writer = accelq_order_before(over, seq + 1);
 
 		node = writer ? rb_next(&writer->node) : rb_first(&over->jobs);
-		if (node && over->extent.first <= lost.first && over->extent.last >= lost.last)
+		if (node && over->extent.last >= lost.last)
 			until = min(until, accelq_access_seq(to_accelq_access(node)));
 	}
 
-	for (node = reader ? rb_next(&reader->node) : rb_first(&span->jobs); node;
-	     node = rb_next(node)) {
+	for (node = later; node; node = rb_next(node)) {
 		reader = to_accelq_access(node);
 		if (accelq_access_seq(reader) > until)
 			break;

@@ -403,8 +403,8 @@ struct accelq_policy_job *accelq_policy_finish(struct accelq_policy *policy, uns
 }
 
 /*
- * Lets other cores have the job that core @c has claimed, if any, because its start may not end soon.
- * The caller then offers each idle core.
+ * Lets other cores have the job that core @c has claimed, if any, because its start may not end
+ * soon. The caller then offers each idle core.
  */
 void accelq_policy_unclaim(struct accelq_policy *policy, unsigned int c)
 {

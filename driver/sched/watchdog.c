@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The watchdog finds hangs and lost interrupts, and brings cores back. It looks at the cores now and
- * then, because setting a timer for each start would lengthen every gap between calls.
+ * The watchdog finds hangs and lost interrupts, and brings cores back. It looks at the cores now
+ * and then, because setting a timer for each start would lengthen every gap between calls.
  *
- * A start that is overdue is stopped by a reset, and its job fails. If the core cannot be reset, the
- * start may still be writing memory and may still end, so its job stays in flight and the jobs behind
- * it wait. Only after outage_ms does the job fail and the core go offline, until it is seen idle.
+ * A start that is overdue is stopped by a reset, and its job fails. If the core cannot be reset,
+ * the start may still be writing memory and may still end, so its job stays in flight and the jobs
+ * behind it wait. Only after outage_ms does the job fail and the core go offline, until it is seen
+ * idle.
  */
 #include <linux/device.h>
 #include <linux/dma-fence.h>
@@ -34,8 +35,8 @@ static u64 accelq_watchdog_deadline(struct accelq_device *adev, const struct acc
 }
 
 /*
- * Tells whether a core's start had run out of time at @polled_ns, when it was last known not to have
- * ended. So no delay of ours can fail a good job.
+ * Tells whether a core's start had run out of time at @polled_ns, when it was last known not to
+ * have ended. So no delay of ours can fail a good job.
  */
 static bool accelq_watchdog_expired(struct accelq_device *adev, unsigned int c, u64 polled_ns)
 {

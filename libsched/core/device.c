@@ -51,7 +51,7 @@ static int explain_denial(const char *path)
 
 	if (stat(path, &st) || !S_ISCHR(st.st_mode))
 		return error_errno(-EACCES, path);
-	if (!st.st_gid || (~st.st_mode & (S_IRGRP | S_IWGRP)))
+	if (!st.st_gid || (~st.st_mode & 0060))
 		return error_set(
 			-EACCES,
 			"%s: Permission denied: install the udev rule 60-accelq.rules, which opens the device to the group accelq, and join that group",

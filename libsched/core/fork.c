@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * The child of a fork() must neither disturb its parent's jobs nor keep them alive. So it inherits
- * no mapping of the driver's, its copies of the devices' files are closed at once, and its copies of
- * the objects refuse to be used. Releasing those does nothing, as another thread of the parent may
- * have been changing them.
+ * no mapping of the driver's, its copies of the devices' files are closed at once, and its copies
+ * of the objects refuse to be used. Releasing those does nothing, as another thread of the parent
+ * may have been changing them.
  */
 #include <sys/mman.h>
 #include <unistd.h>

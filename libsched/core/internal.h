@@ -31,6 +31,7 @@ struct accelq_device {
 	atomic_uint refs;
 	int fd;
 	bool inherited;
+
 	LIST_ENTRY(accelq_device) link;
 	const struct accelq_result *results;
 	bool uring_cmd;

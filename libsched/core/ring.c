@@ -134,7 +134,9 @@ unsigned int ring_submit(struct run *const *runs, unsigned int count, bool wait)
 	}
 	io_uring_submit_and_wait(&ring->uring, wait && n);
 
-	/* When memory is short the kernel leaves SQEs behind. It must not find jobs in them later. */
+	/*
+	 * When memory is short the kernel leaves SQEs behind. It must not find jobs in them later.
+	 */
 	for (unsigned int left = io_uring_sq_ready(&ring->uring); left && n; left--)
 		*sqes[--n] = (struct io_uring_sqe){ .opcode = IORING_OP_NOP };
 

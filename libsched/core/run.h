@@ -50,7 +50,9 @@ struct accelq_tensor *run_tensor(struct run *run, unsigned int index);
 /* Returns the run's handle in the driver. It changes when a tensor is imported. */
 uint32_t run_handle(const struct run *run);
 
-/* Readies a run that is not in flight, and writes the CPU's changes to its tensors back to memory. */
+/*
+ * Readies a run that is not in flight, and writes the CPU's changes to its tensors back to memory.
+ */
 int run_prepare(struct run *run, const struct run_options *options);
 
 /*

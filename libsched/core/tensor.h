@@ -9,12 +9,12 @@
 #include "libsched/include/accelq.h"
 
 /*
- * Makes a tensor in ordinary memory, which the DPU never sees, or returns NULL. The public functions
- * refuse to use it while @busy is set. The caller releases it with free().
+ * Makes a tensor in ordinary memory, which the DPU never sees, or returns NULL. The public
+ * functions refuse to use it while @busy is set. The caller releases it with free().
  */
 struct accelq_tensor *tensor_create_host(const struct accelq_tensor_info *info, char *memory,
 					 const struct accelq_device *device,
-					 const atomic_bool *busy);
+					 const _Atomic bool *busy);
 
 /*
  * Gets a tensor's first element for the CPU to read or, with @write, to write. A writer calls

@@ -171,14 +171,14 @@ struct model_file {
  * model_file_open() puts the path in the message. model_file_parse() keeps no pointer into @data.
  */
 int model_file_open(const char *path, struct model_file **file);
-int model_file_parse(const void *data, size_t size, struct model_file **file);
+int model_file_parse(const void *data, size_t size, struct model_file **out);
 
 /* The result has one DPU subgraph and no graph, and points into @parts and @layers. */
 struct accelq_subgraph;
 struct accelq_subgraph_layer;
 int model_file_from_parts(const struct accelq_subgraph *parts,
 			  const struct accelq_subgraph_layer *layers, size_t n_layers,
-			  struct model_file **file);
+			  struct model_file **out);
 
 /* NULL is accepted. */
 void model_file_free(struct model_file *file);

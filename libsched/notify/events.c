@@ -37,6 +37,7 @@ struct watch {
 	struct events *events;
 	uint32_t handle;
 	enum watch_state state;
+
 	TAILQ_ENTRY(watch) link;
 };
 

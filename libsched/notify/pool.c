@@ -41,6 +41,7 @@ struct pool_key {
 struct thread {
 	struct pool *pool;
 	pthread_t id;
+
 	LIST_ENTRY(thread) link;
 };
 
@@ -67,6 +68,7 @@ struct thread {
 struct pool {
 	struct pool_key key;
 	unsigned int refs;
+
 	LIST_ENTRY(pool) link;
 	int event;
 	pthread_mutex_t lock;

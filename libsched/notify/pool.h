@@ -24,6 +24,7 @@ struct task {
 	bool (*serve)(struct task *task);
 	struct run *run;
 	struct task_list *list;
+
 	TAILQ_ENTRY(task) link;
 };
 
@@ -31,7 +32,7 @@ struct task {
  * Gets a reference to the pool for jobs of @priority whose threads are scheduled as the caller is.
  * Jobs that preempt have pools of their own, so that their work never queues behind other work.
  */
-int pool_get(unsigned int priority, struct pool **pool);
+int pool_get(unsigned int priority, struct pool **out);
 void pool_put(struct pool *pool);
 
 /* A run that a task waits for must have been submitted with this eventfd. */

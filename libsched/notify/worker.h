@@ -25,11 +25,11 @@ struct worker_ops {
 
 /* The threads are scheduled as the caller is. @priority is that of the job's queue. */
 int worker_create(const struct worker_ops *ops, struct accelq_job *job, unsigned int priority,
-		  struct worker **worker);
+		  struct worker **out);
 
 /*
- * Takes the job back from the threads, with no further callback. Returns false if the job's own callback is the caller, and the
- * job is then released once the callback has returned.
+ * Takes the job back from the threads, with no further callback. Returns false if the job's own
+ * callback is the caller, and the job is then released once the callback has returned.
  */
 bool worker_free(struct worker *worker);
 

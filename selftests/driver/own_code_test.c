@@ -197,6 +197,20 @@ TEST_F(fresh, test_that_hangs_costs_at_most_one_core)
 		EXPECT_TRUE(runs(lone_job(NET_A, NORMAL, ONLY_CORE)));
 }
 
+/* If the queue opened, no job would be cut for it once the cores are back. */
+TEST_F(fresh, preempting_queue_does_not_open_untested)
+{
+	if (board_get(rig->board, MOCK_CTL_CAN_RESET))
+		SKIP(return, "the cores can be reset");
+	boot(MOCK_FOREIGN_RUNS, "");
+	give_up_quickly();
+	for (unsigned int core = 0; core < rig->cores; core++) {
+		board_inject_hang(rig->board, core, 0);
+		job_submit(lone_job(NET_A, NORMAL, 1U << core));
+	}
+	EXPECT_EQ(-ENODEV, queue_opened(client_queue_begin(client_spawn(NULL), URGENT, 0)));
+}
+
 static void ignore(__attribute__((unused)) int signal)
 {
 }

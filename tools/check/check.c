@@ -25,8 +25,7 @@ static const struct argp_option option_table[] = {
 	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	OPTION("json", OPT_JSON, NULL, "Print JSON."),
 	OPTION("report", OPT_REPORT, "FILE",
-	       "Also write the results to FILE for a bug report, with a description of the "
-	       "system and the kernel's log."),
+	       "Also write the results, the system's details and the kernel's log to FILE."),
 	HELP_OPTION,
 	{},
 };

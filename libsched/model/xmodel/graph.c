@@ -180,7 +180,9 @@ static size_t *sort_nodes(struct graph *g, size_t n, const char *what, int *err)
 	struct {
 		size_t waits_for, first_edge;
 	} *nodes = arena_array(arena, n, sizeof(*nodes));
-	/* This links the edges that leave one node. Edges count from 1 here, so that 0 ends a list. */
+	/*
+	 * This links the edges that leave one node. Edges count from 1 here, so that 0 ends a list.
+	 */
 	size_t *next_edge = arena_array(arena, g->n_edges + 1, sizeof(*next_edge));
 	size_t *order = arena_array(arena, n, sizeof(*order));
 	size_t sorted = 0;

@@ -51,7 +51,7 @@ TEST_F(live, threads_do_not_grow_with_jobs)
 	}
 	ASSERT_EQ(0, accelq_job_submit_many(jobs, MANY));
 	ASSERT_EQ(0, accelq_job_wait_all(jobs, MANY, WAIT_NS));
-	EXPECT_EQ(3U * MANY / 4, ends);
+	EXPECT_EQ(3U * MANY / 4, atomic_load(&ends));
 	/* A few more than one for each CPU are started if other work keeps them from running. */
 	EXPECT_GT(MANY / 4UL, count_threads());
 

@@ -38,8 +38,10 @@ uint8_t *cache_memory(const struct cache *cache)
 void cache_note_write(struct cache *cache, size_t offset, size_t size)
 {
 	for (size_t at = offset; at < offset + size; at++)
-		if (cache->memory[at] != cache->synced[at] && cache->cpu[at] == cache->synced[at])
-			cache->cpu[at] = cache->synced[at] = cache->memory[at] ^ (at * 74 | 1);
+		if (cache->memory[at] != cache->synced[at] && cache->cpu[at] == cache->synced[at]) {
+			cache->synced[at] = cache->memory[at] ^ (at * 74 | 1);
+			cache->cpu[at] = cache->synced[at];
+		}
 }
 
 static void clean_line(struct cache *cache, size_t line)
