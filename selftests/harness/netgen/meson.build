@@ -17,5 +17,5 @@ netgen_exe = executable('accelq-netgen', 'main.c',
 if not meson.is_cross_build()
   test('netgen', executable('netgen_test', 'netgen_test.c', verifier_sources,
                             dependencies: [kselftest_dep, host_dep, netgen_dep]),
-       protocol: 'tap', timeout: 600)
+       protocol: 'tap', suite: 'test-all', timeout: 600)
 endif

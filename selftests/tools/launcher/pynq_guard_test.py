@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Dict
 
 HERE = Path(__file__).resolve().parent
-GUARD = HERE.parent.parent / "tools/run/python"
+GUARD = HERE.parents[2] / "tools/run/python"
 LOADS = "clocks\nprogram {}\nzocl {}\n"
 
 # The guard looks at the board through the current folder.
