@@ -173,7 +173,7 @@ int main(void)
 	if (!board)
 		ksft_exit_skip("this needs the emulated board\n");
 	ksft_set_plan(6);
-	/* The driver's test of the banks is a job that counts for the core, but not for this process. */
+	/* The test of the banks is a job that counts for the core, but not for this process. */
 	board_test_banks(board);
 	for (int i = 0; i < COUNTERS; i++)
 		core_before[i] = sysfs(names[i]);
