@@ -264,7 +264,7 @@ struct accelq_model_options {
  * @num_calls: calls that it was cut into
  * @max_call_us: the length that they were cut to, unless they are layers
  * @priority: of its jobs that are made with no queue
- * @cores: likewise their mask, or 0 for all
+ * @cores: the mask of the cores that those jobs may use, or 0 for all
  */
 struct accelq_model_info {
 	uint64_t fingerprint;

@@ -17,7 +17,7 @@ extern "C" {
  * struct accelq_norm - a model's normalisation: it expects (x - @mean) * @scale for an input x
  * @channels: 0 for none; 1 for the same in every channel; or the tensor's last dimension
  * @mean: by channel, in the tensor's order
- * @scale: likewise; it leaves out the tensor's own scale
+ * @scale: by channel too; it leaves out the tensor's own scale
  */
 struct accelq_norm {
 	uint32_t channels;
