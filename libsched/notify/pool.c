@@ -22,8 +22,7 @@
 #include "libsched/notify/pool.h"
 
 /* While tasks wait for a thread, the leader looks at the busy threads this often. */
-#define TICK_MS 10
-#define TICK_NS (TICK_MS * 1000000LL)
+#define TICK_NS 10000000LL
 /* Threads that together use less of a CPU than this in a tick count as blocked. */
 #define BLOCKED_NS (TICK_NS / 10)
 /* A thread is also added after this long without an end, in case the busy ones spin on a flag. */
@@ -52,11 +51,12 @@ struct thread {
  * @link: in @pools
  * @event: an eventfd, signalled once for each run that ends and for each count of @posted
  * @lock: guards the fields below
- * @leader_wanted: wakes an idle thread
+ * @leader_wanted: wakes an idle thread, or the leader while it rests
  * @threads: all that have not ended by themselves
  * @num_threads: the length of @threads
  * @num_idle: how many of them neither lead nor serve
  * @has_leader: one of them leads
+ * @resting: the leader holds tasks back, and leaves @event to the threads that serve
  * @closing: the last reference is gone, so the threads end
  * @waiting: tasks whose runs have not been seen to end, oldest first
  * @ready: tasks to serve, oldest first
@@ -75,7 +75,7 @@ struct pool {
 	pthread_cond_t leader_wanted;
 	LIST_HEAD(, thread) threads;
 	unsigned int num_threads, num_idle;
-	bool has_leader, closing;
+	bool has_leader, resting, closing;
 	struct task_list waiting, ready;
 	uint64_t posted;
 	int64_t tick_ns, tick_cpu_ns, progress_ns;
@@ -97,10 +97,19 @@ __attribute__((constructor)) static void watch_forks(void)
 	pthread_atfork(NULL, NULL, forget_pools);
 }
 
-static void enlist(struct task_list *list, struct task *task)
+/* Serving the oldest job first keeps a pipeline's frames from bunching up behind its CPU stage. */
+static void make_ready(struct pool *pool, struct task *task)
 {
-	task->list = list;
-	TAILQ_INSERT_TAIL(list, task, link);
+	struct task *before = TAILQ_LAST(&pool->ready, task_list);
+
+	while (before && before->since_ns > task->since_ns)
+		before = TAILQ_PREV(before, task_list, link);
+
+	task->list = &pool->ready;
+	if (before)
+		TAILQ_INSERT_AFTER(&pool->ready, before, task, link);
+	else
+		TAILQ_INSERT_HEAD(&pool->ready, task, link);
 }
 
 void pool_remove(struct task *task)
@@ -114,11 +123,12 @@ void pool_remove(struct task *task)
 void pool_add(struct pool *pool, struct task *task)
 {
 	if (task->run && !run_is_ready(task->run)) {
-		enlist(&pool->waiting, task);
+		task->list = &pool->waiting;
+		TAILQ_INSERT_TAIL(&pool->waiting, task, link);
 		return;
 	}
 
-	enlist(&pool->ready, task);
+	make_ready(pool, task);
 	pool->posted++;
 	eventfd_write(pool->event, 1);
 }
@@ -134,22 +144,31 @@ static void collect(struct pool *pool, uint64_t signals)
 		next = TAILQ_NEXT(task, link);
 		if (run_is_ready(task->run)) {
 			pool_remove(task);
-			enlist(&pool->ready, task);
+			make_ready(pool, task);
 			signals--;
 		}
 	}
 }
 
-static void await_signals(struct pool *pool, int timeout_ms)
+static void await_signals(struct pool *pool)
 {
-	struct pollfd readable = { .fd = pool->event, .events = POLLIN };
 	eventfd_t signals = 0;
 
 	pthread_mutex_unlock(&pool->lock);
-	if (timeout_ms < 0 || poll(&readable, 1, timeout_ms) > 0)
-		eventfd_read(pool->event, &signals);
+	eventfd_read(pool->event, &signals);
 	pthread_mutex_lock(&pool->lock);
 	collect(pool, signals);
+}
+
+/* While every thread is busy, waking the leader for each signal would only take their CPU. */
+static void rest(struct pool *pool)
+{
+	int64_t ns = clock_ns() + TICK_NS;
+	struct timespec until = { .tv_sec = ns / NSEC_PER_SEC, .tv_nsec = ns % NSEC_PER_SEC };
+
+	pool->resting = true;
+	pthread_cond_timedwait(&pool->leader_wanted, &pool->lock, &until);
+	pool->resting = false;
 }
 
 static int64_t cpu_time_of_others(const struct pool *pool)
@@ -235,9 +254,9 @@ static struct task *lead(struct pool *pool)
 	pool->has_leader = true;
 	while (!pool->closing && !(pool->num_idle && (task = TAILQ_FIRST(&pool->ready)))) {
 		if (TAILQ_EMPTY(&pool->ready))
-			await_signals(pool, -1);
+			await_signals(pool);
 		else if (!needs_a_thread(pool) || add_thread(pool))
-			await_signals(pool, TICK_MS);
+			rest(pool);
 	}
 	if (task)
 		pool_remove(task);
@@ -317,6 +336,30 @@ static bool put(struct pool *pool)
 	return last;
 }
 
+/* While another thread leads, one that has served goes straight on, which saves two wake-ups. */
+static struct task *take_held_back(struct pool *pool)
+{
+	struct pollfd readable = { .fd = pool->event, .events = POLLIN };
+	struct task *task;
+	eventfd_t signals;
+
+	if (!pool->has_leader || pool->closing)
+		return NULL;
+
+	/* Only the leader reads without the lock, so this cannot block. */
+	if (pool->resting && poll(&readable, 1, 0) > 0 && !eventfd_read(pool->event, &signals))
+		collect(pool, signals);
+
+	task = TAILQ_FIRST(&pool->ready);
+	if (task) {
+		pool_remove(task);
+		pool->tick_ns = 0;
+	} else if (pool->resting) {
+		pthread_cond_broadcast(&pool->leader_wanted);
+	}
+	return task;
+}
+
 static void *work(void *arg)
 {
 	struct thread *thread = arg;
@@ -325,17 +368,16 @@ static void *work(void *arg)
 
 	pthread_mutex_lock(&pool->lock);
 	while (follow(thread) && (task = lead(pool))) {
-		if (task->serve(task)) {
+		for (; task; task = take_held_back(pool)) {
+			if (!task->serve(task))
+				continue;
+
 			pthread_mutex_unlock(&pool->lock);
 			if (put(pool))
 				return NULL;
 			pthread_mutex_lock(&pool->lock);
 		}
-		/* The leader may be holding a task back, for want of a thread to take over. */
-		if (!pool->num_idle++ && pool->has_leader && !TAILQ_EMPTY(&pool->ready)) {
-			pool->posted++;
-			eventfd_write(pool->event, 1);
-		}
+		pool->num_idle++;
 	}
 	pthread_mutex_unlock(&pool->lock);
 	return NULL;

@@ -17,12 +17,14 @@ TAILQ_HEAD(task_list, task);
  * @serve: does it. It is called, and returns, with the pool's lock held, but may drop that between.
  *	It returns true if the thread is then to drop a reference to the pool.
  * @run: what it waits for, or NULL
+ * @since_ns: when its job was submitted
  * @list: the pool's list that it is in, or NULL
  * @link: its place in that list
  */
 struct task {
 	bool (*serve)(struct task *task);
 	struct run *run;
+	int64_t since_ns;
 	struct task_list *list;
 
 	TAILQ_ENTRY(task) link;

@@ -131,6 +131,7 @@ void worker_hand_over(struct worker *worker, struct run *run)
 
 	pthread_mutex_lock(lock);
 	worker->task.run = run;
+	worker->task.since_ns = clock_ns();
 	worker->busy = true;
 	if (worker->serving)
 		worker->again = true;

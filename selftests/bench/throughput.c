@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs a second. */
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -8,6 +9,8 @@
 /* Enough that the jitter of the starts averages out to 0.2%. */
 #define STARTS 200
 #define DEPTH 2
+/* Jobs that come faster than this are too short to hide a stall of the guest's CPU. */
+#define FAST_JOBS_PER_SECOND 1000
 
 struct subject {
 	struct network network;
@@ -28,6 +31,25 @@ static double jobs_per_second(const struct network *network, unsigned int depth,
 	return jobs * 1e9 / (double)(board_now(board) - before);
 }
 
+static int compare_rates(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+static double uncut_jobs_per_second(const struct network *network)
+{
+	double rates[PARTS] = { jobs_per_second(network, DEPTH, STARTS) };
+
+	if (rates[0] < FAST_JOBS_PER_SECOND)
+		return rates[0];
+
+	for (int i = 1; i < PARTS; i++)
+		rates[i] = jobs_per_second(network, DEPTH, STARTS);
+	qsort(rates, PARTS, sizeof(*rates), compare_rates);
+	return rates[PARTS / 2];
+}
+
 static void measure_network(const void *arg)
 {
 	const struct subject *subject = arg;
@@ -37,7 +59,7 @@ static void measure_network(const void *arg)
 
 	contender->open(ACCELQ_PRIORITY_DEFAULT, 0);
 	contender->load(network, subject->call_us, DEPTH);
-	report("unarmed", jobs_per_second(network, DEPTH, STARTS), network_name(network));
+	report("unarmed", uncut_jobs_per_second(network), network_name(network));
 
 	urgent = start_idle_urgent_queue();
 	calls = board_starts(board);
