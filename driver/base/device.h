@@ -66,13 +66,13 @@ struct accelq_core {
 
 /**
  * struct accelq_pace - which jobs of one priority have ended lately
- * @until_ns: The current period, which lasts fence_timeout_ms, is over at this time.
+ * @since_ns: The current period began at this time. It lasts for fence_timeout_ms.
  * @periods: The first entry is for the current period, and the second for the one before.
  * @periods.oldest: This is the least sequence number of the jobs that ended in the period.
  * @periods.last_ns: The last of those jobs ended at this time.
  */
 struct accelq_pace {
-	u64 until_ns;
+	u64 since_ns;
 	struct {
 		u64 oldest;
 		u64 last_ns;

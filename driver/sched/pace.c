@@ -17,9 +17,10 @@
 void accelq_pace_note(struct accelq_device *adev, const struct accelq_job *job, u64 now)
 {
 	struct accelq_pace *pace = &adev->paces[accelq_policy_priority(job->policy.queue)];
+	u64 period_ns = (u64)READ_ONCE(adev->fence_timeout_ms) * NSEC_PER_MSEC;
 
-	if (now >= pace->until_ns) {
-		pace->until_ns = now + (u64)READ_ONCE(adev->fence_timeout_ms) * NSEC_PER_MSEC;
+	if (!pace->since_ns || now - pace->since_ns >= period_ns) {
+		pace->since_ns = now;
 		pace->periods[1] = pace->periods[0];
 		pace->periods[0].oldest = U64_MAX;
 	}

@@ -348,6 +348,7 @@ TEST_F(dpu, counts_odd_shapes_except_in_exempt_code)
 {
 	run(&self->bare);
 	EXPECT_EQ(0, board_acknowledge(self->bare.board, MOCK_CTL_ODD_SHAPES));
+	reset(&self->bare);
 
 	/* The LOAD moves to another line, and still gives its token straight to the SAVE. */
 	((uint32_t *)self->bare.page[CODE])[0] |= 1;
