@@ -8,14 +8,14 @@
 
 #include "isa/isa.h"
 #include "tools/cli.h"
-#include "tools/plan.h"
+#include "tools/estimate.h"
 
 #define PAGE 4096
 #define DEFAULT_CALL_LIMIT_US 2000
 
 struct info {
 	const char *path, *device;
-	struct plan_settings settings;
+	struct estimate_settings settings;
 	long subgraph; /* or -1 */
 	bool disassemble, cut, json;
 };
@@ -208,44 +208,45 @@ static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 			 workspace, "per_job", tensors);
 }
 
-static json_t *show_cut(const struct info *info, const struct plan *plan)
+static json_t *show_cut(const struct info *info, const struct estimate *estimate)
 {
-	const struct plan_settings *s = &info->settings;
-	double cost = 100 * (plan->cut_ns / plan->uncut_ns - 1);
+	const struct estimate_settings *s = &info->settings;
+	double cost = 100 * (estimate->cut_ns / estimate->uncut_ns - 1);
 	json_t *calls = json_array();
 
 	show(info, "  time         %s, estimated at %u MHz and %u us a start",
-	     time_text(plan->uncut_ns), s->device.clock_mhz, s->start_us);
+	     time_text(estimate->uncut_ns), s->device.clock_mhz, s->start_us);
 	show(info, "  cut          %zu call%s for a budget of %u us: worst wait %s, time %+.1f%%",
-	     plan->cut->n_calls, plan->cut->n_calls > 1 ? "s" : "", s->max_call_us,
-	     time_text(plan->worst_wait_ns), cost);
-	for (const struct cut_call *c = plan->cut->calls; c < plan->cut->calls + plan->cut->n_calls;
-	     c++)
+	     estimate->cut->n_calls, estimate->cut->n_calls > 1 ? "s" : "", s->max_call_us,
+	     time_text(estimate->worst_wait_ns), cost);
+	for (const struct cut_call *c = estimate->cut->calls;
+	     c < estimate->cut->calls + estimate->cut->n_calls; c++)
 		json_array_append_new(calls,
 				      json_pack("{s:I,s:f,s:f,s:f}", "code_bytes",
 						4 * (json_int_t)c->work.n_words, "restore_us",
-						plan_piece_ns(s, &c->restore) / 1e3, "run_us",
-						plan_piece_ns(s, &c->work) / 1e3, "save_us",
-						plan_piece_ns(s, &c->save) / 1e3));
+						estimate_piece_ns(s, &c->restore) / 1e3, "run_us",
+						estimate_piece_ns(s, &c->work) / 1e3, "save_us",
+						estimate_piece_ns(s, &c->save) / 1e3));
 	return json_pack("{s:i,s:f,s:f,s:f,s:o}", "max_call_us", s->max_call_us, "time_us",
-			 plan->cut_ns / 1e3, "worst_wait_us", plan->worst_wait_ns / 1e3,
+			 estimate->cut_ns / 1e3, "worst_wait_us", estimate->worst_wait_ns / 1e3,
 			 "cost_percent", cost, "calls", calls);
 }
 
-static struct plan must_plan(const struct info *info, const struct model_dpu *dpu, size_t number)
+static struct estimate must_estimate(const struct info *info, const struct model_dpu *dpu,
+				     size_t number)
 {
-	struct plan plan;
+	struct estimate estimate;
 
 	progress("cutting DPU subgraph %zu", number);
-	if (plan_make(dpu, &info->settings, &plan))
+	if (estimate_make(dpu, &info->settings, &estimate))
 		fail(EXIT_FAILURE, "%s: DPU subgraph %zu: %s", info->path, number, accelq_error());
-	return plan;
+	return estimate;
 }
 
 static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
 	json_t *json = json_pack("{s:s,s:I}", "device", "DPU", "subgraph", (json_int_t)number);
-	struct plan plan = must_plan(info, dpu, number);
+	struct estimate estimate = must_estimate(info, dpu, number);
 
 	show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
 	json_object_set_new(json, "target", show_target(info, dpu->fingerprint));
@@ -253,10 +254,10 @@ static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, si
 			    show_tensors(info, "input", dpu->inputs, dpu->n_inputs));
 	json_object_set_new(json, "outputs",
 			    show_tensors(info, "output", dpu->outputs, dpu->n_outputs));
-	json_object_set_new(json, "memory", show_memory(info, dpu, plan.cut));
-	json_object_set_new(json, "time_us", json_real(plan.uncut_ns / 1e3));
-	json_object_set_new(json, "cut", show_cut(info, &plan));
-	accelq_private_cut_free(plan.cut);
+	json_object_set_new(json, "memory", show_memory(info, dpu, estimate.cut));
+	json_object_set_new(json, "time_us", json_real(estimate.uncut_ns / 1e3));
+	json_object_set_new(json, "cut", show_cut(info, &estimate));
+	accelq_private_cut_free(estimate.cut);
 	return json;
 }
 
@@ -324,7 +325,7 @@ static void list_cut(const struct info *info, const struct dpu_target *target, s
 static void disassemble(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
 	struct dpu_target target = target_of(dpu->fingerprint);
-	struct cut *cut = info->cut ? must_plan(info, dpu, number).cut : NULL;
+	struct cut *cut = info->cut ? must_estimate(info, dpu, number).cut : NULL;
 
 	say("; DPU subgraph %zu. Bits of dpdon and dpdby: 1 load, 2 save, 4 conv, 8 misc.", number);
 	if (cut)

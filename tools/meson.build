@@ -5,7 +5,7 @@ needs = {'command': ['jansson'], 'curses': ['ncursesw'], 'ini': ['inih'],
 feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.c',
                    'tracefs': ['trace/perfetto.c', 'trace/record.c', 'trace/svg.c', 'trace/timeline.c',
                                'trace/trace.c']}
-command_sources = files('accelq.c', 'cli.c', 'options.c', 'plan.c', 'session.c', 'sysfs.c', 'info.c',
+command_sources = files('accelq.c', 'cli.c', 'options.c', 'estimate.c', 'session.c', 'sysfs.c', 'info.c',
                         'perf/perf.c', 'perf/worker.c',
                         'top/top.c', 'top/usage.c')
 command_deps = [accelq_dep, isa_dep, protobuf_dep, m_dep, dependency('threads')]

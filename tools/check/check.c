@@ -78,26 +78,26 @@ void report_model(struct rig *rig, const char *why)
 }
 
 static void check_dpu(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
-		      const struct plan_settings *settings)
+		      const struct estimate_settings *settings)
 {
 	char why[DPU_WHY_SIZE];
-	struct plan plan;
+	struct estimate estimate;
 
 	rig_clear_status(rig);
 	if (!dpu_can_run(dpu->fingerprint, rig->device.fingerprint, why)) {
 		report_model(rig, why);
 	} else if (vendor_only(rig)) {
 		check_subgraph(rig, cores, dpu, NULL);
-	} else if (plan_make(dpu, settings, &plan)) {
+	} else if (estimate_make(dpu, settings, &estimate)) {
 		report_model(rig, accelq_error());
 	} else {
-		check_subgraph(rig, cores, dpu, &plan);
-		accelq_private_cut_free(plan.cut);
+		check_subgraph(rig, cores, dpu, &estimate);
+		accelq_private_cut_free(estimate.cut);
 	}
 }
 
 static void check_model(struct rig *rig, unsigned int cores, const char *path,
-			const struct plan_settings *settings)
+			const struct estimate_settings *settings)
 {
 	struct model_file *model;
 
@@ -133,8 +133,8 @@ static unsigned int report_offline(struct rig *rig, unsigned int cores)
 
 int check_main(int argc, char **argv)
 {
-	struct plan_settings settings = { .max_call_us = ACCELQ_DEFAULT_CALL_US,
-					  .start_us = ASSUMED_START_US };
+	struct estimate_settings settings = { .max_call_us = ACCELQ_DEFAULT_CALL_US,
+					      .start_us = ASSUMED_START_US };
 	const char **paths = must_alloc(argc, sizeof(*paths)), *device = DEFAULT_DEVICE;
 	unsigned int cores = 0, *counts = summary.counts;
 	static struct rig rig;

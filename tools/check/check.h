@@ -4,7 +4,7 @@
 
 #include "isa/writer.h"
 #include "tools/cli.h"
-#include "tools/plan.h"
+#include "tools/estimate.h"
 #include "uapi/accelq.h"
 
 /* Bytes on either side of a region, for a test to move it and to see what strays. */
@@ -99,8 +99,8 @@ void check_zocl(struct rig *rig, unsigned int cores, const char *device);
 
 /* hardware.c and models.c */
 void check_hardware(struct rig *rig, unsigned int cores);
-/* Under vendor_only there is no plan. */
+/* Under vendor_only there is no estimate. */
 void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
-		    const struct plan *plan);
+		    const struct estimate *estimate);
 
 #endif

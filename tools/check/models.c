@@ -182,22 +182,22 @@ static double time_piece(struct trial *t, const struct cut_piece *piece)
 }
 
 /* The DPU's time does not depend on its data, so each piece can be timed alone. */
-static void check_estimates(struct trial *t, const struct plan *plan, double uncut_ns)
+static void check_estimates(struct trial *t, const struct estimate *estimate, double uncut_ns)
 {
-	double wait_ns = 0, ratio = uncut_ns / plan->uncut_ns;
+	double wait_ns = 0, ratio = uncut_ns / estimate->uncut_ns;
 	bool close;
 
 	for (const struct cut_call *c = t->cut->calls; c < t->cut->calls + t->cut->n_calls; c++)
 		wait_ns = fmax(wait_ns, fmax(time_piece(t, &c->restore),
 					     time_piece(t, &c->work) + time_piece(t, &c->save)));
 	close = ratio < TOLERANCE && ratio > 1 / TOLERANCE / TOLERANCE &&
-		wait_ns < TOLERANCE * plan->worst_wait_ns;
+		wait_ns < TOLERANCE * estimate->worst_wait_ns;
 	report(t->rig, "estimate", close ? VERDICT_OK : VERDICT_WARN,
 	       json_pack("{s:f,s:f,s:f,s:f}", "time_us", uncut_ns / 1e3, "estimated_time_us",
-			 plan->uncut_ns / 1e3, "worst_wait_us", wait_ns / 1e3,
-			 "estimated_worst_wait_us", plan->worst_wait_ns / 1e3),
+			 estimate->uncut_ns / 1e3, "worst_wait_us", wait_ns / 1e3,
+			 "estimated_worst_wait_us", estimate->worst_wait_ns / 1e3),
 	       text("time %s, %.2f of the estimate; worst wait %s, %.2f of it", time_text(uncut_ns),
-		    ratio, time_text(wait_ns), wait_ns / plan->worst_wait_ns));
+		    ratio, time_text(wait_ns), wait_ns / estimate->worst_wait_ns));
 }
 
 static void check_layers(struct trial *t)
@@ -242,7 +242,7 @@ static void set_regions(struct rig *rig, const struct model_dpu *dpu, const stru
 			memcpy(rig->regions[r].data, dpu->regions[r].data, dpu->regions[r].size);
 }
 
-static void check_core(struct trial *t, const struct plan *plan)
+static void check_core(struct trial *t, const struct estimate *estimate)
 {
 	double uncut_ns = run_uncut(t);
 	struct rig *rig = t->rig;
@@ -262,18 +262,18 @@ static void check_core(struct trial *t, const struct plan *plan)
 		       text("the outputs differ from those of core %u", t->first_core));
 	}
 
-	if (!plan) {
+	if (!estimate) {
 		check_layers(t);
 		return;
 	}
 	check_outputs(t);
-	check_estimates(t, plan, uncut_ns);
+	check_estimates(t, estimate, uncut_ns);
 }
 
 void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
-		    const struct plan *plan)
+		    const struct estimate *estimate)
 {
-	struct trial t = { .rig = rig, .dpu = dpu, .cut = plan ? plan->cut : NULL };
+	struct trial t = { .rig = rig, .dpu = dpu, .cut = estimate ? estimate->cut : NULL };
 	struct dpu_writer wipe = {};
 
 	set_regions(rig, dpu, t.cut);
@@ -281,7 +281,7 @@ void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu 
 		report_model(rig, rig_failure(rig));
 		return;
 	}
-	if (plan) {
+	if (estimate) {
 		wipe = code_new(rig, 0);
 		dpu_writer_fill(&wipe);
 		t.wipe = code_end(&wipe);
@@ -297,7 +297,7 @@ void check_subgraph(struct rig *rig, unsigned int cores, const struct model_dpu 
 			continue;
 		progress("core %u: running the model", c);
 		rig_use_core(rig, c);
-		check_core(&t, plan);
+		check_core(&t, estimate);
 	}
 	free(t.first);
 	free(t.reference);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A DPU subgraph as the library would cut it, and how long that should take. */
-#ifndef TOOLS_PLAN_H
-#define TOOLS_PLAN_H
+#ifndef TOOLS_ESTIMATE_H
+#define TOOLS_ESTIMATE_H
 
 #include "libsched/command.h"
 
@@ -9,22 +9,23 @@
 #define ASSUMED_START_US 10
 
 /* Of @device, only the clock, the limit on a call and ACCELQ_INFO_STUBS matter. */
-struct plan_settings {
+struct estimate_settings {
 	struct accelq_info_args device;
 	unsigned int max_call_us, start_us;
 };
 
 /* Times include the cost of each start. */
-struct plan {
+struct estimate {
 	struct cut *cut;
 	double uncut_ns, cut_ns, worst_wait_ns;
 };
 
 struct model_file *must_read_model(const char *path);
 
-/* Returns 0, or a negative errno with the cause in accelq_error(). The caller frees plan->cut. */
-int plan_make(const struct model_dpu *dpu, const struct plan_settings *settings, struct plan *plan);
+/* Returns 0, or a negative errno with the cause in accelq_error(). The caller frees estimate->cut. */
+int estimate_make(const struct model_dpu *dpu, const struct estimate_settings *settings,
+		  struct estimate *estimate);
 
-double plan_piece_ns(const struct plan_settings *settings, const struct cut_piece *piece);
+double estimate_piece_ns(const struct estimate_settings *settings, const struct cut_piece *piece);
 
 #endif
