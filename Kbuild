@@ -9,7 +9,7 @@ accelq-y += $(addprefix driver/interface/, bank_test.o chardev.o fdinfo.o ioctl.
 accelq-y += $(addprefix driver/sched/, blame.o callbacks.o cancel.o complete.o pace.o sched.o \
 	stats.o watchdog.o)
 accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o export.o fence.o \
-	order.o program.o queue.o results.o span.o uring_cmd.o workspace.o)
+	order.o program.o queue.o range.o results.o uring_cmd.o workspace.o)
 accelq-y += $(addprefix driver/base/, block.o device.o dma.o memory.o reason.o reserve.o user.o)
 accelq-y += $(addprefix driver/policy/, policy.o)
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o shape.o target.o \

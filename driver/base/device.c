@@ -35,7 +35,7 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	mutex_init(&adev->test_lock);
 	INIT_LIST_HEAD(&adev->woken);
 	INIT_LIST_HEAD(&adev->spoilt);
-	mutex_init(&adev->spans_lock);
+	mutex_init(&adev->ranges_lock);
 	mutex_init(&adev->queues_lock);
 	INIT_LIST_HEAD(&adev->queues);
 	mutex_init(&adev->processes_lock);

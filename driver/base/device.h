@@ -124,8 +124,8 @@ struct accelq_pace {
  *	outermost lock.
  * @retention: The test sets this once. It is also read without the lock.
  * @test_hung: This is the mask of the cores on which the test has hung.
- * @spans_lock: Changing @spans and @views takes both this and @lock, and reading takes either.
- * @spans: The first tree holds the ranges that bindings only read, and the second those written.
+ * @ranges_lock: Changing @ranges and @views takes both this and @lock, and reading takes either.
+ * @ranges: The first tree holds the ranges that bindings only read, and the second those written.
  * @views: This holds the ranges of shared buffers at which the CPU keeps a pointer.
  * @queues_lock: This guards @queues. Fences signal under it, so nothing may allocate there.
  * @queues: This lists every open queue.
@@ -183,8 +183,8 @@ struct accelq_device {
 	enum accelq_retention retention;
 	unsigned long test_hung;
 
-	struct mutex spans_lock; /* It guards @spans and @views, together with @lock. */
-	struct rb_root_cached spans[2];
+	struct mutex ranges_lock; /* It guards @ranges and @views, together with @lock. */
+	struct rb_root_cached ranges[2];
 	struct rb_root_cached views;
 
 	struct mutex queues_lock; /* It guards @queues. */

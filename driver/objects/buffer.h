@@ -5,7 +5,7 @@
 #include <linux/dma-buf.h>
 
 #include "driver/objects/client.h"
-#include "driver/objects/span.h"
+#include "driver/objects/range.h"
 
 /**
  * struct accelq_buffer - a dma-buf that the device can reach

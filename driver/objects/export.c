@@ -7,7 +7,7 @@
 
 #include "driver/base/memory.h"
 #include "driver/objects/export.h"
-#include "driver/objects/span.h"
+#include "driver/objects/range.h"
 
 /**
  * struct accelq_export - the state behind one dma-buf

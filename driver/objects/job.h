@@ -29,7 +29,7 @@ struct io_uring_cmd;
  * @viewed: This is the mask of the regions that a view overlaps. It changes by atomic operations.
  * @policy: This is the job as the policy sees it. Its sequence number is 0 unless the scheduler has
  *	the job.
- * @contested: This is the mask of the @accesses whose spans are contested.
+ * @contested: This is the mask of the @accesses whose ranges are contested.
  * @held: The job has ACCELQ_JOB_HELD, and has not been released.
  * @holds: This many of @accesses wait for an earlier job.
  * @blocked: The scheduler has the job, but keeps it from the policy because of its in-fences,

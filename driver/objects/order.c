@@ -11,7 +11,7 @@
  */
 #include "driver/objects/job.h"
 #include "driver/objects/order.h"
-#include "driver/objects/span.h"
+#include "driver/objects/range.h"
 
 static struct accelq_access *to_accelq_access(struct rb_node *node)
 {
@@ -23,10 +23,10 @@ static u64 accelq_access_seq(const struct accelq_access *access)
 	return access ? access->job->policy.seq : 0;
 }
 
-/* Returns the latest access in a span that came before @seq, or NULL. */
-static struct accelq_access *accelq_order_before(struct accelq_span *span, u64 seq)
+/* Returns the latest access in a range that came before @seq, or NULL. */
+static struct accelq_access *accelq_order_before(struct accelq_range *range, u64 seq)
 {
-	struct rb_node *node = span->jobs.rb_node, *found = NULL;
+	struct rb_node *node = range->jobs.rb_node, *found = NULL;
 
 	while (node) {
 		bool before = accelq_access_seq(to_accelq_access(node)) < seq;
@@ -44,11 +44,11 @@ static struct accelq_access *accelq_order_latest(struct accelq_device *adev,
 						 u64 seq)
 {
 	struct accelq_access *latest = NULL;
-	struct accelq_span *span;
+	struct accelq_range *range;
 
 	for (int writers = !write; writers < 2; writers++) {
-		accelq_for_each_span(span, adev, writers, bytes) {
-			struct accelq_access *other = accelq_order_before(span, seq);
+		accelq_for_each_range(range, adev, writers, bytes) {
+			struct accelq_access *other = accelq_order_before(range, seq);
 
 			if (accelq_access_seq(other) > accelq_access_seq(latest))
 				latest = other;
@@ -61,7 +61,7 @@ static struct accelq_access *accelq_order_latest(struct accelq_device *adev,
 static bool accelq_order_wait(struct accelq_device *adev, struct accelq_access *access)
 {
 	struct accelq_access *earlier = accelq_order_latest(
-		adev, &access->span->extent, access->span->write, accelq_access_seq(access));
+		adev, &access->range->extent, access->range->write, accelq_access_seq(access));
 
 	if (!earlier)
 		return false;
@@ -97,25 +97,25 @@ void accelq_order_retry(struct accelq_device *adev, struct accelq_access *access
 		access->job->holds--;
 }
 
-/* Spoils the readers in @span that were to get bytes from a writer that has failed. */
+/* Spoils the readers in @range that were to get bytes from a writer that has failed. */
 static void accelq_order_spoil(struct accelq_device *adev, struct accelq_access *failed,
-			       struct accelq_span *span)
+			       struct accelq_range *range)
 {
 	const struct accelq_extent lost = {
-		.first = max(span->extent.first, failed->span->extent.first),
-		.last = min(span->extent.last, failed->span->extent.last),
+		.first = max(range->extent.first, failed->range->extent.first),
+		.last = min(range->extent.last, failed->range->extent.last),
 	};
 	const struct accelq_extent first_byte = { .first = lost.first, .last = lost.first };
 	u64 seq = accelq_access_seq(failed), until = U64_MAX;
-	struct accelq_access *reader = accelq_order_before(span, seq + 1);
-	struct rb_node *node, *later = reader ? rb_next(&reader->node) : rb_first(&span->jobs);
-	struct accelq_span *over;
+	struct accelq_access *reader = accelq_order_before(range, seq + 1);
+	struct rb_node *node, *later = reader ? rb_next(&reader->node) : rb_first(&range->jobs);
+	struct accelq_range *over;
 
 	if (!later)
 		return;
 
 	/* The damage ends with the next job that writes all those bytes again. */
-	accelq_for_each_span(over, adev, true, &first_byte) {
+	accelq_for_each_range(over, adev, true, &first_byte) {
 		struct accelq_access *writer = accelq_order_before(over, seq + 1);
 
 		node = writer ? rb_next(&writer->node) : rb_first(&over->jobs);
@@ -138,13 +138,13 @@ void accelq_order_leave(struct accelq_device *adev, struct accelq_job *job)
 
 	for (unsigned long left = job->contested; left; left &= left - 1) {
 		struct accelq_access *access = &job->accesses[__ffs(left)];
-		struct accelq_span *span;
+		struct accelq_range *range;
 
-		if (job->policy.status && access->span->write) {
-			accelq_for_each_span(span, adev, false, &access->span->extent)
-				accelq_order_spoil(adev, access, span);
+		if (job->policy.status && access->range->write) {
+			accelq_for_each_range(range, adev, false, &access->range->extent)
+				accelq_order_spoil(adev, access, range);
 		}
-		rb_erase(&access->node, &access->span->jobs);
+		rb_erase(&access->node, &access->range->jobs);
 		list_del_init(&access->wait_link);
 		list_splice_init(&access->waiters, &adev->woken);
 	}

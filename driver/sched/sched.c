@@ -10,7 +10,7 @@
 #include "driver/objects/binding.h"
 #include "driver/objects/deps.h"
 #include "driver/objects/order.h"
-#include "driver/objects/span.h"
+#include "driver/objects/range.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/complete.h"
 #include "driver/sched/pace.h"

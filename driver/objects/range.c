@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 
 #include "driver/objects/job.h"
-#include "driver/objects/span.h"
+#include "driver/objects/range.h"
 
 #define ACCELQ_EXTENT_FIRST(extent) ((extent)->first)
 #define ACCELQ_EXTENT_LAST(extent) ((extent)->last)
@@ -17,25 +17,25 @@
 INTERVAL_TREE_DEFINE(struct accelq_extent, node, u64, subtree_last, ACCELQ_EXTENT_FIRST,
 		     ACCELQ_EXTENT_LAST, static, accelq_extent);
 
-static struct accelq_span *to_accelq_span(struct accelq_extent *extent)
+static struct accelq_range *to_accelq_range(struct accelq_extent *extent)
 {
-	return extent ? container_of(extent, struct accelq_span, extent) : NULL;
+	return extent ? container_of(extent, struct accelq_range, extent) : NULL;
 }
 
-struct accelq_span *accelq_span_first(struct accelq_device *adev, bool write, u64 first, u64 last)
+struct accelq_range *accelq_range_first(struct accelq_device *adev, bool write, u64 first, u64 last)
 {
-	return to_accelq_span(accelq_extent_iter_first(&adev->spans[write], first, last));
+	return to_accelq_range(accelq_extent_iter_first(&adev->ranges[write], first, last));
 }
 
-struct accelq_span *accelq_span_next(struct accelq_span *span, u64 first, u64 last)
+struct accelq_range *accelq_range_next(struct accelq_range *range, u64 first, u64 last)
 {
-	return to_accelq_span(accelq_extent_iter_next(&span->extent, first, last));
+	return to_accelq_range(accelq_extent_iter_next(&range->extent, first, last));
 }
 
-/* Lists the access of a job in flight in its span. The caller holds accelq_device.lock. */
+/* Lists the access of a job in flight in its range. The caller holds accelq_device.lock. */
 void accelq_access_enter(struct accelq_access *access)
 {
-	struct rb_node **link = &access->span->jobs.rb_node, *parent = NULL;
+	struct rb_node **link = &access->range->jobs.rb_node, *parent = NULL;
 
 	while (*link) {
 		struct accelq_job *other = rb_entry(*link, struct accelq_access, node)->job;
@@ -45,7 +45,7 @@ void accelq_access_enter(struct accelq_access *access)
 								     &parent->rb_right;
 	}
 	rb_link_node(&access->node, parent, link);
-	rb_insert_color(&access->node, &access->span->jobs);
+	rb_insert_color(&access->node, &access->range->jobs);
 }
 
 /* A job that is in flight already takes its place too, as later ones may have to wait for it. */
@@ -60,145 +60,146 @@ static void accelq_access_contest(struct accelq_device *adev, struct accelq_acce
 	spin_unlock_irq(&adev->lock);
 }
 
-static void accelq_span_contest(struct accelq_device *adev, struct accelq_span *span)
+static void accelq_range_contest(struct accelq_device *adev, struct accelq_range *range)
 {
 	struct accelq_access *access;
 
-	if (span->contested)
+	if (range->contested)
 		return;
 
-	span->contested = true;
-	list_for_each_entry(access, &span->users, user_link) {
+	range->contested = true;
+	list_for_each_entry(access, &range->users, user_link) {
 		accelq_access_contest(adev, access);
 		cond_resched();
 	}
 }
 
-static void accelq_span_check_views(struct accelq_device *adev, struct accelq_span *span)
+static void accelq_range_check_views(struct accelq_device *adev, struct accelq_range *range)
 {
-	bool viewed = accelq_extent_iter_first(&adev->views, span->extent.first, span->extent.last);
+	bool viewed =
+		accelq_extent_iter_first(&adev->views, range->extent.first, range->extent.last);
 	struct accelq_access *access;
 
-	if (span->viewed == viewed)
+	if (range->viewed == viewed)
 		return;
 
-	span->viewed = viewed;
-	list_for_each_entry(access, &span->users, user_link)
+	range->viewed = viewed;
+	list_for_each_entry(access, &range->users, user_link)
 		assign_bit(access->region, &access->job->viewed, viewed);
 }
 
 /*
- * Adds @change to the conflicts of each span that conflicts with @span, which is in no tree, and
- * counts them. Returns the most conflicts that any of them, or @span itself, then has.
+ * Adds @change to the conflicts of each range that conflicts with @range, which is in no tree, and
+ * counts them. Returns the most conflicts that any of them, or @range itself, then has.
  */
-static unsigned int accelq_span_count(struct accelq_device *adev, struct accelq_span *span,
-				      int change)
+static unsigned int accelq_range_count(struct accelq_device *adev, struct accelq_range *range,
+				       int change)
 {
-	struct accelq_span *other;
+	struct accelq_range *other;
 	unsigned int most = 0;
 
-	span->conflicts = 0;
-	for (int write = !span->write; write < 2; write++) {
-		accelq_for_each_span(other, adev, write, &span->extent) {
-			span->conflicts++;
+	range->conflicts = 0;
+	for (int write = !range->write; write < 2; write++) {
+		accelq_for_each_range(other, adev, write, &range->extent) {
+			range->conflicts++;
 			other->conflicts += change;
 			most = max(most, other->conflicts);
 			if (change > 0)
-				accelq_span_contest(adev, other);
+				accelq_range_contest(adev, other);
 		}
 	}
-	return max(most, span->conflicts);
+	return max(most, range->conflicts);
 }
 
-static struct accelq_span *accelq_span_get(struct accelq_device *adev, u64 first, u64 last,
-					   bool write)
+static struct accelq_range *accelq_range_get(struct accelq_device *adev, u64 first, u64 last,
+					     bool write)
 {
-	struct accelq_span *span;
+	struct accelq_range *range;
 
-	for (span = accelq_span_first(adev, write, first, first); span;
-	     span = accelq_span_next(span, first, first))
-		if (span->extent.first == first && span->extent.last == last)
-			return span;
+	for (range = accelq_range_first(adev, write, first, first); range;
+	     range = accelq_range_next(range, first, first))
+		if (range->extent.first == first && range->extent.last == last)
+			return range;
 
-	span = kzalloc(sizeof(*span), GFP_KERNEL_ACCOUNT);
-	if (!span)
+	range = kzalloc(sizeof(*range), GFP_KERNEL_ACCOUNT);
+	if (!range)
 		return ERR_PTR(-ENOMEM);
 
-	span->extent.first = first;
-	span->extent.last = last;
-	span->write = write;
-	INIT_LIST_HEAD(&span->users);
-	/* A job visits the spans that conflict with its own while interrupts are off. */
-	if (accelq_span_count(adev, span, 1) > ACCELQ_MAX_OVERLAPS) {
-		accelq_span_count(adev, span, -1);
-		kfree(span);
+	range->extent.first = first;
+	range->extent.last = last;
+	range->write = write;
+	INIT_LIST_HEAD(&range->users);
+	/* A job visits the ranges that conflict with its own while interrupts are off. */
+	if (accelq_range_count(adev, range, 1) > ACCELQ_MAX_OVERLAPS) {
+		accelq_range_count(adev, range, -1);
+		kfree(range);
 		return ERR_PTR(-E2BIG);
 	}
-	span->contested = span->conflicts;
-	accelq_span_check_views(adev, span);
+	range->contested = range->conflicts;
+	accelq_range_check_views(adev, range);
 
 	spin_lock_irq(&adev->lock);
-	accelq_extent_insert(&span->extent, &adev->spans[write]);
+	accelq_extent_insert(&range->extent, &adev->ranges[write]);
 	spin_unlock_irq(&adev->lock);
-	return span;
+	return range;
 }
 
 /* Records that a new binding uses some bytes. The caller has set the access's job and region. */
 int accelq_access_add(struct accelq_device *adev, struct accelq_access *access, u64 address,
 		      u64 size, bool write, struct accelq_reason *why)
 {
-	struct accelq_span *span;
+	struct accelq_range *range;
 
 	INIT_LIST_HEAD(&access->wait_link);
 	INIT_LIST_HEAD(&access->waiters);
 
-	mutex_lock(&adev->spans_lock);
-	span = accelq_span_get(adev, address, address + size - 1, write);
-	if (!IS_ERR(span)) {
-		if (write && !list_empty(&span->users))
-			accelq_span_contest(adev, span);
-		access->span = span;
-		list_add(&access->user_link, &span->users);
-		assign_bit(access->region, &access->job->viewed, span->viewed);
-		if (span->contested)
+	mutex_lock(&adev->ranges_lock);
+	range = accelq_range_get(adev, address, address + size - 1, write);
+	if (!IS_ERR(range)) {
+		if (write && !list_empty(&range->users))
+			accelq_range_contest(adev, range);
+		access->range = range;
+		list_add(&access->user_link, &range->users);
+		assign_bit(access->region, &access->job->viewed, range->viewed);
+		if (range->contested)
 			accelq_access_contest(adev, access);
 	}
-	mutex_unlock(&adev->spans_lock);
+	mutex_unlock(&adev->ranges_lock);
 
-	if (span == ERR_PTR(-E2BIG))
+	if (range == ERR_PTR(-E2BIG))
 		return accelq_refuse(
 			why, -E2BIG,
 			"a range of this buffer would overlap more than %u different ranges of other jobs",
 			ACCELQ_MAX_OVERLAPS);
-	return PTR_ERR_OR_ZERO(span);
+	return PTR_ERR_OR_ZERO(range);
 }
 
 void accelq_access_remove(struct accelq_device *adev, struct accelq_access *access)
 {
-	struct accelq_span *span = access->span;
+	struct accelq_range *range = access->range;
 
-	if (!span)
+	if (!range)
 		return;
 
-	mutex_lock(&adev->spans_lock);
+	mutex_lock(&adev->ranges_lock);
 	list_del(&access->user_link);
-	if (list_empty(&span->users)) {
+	if (list_empty(&range->users)) {
 		spin_lock_irq(&adev->lock);
-		accelq_extent_remove(&span->extent, &adev->spans[span->write]);
+		accelq_extent_remove(&range->extent, &adev->ranges[range->write]);
 		spin_unlock_irq(&adev->lock);
-		accelq_span_count(adev, span, -1);
-		kfree(span);
+		accelq_range_count(adev, range, -1);
+		kfree(range);
 	}
-	mutex_unlock(&adev->spans_lock);
+	mutex_unlock(&adev->ranges_lock);
 }
 
 static void accelq_view_changed(struct accelq_device *adev, const struct accelq_extent *view)
 {
-	struct accelq_span *span;
+	struct accelq_range *range;
 
 	for (int write = 0; write < 2; write++) {
-		accelq_for_each_span(span, adev, write, view) {
-			accelq_span_check_views(adev, span);
+		accelq_for_each_range(range, adev, write, view) {
+			accelq_range_check_views(adev, range);
 			cond_resched();
 		}
 	}
@@ -210,7 +211,7 @@ void accelq_view_extend(struct accelq_device *adev, struct accelq_extent *view, 
 {
 	u64 last = address + size - 1;
 
-	mutex_lock(&adev->spans_lock);
+	mutex_lock(&adev->ranges_lock);
 	spin_lock_irq(&adev->lock);
 	if (!RB_EMPTY_NODE(&view->node)) {
 		accelq_extent_remove(view, &adev->views);
@@ -222,17 +223,17 @@ void accelq_view_extend(struct accelq_device *adev, struct accelq_extent *view, 
 	accelq_extent_insert(view, &adev->views);
 	spin_unlock_irq(&adev->lock);
 	accelq_view_changed(adev, view);
-	mutex_unlock(&adev->spans_lock);
+	mutex_unlock(&adev->ranges_lock);
 }
 
 void accelq_view_remove(struct accelq_device *adev, struct accelq_extent *view)
 {
-	mutex_lock(&adev->spans_lock);
+	mutex_lock(&adev->ranges_lock);
 	spin_lock_irq(&adev->lock);
 	accelq_extent_remove(view, &adev->views);
 	spin_unlock_irq(&adev->lock);
 	accelq_view_changed(adev, view);
-	mutex_unlock(&adev->spans_lock);
+	mutex_unlock(&adev->ranges_lock);
 }
 
 /* This takes no mutex, because an urgent task must not wait for one that is making a binding. */

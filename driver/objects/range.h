@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef ACCELQ_SPAN_H
-#define ACCELQ_SPAN_H
+#ifndef ACCELQ_RANGE_H
+#define ACCELQ_RANGE_H
 
 #include <linux/list.h>
 #include <linux/rbtree.h>
@@ -25,18 +25,18 @@ struct accelq_extent {
 };
 
 /**
- * struct accelq_span - a range that bindings read, or one that they write
- * @extent: This is in accelq_device.spans[@write].
+ * struct accelq_range - a range that bindings read, or one that they write
+ * @extent: This is in accelq_device.ranges[@write].
  * @write: The bindings write the range.
  * @users: This lists the accesses of all bindings that use exactly this range in this way.
- * @conflicts: This many other spans overlap this one, where one of the two is written.
- * @viewed: A view overlaps the span.
+ * @conflicts: This many other ranges overlap this one, where one of the two is written.
+ * @viewed: A view overlaps the range.
  * @contested: Two bindings have conflicted here, so @jobs is kept.
  * @jobs: This holds the accesses of the jobs in flight, in the order of their submission.
  *
- * accelq_device.lock guards @jobs, and accelq_device.spans_lock guards the rest.
+ * accelq_device.lock guards @jobs, and accelq_device.ranges_lock guards the rest.
  */
-struct accelq_span {
+struct accelq_range {
 	struct accelq_extent extent;
 	bool write;
 	struct list_head users;
@@ -48,11 +48,11 @@ struct accelq_span {
 
 /**
  * struct accelq_access - a binding's use of one of its regions
- * @span: The region's bytes are these. It is NULL until the access is added.
+ * @range: The region's bytes are these. It is NULL until the access is added.
  * @job: This is the binding's job.
  * @region: This is the number of the region.
- * @user_link: This is in accelq_span.users.
- * @node: This is in accelq_span.jobs while the job is in flight, if the span is contested.
+ * @user_link: This is in accelq_range.users.
+ * @node: This is in accelq_range.jobs while the job is in flight, if the range is contested.
  * @wait_link: This is in the @waiters of an earlier job's access, in accelq_device.woken or
  *	accelq_device.spoilt, or empty.
  * @waiters: This lists the accesses that wait for this one.
@@ -60,7 +60,7 @@ struct accelq_span {
  * accelq_device.lock guards the fields from @node on.
  */
 struct accelq_access {
-	struct accelq_span *span;
+	struct accelq_range *range;
 	struct accelq_job *job;
 	unsigned int region;
 	struct list_head user_link;
@@ -74,17 +74,18 @@ int accelq_access_add(struct accelq_device *adev, struct accelq_access *access, 
 void accelq_access_remove(struct accelq_device *adev, struct accelq_access *access);
 void accelq_access_enter(struct accelq_access *access);
 
-struct accelq_span *accelq_span_first(struct accelq_device *adev, bool write, u64 first, u64 last);
-struct accelq_span *accelq_span_next(struct accelq_span *span, u64 first, u64 last);
+struct accelq_range *accelq_range_first(struct accelq_device *adev, bool write, u64 first,
+					u64 last);
+struct accelq_range *accelq_range_next(struct accelq_range *range, u64 first, u64 last);
 
-/* Visits the read or the written spans that overlap an extent. Either lock of the trees will do. */
-#define accelq_for_each_span(span, adev, write, over)                                      \
-	for ((span) = accelq_span_first(adev, write, (over)->first, (over)->last); (span); \
-	     (span) = accelq_span_next(span, (over)->first, (over)->last))
+/* Visits the read or written ranges that overlap an extent. Either lock of the trees will do. */
+#define accelq_for_each_range(range, adev, write, over)                                       \
+	for ((range) = accelq_range_first(adev, write, (over)->first, (over)->last); (range); \
+	     (range) = accelq_range_next(range, (over)->first, (over)->last))
 
 void accelq_view_extend(struct accelq_device *adev, struct accelq_extent *view, u64 address,
 			u64 size);
 void accelq_view_remove(struct accelq_device *adev, struct accelq_extent *view);
 bool accelq_view_overlaps(struct accelq_device *adev, u64 address, u64 size);
 
-#endif /* ACCELQ_SPAN_H */
+#endif /* ACCELQ_RANGE_H */
