@@ -22,6 +22,18 @@ extern "C" {
  * @ACCELQ_PIXELS_NV12: a plane of Y and one of U and V at half the size; BT.601, limited range
  * @ACCELQ_PIXELS_NV12_BT709: the same with BT.709's colours, usual from 720 lines up
  * @ACCELQ_PIXELS_NV12_FULL: the same with BT.601's colours in full range, as in JPEG
+ * @ACCELQ_PIXELS_YUYV: Y, U, Y and V for each two pixels, also called YUY2; BT.601, limited range
+ * @ACCELQ_PIXELS_YUYV_BT709: YUYV with BT.709's colours
+ * @ACCELQ_PIXELS_YUYV_FULL: YUYV with BT.601's colours in full range
+ * @ACCELQ_PIXELS_UYVY: U, Y, V and Y for each two pixels; BT.601, limited range
+ * @ACCELQ_PIXELS_UYVY_BT709: UYVY with BT.709's colours
+ * @ACCELQ_PIXELS_UYVY_FULL: UYVY with BT.601's colours in full range
+ * @ACCELQ_PIXELS_I420: a plane of Y, then one of U and one of V at half the size; BT.601, limited
+ *	range
+ * @ACCELQ_PIXELS_I420_BT709: I420 with BT.709's colours
+ * @ACCELQ_PIXELS_I420_FULL: I420 with BT.601's colours in full range
+ * @ACCELQ_PIXELS_RGBA: four bytes a pixel, red first; the fourth is ignored
+ * @ACCELQ_PIXELS_BGRA: four bytes a pixel, blue first; the fourth is ignored
  */
 enum accelq_pixels {
 	ACCELQ_PIXELS_RGB,
@@ -30,6 +42,17 @@ enum accelq_pixels {
 	ACCELQ_PIXELS_NV12,
 	ACCELQ_PIXELS_NV12_BT709,
 	ACCELQ_PIXELS_NV12_FULL,
+	ACCELQ_PIXELS_YUYV,
+	ACCELQ_PIXELS_YUYV_BT709,
+	ACCELQ_PIXELS_YUYV_FULL,
+	ACCELQ_PIXELS_UYVY,
+	ACCELQ_PIXELS_UYVY_BT709,
+	ACCELQ_PIXELS_UYVY_FULL,
+	ACCELQ_PIXELS_I420,
+	ACCELQ_PIXELS_I420_BT709,
+	ACCELQ_PIXELS_I420_FULL,
+	ACCELQ_PIXELS_RGBA,
+	ACCELQ_PIXELS_BGRA,
 };
 
 /**
@@ -39,7 +62,12 @@ enum accelq_pixels {
  * @height: in pixels
  * @pixels: its format
  * @stride: bytes from one row to the next, in both planes of NV12; 0 for rows with no gaps
- * @uv: NV12's second plane, or NULL if it follows the first
+ * @uv: NV12's second plane or I420's plane of U, or NULL if it follows the first
+ * @v: I420's plane of V, or NULL if it follows that of U
+ * @uv_stride: the stride of I420's planes of U and V; 0 for half of @stride, rounded up
+ *
+ * @v and @uv_stride are read only for I420. In YUYV, UYVY and NV12, a row of an odd width takes the
+ * room of one more pixel.
  */
 struct accelq_image {
 	const void *data;
@@ -48,6 +76,8 @@ struct accelq_image {
 	enum accelq_pixels pixels;
 	uint32_t stride;
 	const void *uv;
+	const void *v;
+	uint32_t uv_stride;
 };
 
 /**

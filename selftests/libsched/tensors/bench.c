@@ -83,7 +83,9 @@ static void dequantize(void)
 
 static void set_image(enum accelq_pixels pixels, struct accelq_rect region)
 {
-	const struct accelq_image image = { picture, WIDTH, HEIGHT, pixels, 0, NULL };
+	const struct accelq_image image = {
+		.data = picture, .width = WIDTH, .height = HEIGHT, .pixels = pixels
+	};
 	const struct accelq_image_options options = { .region = region,
 						      .fit = ACCELQ_FIT_LETTERBOX,
 						      .norm = norm };

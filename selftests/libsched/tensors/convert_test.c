@@ -200,12 +200,8 @@ static struct accelq_image picture(enum accelq_pixels pixels)
 {
 	bool nv12 = pixels >= ACCELQ_PIXELS_NV12;
 	uint32_t stride = pixels <= ACCELQ_PIXELS_BGR ? 3 * WIDTH : WIDTH + nv12;
-	struct accelq_image image = { guarded(stride * (HEIGHT + (nv12 ? HEIGHT / 2 + 1 : 0))),
-				      WIDTH,
-				      HEIGHT,
-				      pixels,
-				      stride,
-				      NULL };
+	size_t size = stride * (HEIGHT + (nv12 ? HEIGHT / 2 + 1 : 0));
+	struct accelq_image image = { guarded(size), WIDTH, HEIGHT, pixels, .stride = stride };
 
 	for (int i = 0; i < WIDTH * HEIGHT; i++)
 		paint_pixel(&image, i % WIDTH, i / WIDTH);
@@ -339,7 +335,7 @@ TEST(tiny_and_thin_pictures)
 		uint32_t w = sides[n % 6], h = sides[n / 6 % 6], f = n / 36 % 3;
 		size_t sizes[] = { 3 * w * h, w * h, roundup(w, 2) * (h + (h + 1) / 2) };
 		struct accelq_image image = {
-			memset(guarded(sizes[f]), 128, sizes[f]), w, h, formats[f], 0, NULL
+			memset(guarded(sizes[f]), 128, sizes[f]), w, h, .pixels = formats[f]
 		};
 		struct accelq_tensor *t = &tensors[n / 108];
 
