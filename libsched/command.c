@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "libsched/command.h"
+#include "libsched/base/error.h"
+#include "libsched/dpu/dnndk.h"
 #include "libsched/dpu/program.h"
 
 int accelq_private_file_open(const char *path, struct model_file **file)
 {
-	return model_file_open(path, file);
+	int err = model_file_open(path, file);
+
+	if (err)
+		return err;
+
+	err = dpu_rewrite_dnndk(*file);
+	if (!err)
+		return 0;
+	model_file_free(*file);
+	return error_set(err, "%s: %s", path, error_get());
 }
 
 void accelq_private_file_free(struct model_file *file)

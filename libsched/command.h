@@ -13,7 +13,7 @@
 
 #pragma GCC visibility push(default)
 
-/* These are model_file_open() and model_file_free(). */
+/* These are model_file_open() followed by dpu_rewrite_dnndk(), and model_file_free(). */
 int accelq_private_file_open(const char *path, struct model_file **file);
 void accelq_private_file_free(struct model_file *file);
 

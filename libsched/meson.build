@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
 m_dep = cc.find_library('m')
+elf_dep = dependency('libelf')
 protobuf_dep = dependency('libprotobuf-c')
 uring_dep = dependency('liburing')
 has_uring_cmd = cc.has_member('struct io_uring_sqe', 'cmd_op', dependencies: uring_dep,
                               prefix: '#define _GNU_SOURCE\n#include <liburing.h>')
 summary('io_uring', has_uring_cmd, bool_yn: true)
 
+subdir('model/dnndk')
 subdir('model/xmodel')
 
 # The parts that need no device are static libraries, so that the host's tests can link them.
@@ -19,19 +21,21 @@ model_lib = static_library('model',
                            'dpu/cut/plan.c',
                            'dpu/cut/stream.c',
                            'dpu/cut/stubs.c',
+                           'dpu/dnndk.c',
                            'dpu/request.c',
                            'model/file.c',
                            'model/parts.c',
                            'model/reader.c',
+                           dnndk_sources,
                            xmodel_sources,
                            include_directories: top_inc,
-                           dependencies: [isa_dep, protobuf_dep],
+                           dependencies: [elf_dep, isa_dep, protobuf_dep],
                            gnu_symbol_visibility: 'hidden',
                            pic: true)
 model_dep = declare_dependency(link_with: model_lib,
                                sources: xir_pb[1],
                                include_directories: top_inc,
-                               dependencies: [isa_dep, protobuf_dep])
+                               dependencies: [elf_dep, isa_dep, protobuf_dep])
 
 # The built-in CPU operators are linked whole, as accelq_op_attr() is public.
 ops_lib = static_library('ops',
@@ -69,6 +73,7 @@ accelq_lib = shared_library('accelq',
                             'graph/run.c',
                             'job.c',
                             'model.c',
+                            'model/dnndk/find.c',
                             'notify/events.c',
                             'notify/pool.c',
                             'notify/worker.c',
@@ -82,7 +87,8 @@ accelq_lib = shared_library('accelq',
                             install: true)
 accelq_dep = declare_dependency(link_with: accelq_lib, include_directories: 'include')
 
-install_headers('include/accelq.h', 'include/accelq_convert.h', 'include/accelq_subgraph.h')
+install_headers('include/accelq.h', 'include/accelq_convert.h', 'include/accelq_kernel.h',
+                'include/accelq_subgraph.h')
 install_headers('../uapi/accelq.h', subdir: 'linux')
 import('pkgconfig').generate(accelq_lib, name: 'libaccelq', filebase: 'libaccelq',
                              description: 'Shared, preemptible inference on an edge accelerator')
@@ -94,7 +100,8 @@ kernel_doc = find_program(get_option('kernel_doc'), required: false)
 if kernel_doc.found()
   custom_target('man3',
                 input: ['include/accelq.h', 'include/accelq_convert.h', 'include/accelq_image.h',
-                        'include/accelq_subgraph.h', 'include/accelq_xrt.h'],
+                        'include/accelq_kernel.h', 'include/accelq_subgraph.h',
+                        'include/accelq_xrt.h'],
                 output: 'man3',
                 command: [find_program('man-pages'), kernel_doc, '@OUTPUT@', '@INPUT@'],
                 install: true,

@@ -7,6 +7,7 @@
 #include "libsched/base/error.h"
 #include "libsched/core/queue.h"
 #include "libsched/defaults.h"
+#include "libsched/dpu/dnndk.h"
 #include "libsched/dpu/program.h"
 #include "libsched/include/accelq_subgraph.h"
 #include "libsched/model.h"
@@ -102,7 +103,8 @@ static int load(struct accelq_device *device, const char *path, struct model_fil
 		const struct accelq_model_options *options, struct accelq_model **model)
 {
 	static const struct accelq_model_options defaults;
-	int err = create(device, path, file, options ? *options : defaults, model);
+	int err = dpu_rewrite_dnndk(file) ?:
+			  create(device, path, file, options ? *options : defaults, model);
 
 	model_file_free(file);
 	return err;

@@ -278,9 +278,9 @@ struct accelq_model_info {
 };
 
 /**
- * accelq_model_load() - read an .xmodel file, cut it into calls, and give it to the driver
+ * accelq_model_load() - read a model file, cut it into calls, and give it to the driver
  * @device: an open device
- * @path: the file
+ * @path: an .xmodel file; or an ELF file, each of whose DNNDK kernels counts as a DPU subgraph
  * @options: or NULL for the defaults
  * @model: gets the model
  *
@@ -299,7 +299,7 @@ int accelq_model_load(struct accelq_device *device, const char *path,
 		      const struct accelq_model_options *options, struct accelq_model **model);
 
 /**
- * accelq_model_load_memory() - as accelq_model_load(), from the bytes of an .xmodel file
+ * accelq_model_load_memory() - as accelq_model_load(), from the bytes of a model file
  * @device: an open device
  * @data: the bytes, which are not kept
  * @size: how many

@@ -18,8 +18,7 @@ static const struct format {
 	int (*read)(struct model_file *file, const void *data, size_t size);
 	const char *advice;
 } formats[] = {
-	{ ELFMAG, NULL,
-	  "an ELF file, not an xmodel: recompile a DNNDK model with Vitis AI 1.3 or later" },
+	{ ELFMAG, dnndk_read, NULL },
 	{ "version https://git-lfs", NULL, "a Git LFS pointer, not an xmodel: run git lfs pull" },
 	/* An .xmodel file has no magic number, so it comes last. */
 	{ "", xmodel_read, NULL },

@@ -62,10 +62,21 @@ struct model_code {
 	size_t n_words;
 };
 
+/* The code of a DNNDK kernel is ISA0 only once dpu_rewrite_dnndk() has rewritten it. */
+enum model_encoding {
+	MODEL_NATIVE,
+	MODEL_DNNDK_1_4_0,
+	MODEL_DNNDK_1_4_1,
+};
+
+struct accelq_kernel;
+
 /**
  * struct model_dpu - a subgraph that runs on the DPU
  * @subgraph: its place in the graph
  * @fingerprint: the DPU that it was compiled for
+ * @kernel: what else a DNNDK file says about it, or NULL
+ * @encoding: of @code and @layers
  * @code: all of it, as one stream
  * @regions: indexed by base address number
  * @inputs: ordered by region and offset, and each inside its region
@@ -78,6 +89,8 @@ struct model_code {
 struct model_dpu {
 	const struct model_subgraph *subgraph;
 	uint64_t fingerprint;
+	const struct accelq_kernel *kernel;
+	enum model_encoding encoding;
 	struct model_code code;
 	struct model_region regions[MODEL_REGIONS];
 	struct model_tensor *inputs, *outputs;

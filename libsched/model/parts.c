@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The reader for a DPU subgraph that another library has taken apart already. */
-#include <string.h>
-
 #include "libsched/model/reader.h"
 
 static int set_regions(struct model_dpu *dpu, const struct accelq_subgraph *parts)
@@ -20,19 +18,6 @@ static int set_regions(struct model_dpu *dpu, const struct accelq_subgraph *part
 	return err ?: model_dpu_check_regions(dpu);
 }
 
-/* The code is copied, as the caller's may have any alignment. */
-static int copy_code(struct model_file *file, struct model_code *code, const char *name,
-		     const void *bytes, size_t size)
-{
-	uint32_t *words = arena_alloc(file->arena, size);
-
-	if (!words)
-		return model_no_memory(file);
-	memcpy(words, bytes, size);
-	*code = (struct model_code){ name, words, size / sizeof(*words) };
-	return 0;
-}
-
 /* As in a file, a layer that has no code is left out. */
 static int read_layers(struct model_file *file, struct model_dpu *dpu,
 		       const struct accelq_subgraph_layer *layers, size_t n_layers)
@@ -49,8 +34,8 @@ static int read_layers(struct model_file *file, struct model_dpu *dpu,
 		if (layers[i].code_size % sizeof(uint32_t))
 			return damaged("the code of layer '%.200s' ends inside a word", name);
 		if (layers[i].code_size)
-			err = copy_code(file, &dpu->layers[dpu->n_layers++], name, layers[i].code,
-					layers[i].code_size);
+			err = model_copy_code(file, &dpu->layers[dpu->n_layers++], name,
+					      layers[i].code, layers[i].code_size);
 	}
 	return err;
 }
@@ -67,11 +52,9 @@ static int read_dpu(struct model_file *file, struct model_dpu *dpu,
 	dpu->outputs = arena_array(file->arena, dpu->n_outputs, sizeof(*dpu->outputs));
 	if (!dpu->inputs || !dpu->outputs)
 		return model_no_memory(file);
-	if (!parts->code_size || parts->code_size % sizeof(uint32_t))
-		return damaged("the code is empty, or ends inside a word");
 
-	err = copy_code(file, &dpu->code, "", parts->code, parts->code_size) ?:
-		      set_regions(dpu, parts);
+	err = model_dpu_set_code(file, dpu, parts->code, parts->code_size) ?:
+									     set_regions(dpu, parts);
 	for (size_t i = 0; !err && i < dpu->n_inputs; i++)
 		err = model_dpu_set_tensor(dpu, &dpu->inputs[i], &parts->inputs[i], MODEL_INPUTS);
 	for (size_t i = 0; !err && i < dpu->n_outputs; i++)

@@ -50,6 +50,25 @@ int model_check_family(uint64_t fingerprint, const char *name)
 			 name, fingerprint);
 }
 
+int model_copy_code(struct model_file *file, struct model_code *code, const char *name,
+		    const void *bytes, size_t size)
+{
+	const uint32_t *words = arena_copy(file->arena, bytes, size);
+
+	if (!words)
+		return model_no_memory(file);
+	*code = (struct model_code){ name, words, size / sizeof(*words) };
+	return 0;
+}
+
+int model_dpu_set_code(struct model_file *file, struct model_dpu *dpu, const void *bytes,
+		       size_t size)
+{
+	if (!size || size % sizeof(uint32_t))
+		return damaged("the code is empty, or ends inside a word");
+	return model_copy_code(file, &dpu->code, "", bytes, size);
+}
+
 /* Returns the region with a name such as "REG_2", or NULL with the error set. */
 static struct model_region *find_region(struct model_dpu *dpu, const char *name)
 {

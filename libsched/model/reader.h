@@ -8,6 +8,7 @@
 
 #include "libsched/base/arena.h"
 #include "libsched/base/error.h"
+#include "libsched/include/accelq_kernel.h"
 #include "libsched/include/accelq_subgraph.h"
 #include "libsched/model/file.h"
 
@@ -15,6 +16,7 @@
 
 /* These are the readers. */
 int xmodel_read(struct model_file *file, const void *data, size_t size);
+int dnndk_read(struct model_file *file, const void *data, size_t size);
 int parts_read(struct model_file *file, const struct accelq_subgraph *parts,
 	       const struct accelq_subgraph_layer *layers, size_t n_layers);
 
@@ -26,6 +28,12 @@ int model_add_dpus(struct model_file *file, size_t count);
 
 /* Refuses a fingerprint of another DPU family, which @name names. */
 int model_check_family(uint64_t fingerprint, const char *name);
+
+/* These copy code, which may have any alignment. A subgraph's own is checked for its size. */
+int model_copy_code(struct model_file *file, struct model_code *code, const char *name,
+		    const void *bytes, size_t size);
+int model_dpu_set_code(struct model_file *file, struct model_dpu *dpu, const void *bytes,
+		       size_t size);
 
 /*
  * These fill in a DPU subgraph's memory and check it. Call them in this order. A region is named

@@ -22,7 +22,12 @@ __attribute__((noreturn)) void fuzz_fail(const char *why);
 /* After a refusal by the library: the cause is one line that is safe to print. */
 void fuzz_check_refusal(int err);
 
-/* Gives the mutator of model files one that was accepted, to go on from. */
-void message_keep(const uint8_t *data, size_t size);
+/*
+ * The corpus fills up with files that are each refused for another reason. So a fuzzer keeps the
+ * latest that was accepted, and its mutator now and then gets that back in place of its input.
+ * fuzz_recall() returns the size of what is in @data afterwards.
+ */
+void fuzz_keep(const uint8_t *data, size_t size);
+size_t fuzz_recall(uint64_t *random, uint8_t *data, size_t size, size_t max_size);
 
 #endif

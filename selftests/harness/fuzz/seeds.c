@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writes small generated networks as first inputs: files to one folder, their code to another. */
+/* Writes small generated networks as first inputs: as .xmodel files, code and .elf files. */
 #include <err.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "selftests/harness/fuzz/code.h"
+#include "selftests/harness/netgen/dnndk.h"
 
 static void write_file(const char *dir, unsigned int number, const void *data, size_t size)
 {
@@ -18,10 +20,43 @@ static void write_file(const char *dir, unsigned int number, const void *data, s
 		err(1, "%s", path);
 }
 
+/* The files have every ABI, target, class and mode, and every other one has two kernels. */
+static void write_kernels(const char *dir)
+{
+	static const uint32_t abis[] = { NETGEN_ABI_2_1, NETGEN_ABI_2_0, NETGEN_ABI_1_7 };
+
+	for (unsigned int i = 0; i < 12; i++) {
+		const struct netgen_config config = {
+			.seed = i,
+			.fingerprint = netgen_fingerprint(i % NETGEN_SIZES, 0),
+			.duration_us = 4,
+			.channels = 4,
+			.outputs = 1 + i % 2,
+			.old_layout = i % 6,
+			.layer_code = i % 4 == 1,
+		};
+		struct netgen_kernel kernels[2];
+		struct netgen_model *net;
+		size_t size;
+		void *elf;
+
+		if (netgen_generate(&config, &net))
+			errx(1, "cannot generate kernel %u", i);
+		netgen_kernel_make(kernels, "net_0", net, abis[i % 3], i % 3 ? 0x140 : 0x141);
+		kernels[1] = kernels[0];
+		kernels[1].name = "net_2";
+		elf = netgen_elf(kernels, 1 + i % 2, i % 5 == 0, &size);
+		write_file(dir, i, elf, size);
+		free(elf);
+		netgen_kernel_free(kernels);
+		netgen_free(net);
+	}
+}
+
 int main(int argc, char **argv)
 {
-	if (argc != 3)
-		errx(2, "usage: seeds XMODEL-DIR CODE-DIR");
+	if (argc != 4)
+		errx(2, "usage: seeds XMODEL-DIR CODE-DIR ELF-DIR");
 
 	for (unsigned int i = 0; i < CODE_TARGETS; i++) {
 		const struct netgen_config config = {
@@ -51,5 +86,6 @@ int main(int argc, char **argv)
 		}
 		netgen_free(net);
 	}
+	write_kernels(argv[3]);
 	return 0;
 }

@@ -14,6 +14,7 @@
 #include <zlib.h>
 
 #include "isa/isa.h"
+#include "dnndk.h"
 #include "netgen.h"
 
 static const char usage[] =
@@ -31,7 +32,10 @@ static const char usage[] =
 	"  --outputs N        1 to 8\n"
 	"  --subgraphs N      1 to 4 DPU subgraphs\n"
 	"  --old-layout       inputs and outputs inside the workspace region\n"
-	"  --layer-code       a program for each layer too\n";
+	"  --layer-code       a program for each layer too\n"
+	"  --elf              also as the DNNDK kernel NAME, in NAME.elf; needs ISA0\n";
+
+static bool write_elf;
 
 /* Writes the file that @format names. The name is valid until the next call. */
 __attribute__((format(printf, 3, 4))) static const char *write_file(const void *data, size_t size,
@@ -90,6 +94,19 @@ static void write_case(FILE *cases, const char *name, const struct netgen_model 
 	       subgraph->duration_us, subgraph->params, subgraph->code_bytes);
 }
 
+static void write_kernel(const char *name, const struct netgen_model *model)
+{
+	struct netgen_kernel kernel;
+	size_t size;
+	void *elf;
+
+	netgen_kernel_make(&kernel, name, model, NETGEN_ABI_2_1, 0x141);
+	elf = netgen_elf(&kernel, 1, false, &size);
+	write_file(elf, size, "models/%s.elf", name);
+	free(elf);
+	netgen_kernel_free(&kernel);
+}
+
 static void write_network(FILE *cases, const char *name, const struct netgen_config *config)
 {
 	struct netgen_model *model;
@@ -97,6 +114,8 @@ static void write_network(FILE *cases, const char *name, const struct netgen_con
 	if (netgen_generate(config, &model))
 		errx(1, "%s: the fingerprint is not supported, or a number is out of range", name);
 	write_file(model->xmodel, model->xmodel_size, "models/%s.xmodel", name);
+	if (write_elf)
+		write_kernel(name, model);
 	for (unsigned int i = 0; i < model->nr_subgraphs; i++)
 		write_case(cases, name, model, i);
 	netgen_free(model);
@@ -172,6 +191,7 @@ static void parse_options(int argc, char **argv, struct netgen_config *config)
 		{ "fingerprint", required_argument, NULL, 'f' },
 		{ "old-layout", no_argument, NULL, 'o' },
 		{ "layer-code", no_argument, NULL, 'l' },
+		{ "elf", no_argument, NULL, 'e' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -204,6 +224,9 @@ static void parse_options(int argc, char **argv, struct netgen_config *config)
 			break;
 		case 'l':
 			config->layer_code = true;
+			break;
+		case 'e':
+			write_elf = true;
 			break;
 		case 'h':
 			fputs(usage, stdout);

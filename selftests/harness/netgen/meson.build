@@ -5,7 +5,7 @@ netgen_deps = [isa_dep, model_dep, cc.find_library('m')]
 netgen_dep = declare_dependency(
   dependencies: netgen_deps,
   link_with: static_library('netgen',
-                            'compile.c', 'graph.c', 'message.c', 'netgen.c', 'place.c',
+                            'compile.c', 'dnndk.c', 'graph.c', 'message.c', 'netgen.c', 'place.c',
                             'reference.c', 'stream.c', 'write.c',
                             dependencies: netgen_deps,
                             override_options: ['optimization=3']))

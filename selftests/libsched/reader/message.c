@@ -29,9 +29,6 @@ struct mutation {
 	unsigned int seen;
 };
 
-static uint8_t kept[65536];
-static size_t kept_size;
-
 static size_t value_size(ProtobufCType type)
 {
 	switch (type) {
@@ -136,12 +133,6 @@ static void mutate(struct mutation *m, ProtobufCMessage *root)
 	}
 }
 
-void message_keep(const uint8_t *data, size_t size)
-{
-	if (size <= sizeof(kept))
-		memcpy(kept, data, kept_size = size);
-}
-
 static void *allocate(void *arena, size_t size)
 {
 	return arena_alloc(arena, size);
@@ -159,9 +150,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 	ProtobufCAllocator allocator = { allocate, keep, m.arena };
 	Xir__Graph *graph = NULL;
 
-	/* The corpus fills up with files that are each refused for another reason. */
-	if (kept_size && kept_size <= max_size && random_one_in(&m.random, 3))
-		memcpy(data, kept, size = kept_size);
+	size = fuzz_recall(&m.random, data, size, max_size);
 	if (!random_one_in(&m.random, 8))
 		graph = xir__graph__unpack(&allocator, size, data);
 	if (graph)

@@ -249,11 +249,10 @@ TEST_F(reader, opens_a_file_and_names_the_path_of_a_bad_one)
 
 TEST_F(reader, names_other_kinds_of_file)
 {
-	static const char elf[] = "\177ELF\2\1\1", lfs[] = "version https://git-lfs.invalid/v1\n";
+	static const char lfs[] = "version https://git-lfs.invalid/v1\n";
 	static const char text[] = "{ \"not\": \"a model\" }\n";
 	Xir__Value *device = ATTR(self->dpu, "device", TEXT);
 
-	REFUSED(parse(self, elf, sizeof(elf)), -ENOEXEC, "recompile a DNNDK model");
 	REFUSED(parse(self, lfs, sizeof(lfs)), -ENOEXEC, "Git LFS pointer");
 	REFUSED(parse(self, text, sizeof(text)), -ENOEXEC, "not an xmodel");
 	REFUSED_IF(self->graph->root->n_children, 0, "not compiled, only quantised");

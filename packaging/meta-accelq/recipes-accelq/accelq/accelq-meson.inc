@@ -2,7 +2,7 @@
 require accelq.inc
 
 ACCELQ_PARTS += "meson.build meson_options.txt common libsched packaging tools vart"
-DEPENDS = "file jansson liburing protobuf-c protobuf-c-native"
+DEPENDS = "elfutils file jansson liburing protobuf-c protobuf-c-native"
 
 inherit meson pkgconfig
 

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "libsched/base/arena.h"
+#include "libsched/dpu/dnndk.h"
+#include "libsched/include/accelq_kernel.h"
 #include "libsched/model/file.h"
 #include "selftests/harness/fuzz/fuzz.h"
 
@@ -13,6 +15,7 @@
 void *__real_arena_alloc(struct arena *arena, size_t size);
 void *__wrap_arena_alloc(struct arena *arena, size_t size);
 void *__wrap_arena_array(struct arena *arena, size_t n, size_t size);
+void *__wrap_arena_copy(struct arena *arena, const void *bytes, size_t size);
 
 void *__wrap_arena_alloc(struct arena *arena, size_t size)
 {
@@ -28,6 +31,13 @@ void *__wrap_arena_array(struct arena *arena, size_t n, size_t size)
 	void *data = __wrap_arena_alloc(arena, n * size);
 
 	return data ? memset(data, 0, n * size) : NULL;
+}
+
+void *__wrap_arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+	void *data = __wrap_arena_array(arena, size + 1, 1);
+
+	return data && size ? memcpy(data, bytes, size) : data;
 }
 
 static bool readable(const void *data, size_t size)
@@ -48,7 +58,7 @@ static void check_tensors(const struct model_dpu *dpu, const struct model_tensor
 	for (const struct model_tensor *t = list; t < list + n; t++) {
 		uint64_t elements = 1, last = 0;
 
-		FUZZ_ASSERT(t->name && t->op && t->region < MODEL_REGIONS);
+		FUZZ_ASSERT(t->name && !t->op == !!dpu->kernel && t->region < MODEL_REGIONS);
 		FUZZ_ASSERT(t->n_dims && t->n_dims <= ACCELQ_MAX_DIMS);
 		for (unsigned int d = 0; d < t->n_dims; d++) {
 			elements *= t->shape[d];
@@ -62,9 +72,28 @@ static void check_tensors(const struct model_dpu *dpu, const struct model_tensor
 	}
 }
 
+static void check_indices(const int32_t *list, uint32_t length, uint32_t count)
+{
+	for (uint32_t i = 0; i < length; i++)
+		FUZZ_ASSERT(list[i] == ACCELQ_KERNEL_INTERNAL || (uint32_t)list[i] < count);
+}
+
+static void check_kernel(const struct accelq_kernel *k, const struct model_dpu *dpu)
+{
+	FUZZ_ASSERT(k->num_inputs == dpu->n_inputs && k->num_outputs == dpu->n_outputs);
+	FUZZ_ASSERT(readable(k->offsets, (k->num_inputs + k->num_outputs) * sizeof(uint32_t)));
+	for (const struct accelq_kernel_node *n = k->nodes; n < k->nodes + k->num_nodes; n++) {
+		FUZZ_ASSERT(readable(n->name, strlen(n->name) + 1));
+		check_indices(n->inputs, n->num_inputs, k->num_inputs);
+		check_indices(n->outputs, n->num_outputs, k->num_outputs);
+	}
+}
+
 static void check_dpu(const struct model_dpu *dpu)
 {
-	FUZZ_ASSERT(dpu->subgraph->dpu == dpu && dpu->n_outputs);
+	FUZZ_ASSERT(dpu->subgraph->dpu == dpu && dpu->n_outputs && dpu->encoding == MODEL_NATIVE);
+	if (dpu->kernel)
+		check_kernel(dpu->kernel, dpu);
 	check_code(&dpu->code);
 	for (size_t i = 0; i < dpu->n_layers; i++)
 		check_code(&dpu->layers[i]);
@@ -105,15 +134,16 @@ static void check_order(const struct model_file *model)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct model_file *model;
-	int err = model_file_parse(data, size, &model);
+	struct model_file *model = NULL;
+	int err = model_file_parse(data, size, &model) ?: dpu_rewrite_dnndk(model);
 
 	if (err) {
 		fuzz_check_refusal(err);
+		model_file_free(model);
 		return 0;
 	}
 	fuzz_accepted++;
-	message_keep(data, size);
+	fuzz_keep(data, size);
 	FUZZ_ASSERT(model->n_dpus);
 	for (size_t i = 0; i < model->n_dpus; i++)
 		check_dpu(&model->dpus[i]);
