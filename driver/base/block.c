@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 
 #include "driver/base/block.h"
+#include "driver/base/dma.h"
 
 /* CMA aligns no allocation further than this, so it leaves no gap between pieces. */
 #ifdef CONFIG_CMA_ALIGNMENT
@@ -39,6 +40,21 @@ static size_t accelq_piece_size(size_t left)
 	return left < 2 * ACCELQ_PIECE ? left : ACCELQ_PIECE;
 }
 
+/* Only CMA gives each page of an allocation a reference of its own. */
+static bool accelq_block_in_cma(const struct accelq_block *block)
+{
+	return block->size > PAGE_SIZE && page_ref_count(block->page + 1);
+}
+
+/* Adds a block to the count of the CMA that the driver holds or, with a @sign of -1, removes it. */
+static void accelq_block_count(struct device *dev, const struct accelq_block *block, s64 sign)
+{
+	struct accelq_dma *dma = dev_get_drvdata(dev);
+
+	if (accelq_block_in_cma(block))
+		atomic64_add(sign * (s64)block->size, &dma->cma_held);
+}
+
 static bool accelq_block_alloc_whole(struct device *dev, struct accelq_block *block, size_t size,
 				     gfp_t gfp)
 {
@@ -46,6 +62,7 @@ static bool accelq_block_alloc_whole(struct device *dev, struct accelq_block *bl
 				      GFP_KERNEL | __GFP_NOWARN | gfp);
 	block->size = block->page ? size : 0;
 	block->in_pieces = false;
+	accelq_block_count(dev, block, 1);
 	return block->page;
 }
 
@@ -60,7 +77,7 @@ static void accelq_block_drain(struct device *dev)
 	if (!mutex_trylock(&accelq_block_lock))
 		return;
 	if (accelq_block_alloc_whole(dev, &small, 2 * PAGE_SIZE, __GFP_NORETRY))
-		dma_free_pages(dev, small.size, small.page, small.dma, DMA_BIDIRECTIONAL);
+		accelq_block_free(dev, &small);
 	mutex_unlock(&accelq_block_lock);
 }
 
@@ -68,6 +85,7 @@ void accelq_block_free(struct device *dev, const struct accelq_block *block)
 {
 	size_t done, size;
 
+	accelq_block_count(dev, block, -1);
 	for (done = 0; done < block->size; done += size) {
 		if (done)
 			cond_resched();
@@ -79,15 +97,12 @@ void accelq_block_free(struct device *dev, const struct accelq_block *block)
 	}
 }
 
-/*
- * When CMA is full, the DMA API turns to ordinary memory, which must not be searched. Only CMA
- * gives each page of an allocation a reference of its own.
- */
+/* When CMA is full, the DMA API turns to ordinary memory, which must not be searched. */
 static bool accelq_piece_alloc(struct device *dev, struct accelq_block *piece, size_t size)
 {
 	if (!accelq_block_alloc_whole(dev, piece, size, __GFP_NORETRY))
 		return false;
-	if (page_ref_count(piece->page + 1))
+	if (accelq_block_in_cma(piece))
 		return true;
 
 	accelq_block_free(dev, piece);
@@ -136,6 +151,14 @@ static bool accelq_block_grow(struct device *dev, struct accelq_block *block, si
 	return accelq_plug_add(dev, plugs, block);
 }
 
+/* A search that has to fail would first take all that is left of CMA, which others need too. */
+static bool accelq_block_may_fit(struct device *dev, size_t missing)
+{
+	struct accelq_dma *dma = dev_get_drvdata(dev);
+
+	return atomic64_read(&dma->cma_held) + missing <= dma->cma_bytes;
+}
+
 static bool accelq_block_alloc_pieces(struct device *dev, struct accelq_block *block, size_t size)
 {
 	struct accelq_plug *plug, *next;
@@ -143,6 +166,7 @@ static bool accelq_block_alloc_pieces(struct device *dev, struct accelq_block *b
 
 	block->size = 0;
 	while (block->size < size && !fatal_signal_pending(current) &&
+	       accelq_block_may_fit(dev, size - block->size) &&
 	       accelq_block_grow(dev, block, size, &plugs))
 		cond_resched();
 

@@ -28,6 +28,14 @@
 /* MODULE_IMPORT_NS() takes a string in some kernels, and makes one in others. */
 #define ACCELQ_IMPORT_NS(name) MODULE_INFO(import_ns, name)
 
+#ifdef NO_ZONE_CMA_PAGES
+/* Such a kernel does not tell, so this is only an upper bound. */
+static inline unsigned long zone_cma_pages(struct zone *zone)
+{
+	return zone_managed_pages(zone);
+}
+#endif
+
 #ifdef NO_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {

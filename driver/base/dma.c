@@ -11,6 +11,7 @@
 #include <linux/of_reserved_mem.h>
 #include <linux/slab.h>
 
+#include "driver/base/compat.h"
 #include "driver/base/dma.h"
 
 struct accelq_dma_device {
@@ -50,6 +51,23 @@ static int accelq_dma_device_create(struct device *hardware, const char *role, s
 	return err;
 }
 
+/* Adds up the pages that @count reports for the zones that begin at or below the address @limit. */
+static u64 accelq_dma_zone_bytes(unsigned long (*count)(struct zone *zone), u64 limit)
+{
+	u64 pages = 0;
+	int node, z;
+
+	for_each_online_node(node) {
+		for (z = 0; z < MAX_NR_ZONES; z++) {
+			struct zone *zone = &NODE_DATA(node)->node_zones[z];
+
+			if (zone->zone_start_pfn <= limit >> PAGE_SHIFT)
+				pages += count(zone);
+		}
+	}
+	return pages << PAGE_SHIFT;
+}
+
 /* Tensors are mapped cached, which takes a pool with pages behind it. */
 static int accelq_dma_use_pool(struct accelq_dma *dma, struct device *dev, bool *high)
 {
@@ -69,6 +87,8 @@ static int accelq_dma_use_pool(struct accelq_dma *dma, struct device *dev, bool 
 	if (err)
 		dev_err_probe(dev, err, "%pOF is no shared-dma-pool that was reserved at boot\n",
 			      region);
+	if (dma->has_pool && pool)
+		dma->cma_bytes = pool->size;
 	*high = pool && upper_32_bits(pool->base + pool->size - 1);
 	of_node_put(region);
 	return err;
@@ -94,12 +114,14 @@ int accelq_dma_init(struct accelq_dma *dma, struct device *dev, unsigned int add
 		return dev_err_probe(dev, -EINVAL,
 				     "an IOMMU is not supported: remove iommus from the node\n");
 
+	dma->cma_bytes = accelq_dma_zone_bytes(zone_cma_pages, U64_MAX);
 	err = accelq_dma_device_create(dev, "memory", &dma->own);
 	err = err ?: accelq_dma_device_create(dev, "imports", &dma->imports);
 	err = err ?: accelq_dma_use_pool(dma, dev, &high_pool);
 	if (err)
 		return err;
 
+	dev_set_drvdata(dma->own, dma);
 	kfree(dma->imports->dma_range_map);
 	dma->imports->dma_range_map = NULL;
 	dma->imports->bus_dma_limit = 0;
@@ -143,16 +165,6 @@ bool accelq_dma_translate(const struct accelq_dma *dma, dma_addr_t *address, siz
 /* Returns the bytes of RAM in the zones that the hardware's memory can come from. */
 u64 accelq_dma_ram(const struct accelq_dma *dma)
 {
-	u64 limit = min_not_zero(dma_get_mask(dma->own), dma->own->bus_dma_limit), pages = 0;
-	int node, z;
-
-	for_each_online_node(node) {
-		for (z = 0; z < MAX_NR_ZONES; z++) {
-			struct zone *zone = &NODE_DATA(node)->node_zones[z];
-
-			if (zone->zone_start_pfn <= PHYS_PFN(limit))
-				pages += zone_managed_pages(zone);
-		}
-	}
-	return pages << PAGE_SHIFT;
+	return accelq_dma_zone_bytes(zone_managed_pages,
+				     min_not_zero(dma_get_mask(dma->own), dma->own->bus_dma_limit));
 }

@@ -151,3 +151,12 @@ HAS_TYPE(hrtimer_setup, void(struct hrtimer *, enum hrtimer_restart (*)(struct h
 LACKS(hrtimer_setup);
 #endif
 #endif
+
+#ifdef PROBE_CMA_PAGES
+#include <linux/mmzone.h>
+#if defined(HAVE_ZONE_CMA_PAGES)
+HAS_TYPE(zone_cma_pages, unsigned long(struct zone *));
+#elif defined(NO_ZONE_CMA_PAGES)
+LACKS(zone_cma_pages);
+#endif
+#endif

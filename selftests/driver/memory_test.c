@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "selftests/harness/rig/machine_fixtures.h"
 
@@ -182,6 +183,22 @@ TEST_F_TIMEOUT(once, large_block_among_holes, LONG_TEST_S)
 	ASSERT_EQ(0, raw_run(job));
 	EXPECT_EQ(0, memcmp(large->data + last, job->input->data, HAND_BYTES));
 	EXPECT_LT(machine_cma_used(), 4 * MIB + size + MIB);
+}
+
+/* The request is smaller than CMA, but not than what the reserve and another user leave of it. */
+TEST_F(once, hopeless_request_takes_nothing_from_others)
+{
+	uint64_t size = machine_read("/proc/meminfo", "CmaTotal:") * 1024 - CMA_ONLY;
+	struct raw_file *file = raw_open();
+	struct utsname kernel;
+	long taken;
+
+	if (!uname(&kernel) && !strncmp(kernel.release, "5.10.", 5))
+		SKIP(return, "this kernel neither tells the size of CMA nor counts its use");
+	raw_must(machine_alloc_as(BOB, file, CMA_ONLY));
+	taken = machine_read("/proc/vmstat", "cma_alloc_success");
+	EXPECT_TRUE(raw_refused(machine_alloc_as(ALICE, file, size), ENOMEM, "out of contiguous"));
+	EXPECT_EQ(taken, machine_read("/proc/vmstat", "cma_alloc_success"));
 }
 
 /* Small buffers come from ordinary memory, of which other drivers need the low part too. */
