@@ -223,6 +223,26 @@ static bool log_has(const char *text)
 	return strstr(log, text);
 }
 
+TEST_F(once, device_behind_an_iommu_is_refused)
+{
+	char path[PATH_MAX], option[PATH_MAX];
+	int status;
+
+	if (access("/sys/kernel/iommu_groups", F_OK))
+		SKIP(return, "this kernel has no support for IOMMUs");
+	ASSERT_NE(NULL, realpath(RIG_SYSFS "/device", path));
+	snprintf(option, sizeof(option), "device=%s", strrchr(path, '/') + 1);
+	ASSERT_EQ(0, machine_unbind());
+	ASSERT_TRUE(machine_run_with("modprobe", "accelq_test_iommu", option));
+	status = machine_bind();
+	EXPECT_EQ(-EINVAL, status);
+	EXPECT_TRUE(log_has("an IOMMU is not supported"));
+	if (!status)
+		machine_unbind();
+	ASSERT_TRUE(machine_run("rmmod", "accelq_test_iommu"));
+	EXPECT_EQ(0, machine_bind());
+}
+
 static bool has_overlays(void)
 {
 	return board_get(rig->board, MOCK_CTL_VITIS) && !access("/sys/kernel/debug/kmemleak", F_OK);

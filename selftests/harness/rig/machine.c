@@ -72,7 +72,12 @@ void machine_set(const char *setting, long value)
 
 bool machine_run(const char *program, const char *argument)
 {
-	char *const argv[] = { (char *)program, (char *)argument, NULL };
+	return machine_run_with(program, argument, NULL);
+}
+
+bool machine_run_with(const char *program, const char *first, const char *second)
+{
+	char *const argv[] = { (char *)program, (char *)first, (char *)second, NULL };
 	int status;
 	pid_t pid;
 

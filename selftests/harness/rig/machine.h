@@ -28,8 +28,9 @@ __attribute__((format(printf, 2, 3))) int machine_write(const char *path, const 
 /* The number after @key at the start of a line. */
 long machine_read(const char *path, const char *key);
 void machine_set(const char *setting, long value);
-/* Runs a program with one argument, and tells whether it succeeded. */
+/* Runs a program with one or two arguments, and tells whether it succeeded. */
 bool machine_run(const char *program, const char *argument);
+bool machine_run_with(const char *program, const char *first, const char *second);
 
 /* The board's own DPU node. These return 0, or a negative errno. */
 int machine_unbind(void);

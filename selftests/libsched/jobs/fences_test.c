@@ -218,18 +218,24 @@ TEST_F(door, time_in_a_moving_chain_does_not_count)
 	EXPECT_LT(accelq_job_stats(jobs[0])->submit_ns + 1000 * MS, app_now());
 }
 
-/* Two jobs with smaller keys take turns on the held core, so the queue moves for ever. */
+/*
+ * Two jobs with smaller keys take turns on the held core, so the queue moves for ever. The priority
+ * has last been used under a far longer timeout, which must not outlast the change.
+ */
 TEST_F(door, a_job_that_is_always_overtaken_signals)
 {
+	const unsigned int otherwise_unused = NORMAL - 1;
 	struct app *app = &self->app;
 	struct accelq_queue *queue;
 	struct accelq_job *jobs[3];
 	int fence;
 
 	board_set(app->board, MOCK_CTL_COMPUTE, 0);
+	app_setting("fence_timeout_ms", 600000);
+	ASSERT_EQ(0, accelq_job_run(app_job(app, otherwise_unused, HELD_CORE)));
 	board_hold(app->board, HELD_CORE);
 	app_setting("fence_timeout_ms", 100);
-	ASSERT_EQ(0, accelq_queue_create(app->device, NORMAL, HELD_CORE, &queue));
+	ASSERT_EQ(0, accelq_queue_create(app->device, otherwise_unused, HELD_CORE, &queue));
 	for (int i = 0; i < 3; i++) {
 		ASSERT_EQ(0, accelq_job_create(app->model, queue, &jobs[i]));
 		accelq_job_set_order(jobs[i], i == 2);
