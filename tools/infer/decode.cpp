@@ -10,9 +10,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <endian.h>
 #include <string>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "libsched/include/accelq_image.h"
 #include "tools/infer/opencv.hpp"
@@ -100,6 +102,49 @@ static void hide_xmp(std::string &jpeg)
 			jpeg[at + 1] = '\xfe';
 }
 
+static std::string webp_exif(const std::string &webp)
+{
+	uint32_t size;
+
+	for (size_t at = 12; at + 8 <= webp.size(); at += 8 + size_t(size) + size % 2) {
+		memcpy(&size, &webp[at + 4], sizeof(size));
+		size = le32toh(size);
+		if (!webp.compare(at, 4, "EXIF"))
+			return webp.substr(at + 8, size);
+	}
+	return "";
+}
+
+static std::string big_endian(uint32_t value)
+{
+	value = htobe32(value);
+	return std::string(reinterpret_cast<char *>(&value), sizeof(value));
+}
+
+/* OpenCV 4.6 ignores a WebP file's Exif data, so it is given that data in a PNG file. */
+static void webp_to_png(std::string &file)
+{
+	const size_t header_size = 33;
+	std::string exif = webp_exif(file);
+	std::vector<uchar> png;
+
+	/* Some programs copy the signature of a JPEG file's Exif data too. */
+	if (!exif.compare(0, 4, "Exif"))
+		exif.erase(0, 6);
+	if (exif.empty())
+		return;
+
+	const cv::Mat picture =
+		cv::imdecode(cv::Mat(1, int(file.size()), CV_8U, &file[0]), cv::IMREAD_UNCHANGED);
+	const std::string chunk = "eXIf" + exif;
+	const uLong crc = crc32_z(0, reinterpret_cast<const Bytef *>(chunk.data()), chunk.size());
+
+	if (picture.empty() || !cv::imencode(".png", picture, png))
+		return;
+	file.assign(png.begin(), png.end());
+	file.insert(header_size, big_endian(exif.size()) + chunk + big_endian(crc));
+}
+
 static cv::Mat decode(std::string &file)
 {
 	cv::Mat picture;
@@ -113,6 +158,8 @@ static cv::Mat decode(std::string &file)
 	if (file.size() > 1 && file[0] == 'P' && file[1] < '4')
 		file += '\n';
 	try {
+		if (!file.compare(0, 4, "RIFF"))
+			webp_to_png(file);
 		if (!file.empty())
 			picture = cv::imdecode(cv::Mat(1, int(file.size()), CV_8U, &file[0]),
 					       READ_FLAGS);

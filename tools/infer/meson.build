@@ -15,7 +15,8 @@ found = (have['command'] and accelq_image_dep.found() and
 if found
   decoder_dir = get_option('prefix') / get_option('libdir') / 'accelq'
   executable('decode-picture', 'decode.cpp', cpp_args: opencv_args, include_directories: top_inc,
-             dependencies: opencv_deps, install: true, install_dir: decoder_dir)
+             dependencies: [opencv_deps, dependency('zlib')],
+             install: true, install_dir: decoder_dir)
   command_sources += files('picture.c')
   command_deps += accelq_image_dep
   command_args += '-DDECODER="@0@"'.format(decoder_dir / 'decode-picture')

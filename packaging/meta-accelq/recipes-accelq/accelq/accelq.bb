@@ -16,7 +16,7 @@ PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux"
 PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
 # These need AMD's recipes, or for libyuv one of your own.
 PACKAGECONFIG[image] = "-Dimage=enabled,,libyuv"
-PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv"
+PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv zlib"
 PACKAGECONFIG[vart] = "-Dvart=enabled,,vart xir"
 PACKAGECONFIG[xrt] = "-Dxrt=enabled,,util-linux xrt"
 
