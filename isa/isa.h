@@ -185,7 +185,7 @@ enum dpu_xfer_mode {
 	DPU_XFER_COPY,
 	DPU_XFER_CONST, /* a LOAD reads no DDR, a SAVE no bank */
 	DPU_XFER_ARGMAX, /* a SAVE of one byte a pixel */
-	DPU_XFER_MAX, /* likewise */
+	DPU_XFER_MAX, /* a SAVE of one byte a pixel, which is the greatest of its channels */
 };
 
 /* The values of act_type. */
@@ -215,7 +215,7 @@ struct dpu_xfer {
 	uint8_t region, bank;
 	uint32_t pixels, channels;
 	uint32_t line, line_step, lines; /* in the bank: first, between pixels, in a pixel */
-	uint32_t addr, step, bytes; /* in DDR, likewise */
+	uint32_t addr, step, bytes; /* in DDR: first, between pixels, in a pixel */
 	/*
 	 * Counting from addr, a LOAD zeroes bytes below keep_from, and in pixels from tail_pixel
 	 * on those at or above keep_to.
@@ -318,7 +318,7 @@ struct dpu_span {
 void dpu_op_spans(const struct dpu_target *t, const struct dpu_op *op,
 		  void (*fn)(void *ctx, const struct dpu_span *span), void *ctx);
 
-/* As dpu_op_spans(), a piece at a time: line + lines never exceeds DPU_BANK_LINES. */
+/* Gives the footprint one piece at a time, and line + lines never exceeds DPU_BANK_LINES. */
 void dpu_op_runs(const struct dpu_target *t, const struct dpu_op *op,
 		 void (*fn)(void *ctx, uint32_t bank, uint32_t line, uint32_t lines, bool write),
 		 void *ctx);
@@ -410,7 +410,7 @@ void dpu_timeline_reset(struct dpu_timeline *tl, const struct dpu_costs *costs);
  */
 uint64_t dpu_timeline_add(struct dpu_timeline *tl, const struct dpu_op *op);
 
-/* The same for a caller that keeps dpu_op_cycles() and not the operation. */
+/* Does the work of dpu_timeline_add() for a caller that keeps only dpu_op_cycles(). */
 uint64_t dpu_timeline_step(struct dpu_timeline *tl, unsigned int engine, unsigned int dpdon,
 			   unsigned int dpdby, unsigned int words, uint64_t cycles);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Checks the code of one start. Depends on isa/ alone, so that host tests and fuzzers build it. */
+/* The verifier checks one start. It needs only isa/, so host tests and fuzzers can build it. */
 #ifndef ACCELQ_DPU_VERIFY_H
 #define ACCELQ_DPU_VERIFY_H
 
@@ -12,26 +12,26 @@ struct dpu_region_rule {
 	bool writable;
 };
 
-/* All zero until the region is used. Ranges are [lo, hi). */
+/* This is all zero until the region is used. Each range includes lo and excludes hi. */
 struct dpu_region_use {
 	uint64_t lo, hi; /* inside the region */
-	/* With the bytes that LOAD masks: less than DPU_MAX_OVERHANG beyond lo and hi. */
+	/* These add the bytes that LOAD masks, which lie within DPU_MAX_OVERHANG of lo and hi. */
 	int64_t masked_lo, masked_hi;
 	bool read, written;
 };
 
-/* About 200 KiB. The caller allocates it and may use it for any number of starts. */
+/* This takes about 200 KiB. The caller allocates it, and may use it for any number of starts. */
 struct dpu_verifier {
-	/* Set by the caller after dpu_verifier_init(); they may change between starts. */
+	/* The caller sets these after dpu_verifier_init(), and may change them between starts. */
 	struct dpu_region_rule rule[DPU_REGIONS];
-	/* Optional. Called every DPU_VERIFY_YIELD_INSNS instructions; false gives up. */
+	/* If set, this runs every DPU_VERIFY_YIELD_INSNS instructions, and false ends the check. */
 	bool (*yield)(void *ctx);
 	void *yield_ctx;
 
-	/* Grows with each start; the caller may zero it. Meaningless after a refusal. */
+	/* This grows with each start until the caller zeroes it. A refusal leaves it undefined. */
 	struct dpu_region_use use[DPU_REGIONS];
 
-	/* Of the last start. */
+	/* These describe the last start that was checked. */
 	uint64_t plain_cycles, limit_cycles;
 	uint32_t index; /* the refused instruction, from 0; on success, how many there are */
 
@@ -44,7 +44,7 @@ struct dpu_verifier {
 	struct dpu_timeline plain, limit;
 };
 
-/* All regions absent and unused, no yield hook. @v need not be zeroed. */
+/* Marks all regions as absent and unused, and sets no yield hook. @v need not be zeroed. */
 void dpu_verifier_init(struct dpu_verifier *v, const struct dpu_target *target);
 
 /*

@@ -56,7 +56,7 @@ struct accelq_subgraph_tensor {
  * @num_regions: how many
  * @inputs: in any order; the model lists them by address
  * @num_inputs: how many
- * @outputs: as @inputs
+ * @outputs: in any order; the model lists them by address
  * @num_outputs: how many
  */
 struct accelq_subgraph {

@@ -89,7 +89,7 @@ TEST_F(held, waiting_job_runs_between_save_and_restore)
 	preempt_at_every_cut(_metadata, NORMAL, URGENT);
 }
 
-TEST_F(held, critical_job_preempts_an_urgent_one_likewise)
+TEST_F(held, critical_job_preempts_an_urgent_one)
 {
 	preempt_at_every_cut(_metadata, URGENT, CRITICAL);
 }

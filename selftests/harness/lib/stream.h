@@ -21,13 +21,13 @@ struct stream {
 
 void stream_init(struct stream *s, uint64_t fingerprint);
 
-/* With exactly the tokens in @insn. */
+/* Appends an instruction with exactly the tokens in @insn. */
 void stream_raw(struct stream *s, const struct dpu_insn *insn);
 
-/* Also takes and returns its engine's own token. */
+/* Appends an instruction that also takes and returns its engine's own token. */
 void stream_put(struct stream *s, const struct dpu_insn *insn);
 
-/* Also waits for the instruction before it. */
+/* Appends an instruction that also waits for the one before it. */
 void stream_then(struct stream *s, const struct dpu_insn *insn);
 
 /* Adds END. Unless the last instruction is a SAVE, one to byte 0 of region 0 waits for it. */

@@ -67,7 +67,7 @@ void job_submit(struct job *job);
 bool job_succeeds(struct job *job);
 bool job_in_flight(struct job *job);
 
-/* The same for a test that calls the library itself. */
+/* These set and check a job's tensors for a test that calls the library itself. */
 void fill_tensors(struct accelq_job *job, const struct netgen_subgraph *reference);
 bool outputs_match(struct accelq_job *job, const struct netgen_subgraph *reference);
 

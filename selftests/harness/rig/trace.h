@@ -42,7 +42,7 @@ uint64_t record_job_base(const struct start_record *record, const struct rig_net
 
 /* Whether that start is under way on @core. CLEAR is code that no client has loaded. */
 bool running(unsigned int core, struct job *job, struct start start);
-/* The same, and lets it end. A stub with nothing to do is no start, and passes. */
+/* Checks that the start is under way, and lets it end. A stub with nothing to do passes. */
 bool step(unsigned int core, struct job *job, struct start start);
 /* Steps from call @from on, and leaves call @to under way. */
 bool step_to(unsigned int core, struct job *job, unsigned int from, unsigned int to);

@@ -15,7 +15,7 @@
 enum sim_schedule {
 	SIM_NEVER,
 	SIM_ALWAYS,
-	/* Also saves and then goes on after all, and restores more than once. */
+	/* At random, this preempts, saves and then goes on after all, or restores twice. */
 	SIM_RANDOM,
 	/* As SIM_ALWAYS, but with the stubs of one kind left out. */
 	SIM_NO_SAVES,
