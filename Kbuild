@@ -6,8 +6,8 @@ accelq-y += $(addprefix driver/dpu/, bank_code.o banks.o clock.o code.o irq.o \
 	platform.o poll.o reset.o verify.o vitis.o vivado.o)
 accelq-y += $(addprefix driver/interface/, bank_test.o chardev.o fdinfo.o ioctl.o submit.o \
 	sysfs.o uring.o usage.o wait.o)
-accelq-y += $(addprefix driver/sched/, blame.o callbacks.o cancel.o complete.o pace.o sched.o \
-	stats.o watchdog.o)
+accelq-y += $(addprefix driver/sched/, blame.o callbacks.o cancel.o complete.o pace.o place.o \
+	sched.o stats.o watchdog.o)
 accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o export.o fence.o \
 	order.o program.o queue.o range.o results.o uring_cmd.o workspace.o)
 accelq-y += $(addprefix driver/base/, block.o device.o dma.o memory.o reason.o reserve.o user.o)

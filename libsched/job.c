@@ -287,6 +287,8 @@ static int leave(struct accelq_job *job, bool detached)
 
 	if (first && !job->status)
 		job->status = run_status(first);
+	if (job->status && job->graph)
+		graph_run_abandon(job->graph);
 	atomic_store_explicit(&job->in_flight, !job->status, memory_order_release);
 	if (job->status)
 		return explain(job);
@@ -298,33 +300,16 @@ static int leave(struct accelq_job *job, bool detached)
 	return 0;
 }
 
-static bool needs_places(const struct accelq_job *job)
-{
-	return job->graph && graph_run_is_shared(job->graph);
-}
-
-/* This comes straight after the job's first run has gone to the driver. */
-static void take_places(struct accelq_job *job)
-{
-	struct run *first = first_run(job);
-
-	if (!first || !run_status(first))
-		graph_run_take_places(job->graph);
-}
-
 static int submit(struct accelq_job *job, bool detached)
 {
 	int err = check_idle(job) ?: prepare(job, &(struct run_options){}, detached);
 	struct run *first = first_run(job);
-	bool places = needs_places(job);
 
 	if (err)
 		return err;
 
 	if (first)
-		runs_submit(&first, 1, !detached && !places);
-	if (places)
-		take_places(job);
+		runs_submit(&first, 1, !detached);
 	return leave(job, detached);
 }
 
@@ -364,6 +349,12 @@ static int submit_batch(struct accelq_job *const *jobs, unsigned int count)
 			continue;
 		}
 
+		/* The jobs before it in the batch must have their places first. */
+		if (num_runs && job->graph && graph_run_takes_place(job->graph)) {
+			runs_submit(runs, num_runs, false);
+			num_runs = 0;
+		}
+
 		taken[num_taken++] = job;
 		if (prepare(job, &(struct run_options){}, true))
 			continue;
@@ -372,12 +363,6 @@ static int submit_batch(struct accelq_job *const *jobs, unsigned int count)
 		atomic_store_explicit(&job->in_flight, true, memory_order_relaxed);
 		runs[num_runs] = first_run(job);
 		num_runs += !!runs[num_runs];
-		if (needs_places(job)) {
-			if (num_runs)
-				runs_submit(runs, num_runs, false);
-			num_runs = 0;
-			take_places(job);
-		}
 	}
 
 	if (num_runs)

@@ -276,7 +276,8 @@ struct accelq_range_desc {
  * struct accelq_bind_args - ACCELQ_IOCTL_BIND, which creates a binding
  * @reason: This may point at ACCELQ_REASON_SIZE bytes, which get the cause of a failure.
  * @program: This is the program's handle.
- * @pad: This must be zero.
+ * @scratch_regions: This is the mask of the regions in which the client's CPU keeps data of its own
+ *	while a job is held. Other jobs keep away from them as from bytes that are written.
  * @ranges: Each entry belongs to the region of the same number. A region that the program writes
  *	needs a dma-buf that was opened for writing.
  *
@@ -287,7 +288,7 @@ struct accelq_range_desc {
 struct accelq_bind_args {
 	__u64 reason;
 	__u32 program;
-	__u32 pad;
+	__u32 scratch_regions;
 	struct accelq_range_desc ranges[ACCELQ_MAX_REGIONS];
 };
 
@@ -299,8 +300,15 @@ struct accelq_bind_args {
 #define ACCELQ_JOB_POLL 0x2
 /* Add 1 to the counter of @eventfd when the job has completed and its result is stored. */
 #define ACCELQ_JOB_EVENTFD 0x4
-/* Take a place among the jobs that share its bytes, but start only after ACCELQ_IOCTL_RELEASE. */
+/*
+ * Run nothing, but keep a place among the jobs that share the binding's bytes until
+ * ACCELQ_IOCTL_RELEASE ends the job. Other jobs join that place by naming this one as their
+ * @leader. While none of those is in flight and another process waits, the job has fence_timeout_ms
+ * (in sysfs) before it ends with -ESTALE.
+ */
 #define ACCELQ_JOB_HELD 0x8
+/* Run nothing, and end at the moment when the job could have started. */
+#define ACCELQ_JOB_EMPTY 0x10
 
 /**
  * struct accelq_job_desc - a job, as it is submitted through the ioctl or through io_uring
@@ -317,7 +325,10 @@ struct accelq_bind_args {
  * @num_in_fences: This is the length of @in_fences.
  * @out_fence: With ACCELQ_JOB_OUT_FENCE, the driver stores the fd of a new sync_file here.
  * @eventfd: With ACCELQ_JOB_EVENTFD, this is the fd of an eventfd. Otherwise it must be zero.
- * @pad: This must be zero.
+ * @leader: This is zero, or the handle of a binding whose job is held. The job is then ordered as
+ *	if it had been submitted together with that one, and neither waits for the other. It ends
+ *	with -ESTALE if the leader has ended, or if it is held itself and a later job on its bytes
+ *	has gone ahead. Only one job that is not held may be in a place; another gets -EBUSY.
  *
  * Jobs of one device that use the same bytes, where one of them writes, run in the order of their
  * submission, whatever their processes, priorities and keys. A job also waits for the other
@@ -344,7 +355,7 @@ struct accelq_job_desc {
 	__u32 num_in_fences;
 	__s32 out_fence;
 	__s32 eventfd;
-	__u32 pad;
+	__u32 leader;
 };
 
 /**
@@ -412,16 +423,6 @@ struct accelq_submit_args {
 	__u16 flags;
 };
 
-/**
- * struct accelq_release_args - ACCELQ_IOCTL_RELEASE, which lets a job with ACCELQ_JOB_HELD start
- * @binding: This is the binding's handle. It is no error if its job has ended already.
- * @sync_regions: The driver syncs these regions for the device first, as a submission does.
- */
-struct accelq_release_args {
-	__u32 binding;
-	__u32 sync_regions;
-};
-
 #define ACCELQ_WAIT_FOREVER 0x7fffffffffffffffLL
 
 /**
@@ -450,12 +451,13 @@ struct accelq_reap_args {
 };
 
 /**
- * struct accelq_handle_args - ACCELQ_IOCTL_DESTROY, ACCELQ_IOCTL_CANCEL and ACCELQ_IOCTL_EXPORT
- * @handle: This names the object to destroy, the binding whose job to cancel, or the buffer to
- *	export.
+ * struct accelq_handle_args - ACCELQ_IOCTL_DESTROY, CANCEL, RELEASE and EXPORT
+ * @handle: This names the object to destroy, the binding whose job to cancel or release, or the
+ *	buffer to export.
  * @pad: This must be zero.
  *
- * A cancelled job that is on a core completes when its current start ends.
+ * A cancelled job that is on a core completes when its current start ends. RELEASE ends a job that
+ * has ACCELQ_JOB_HELD, and does nothing to any other.
  */
 struct accelq_handle_args {
 	__u32 handle;
@@ -523,7 +525,7 @@ struct accelq_usage_args {
 #define ACCELQ_IOCTL_CANCEL _IOW(ACCELQ_IOCTL_TYPE, 0x4c, struct accelq_handle_args)
 #define ACCELQ_IOCTL_EXPORT _IOW(ACCELQ_IOCTL_TYPE, 0x4d, struct accelq_handle_args)
 #define ACCELQ_IOCTL_USAGE _IOWR(ACCELQ_IOCTL_TYPE, 0x4e, struct accelq_usage_args)
-#define ACCELQ_IOCTL_RELEASE _IOW(ACCELQ_IOCTL_TYPE, 0x4f, struct accelq_release_args)
+#define ACCELQ_IOCTL_RELEASE _IOW(ACCELQ_IOCTL_TYPE, 0x4f, struct accelq_handle_args)
 
 /* This is the cmd_op of an IORING_OP_URING_CMD that submits a job. */
 #define ACCELQ_URING_CMD_SUBMIT ACCELQ_IOCTL_SUBMIT

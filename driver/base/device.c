@@ -35,6 +35,9 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	mutex_init(&adev->test_lock);
 	INIT_LIST_HEAD(&adev->woken);
 	INIT_LIST_HEAD(&adev->spoilt);
+	INIT_LIST_HEAD(&adev->failed);
+	INIT_LIST_HEAD(&adev->turns);
+	INIT_LIST_HEAD(&adev->held);
 	mutex_init(&adev->ranges_lock);
 	mutex_init(&adev->queues_lock);
 	INIT_LIST_HEAD(&adev->queues);

@@ -111,14 +111,17 @@ struct accelq_pace {
  * @paces: Each priority has an entry.
  * @woken: This lists the accesses that must look again for a job to wait for.
  * @spoilt: This lists the accesses whose jobs must fail, because a writer of their bytes did.
- * @order_work: This sees to @spoilt, and to as much of @woken as is too long for an interrupt. It
- *	holds a reference while it is queued or running.
+ * @failed: This lists the writes of failed jobs that have not yet found all of their readers.
+ * @turns: This lists the empty jobs whose turn has come, and which must therefore end.
+ * @order_work: This sees to what is left on the four lists from @woken on. It holds a reference
+ *	while it is queued or running.
+ * @held: This lists the held jobs.
  * @online: This is the mask of the cores that take jobs.
  * @idle: This is the mask of the online cores that have nothing to do.
  * @stalled: This is the mask of the online cores that the watchdog is trying to stop.
  * @gone: The hardware has been removed. Requests also read this without the lock, to fail early.
  * @watching: @watchdog is queued or running.
- * @watchdog: This runs periodically while any core is busy or offline.
+ * @watchdog: This runs periodically while any core is busy or offline, or a job is held.
  * @start_ended: This is woken when a start ends.
  * @test_lock: This is held during the test of the banks, and guards the next two fields. It is the
  *	outermost lock.
@@ -126,6 +129,7 @@ struct accelq_pace {
  * @test_hung: This is the mask of the cores on which the test has hung.
  * @ranges_lock: Changing @ranges and @views takes both this and @lock, and reading takes either.
  * @ranges: The first tree holds the ranges that bindings only read, and the second those written.
+ * @last_range_id: The latest range got this number.
  * @views: This holds the ranges of shared buffers at which the CPU keeps a pointer.
  * @queues_lock: This guards @queues. Fences signal under it, so nothing may allocate there.
  * @queues: This lists every open queue.
@@ -170,7 +174,10 @@ struct accelq_device {
 	struct accelq_pace paces[ACCELQ_NR_PRIORITIES];
 	struct list_head woken;
 	struct list_head spoilt;
+	struct list_head failed;
+	struct list_head turns;
 	struct work_struct order_work;
+	struct list_head held;
 	unsigned long online;
 	unsigned long idle;
 	unsigned long stalled;
@@ -185,6 +192,7 @@ struct accelq_device {
 
 	struct mutex ranges_lock; /* It guards @ranges and @views, together with @lock. */
 	struct rb_root_cached ranges[2];
+	u64 last_range_id;
 	struct rb_root_cached views;
 
 	struct mutex queues_lock; /* It guards @queues. */

@@ -13,6 +13,7 @@
 #include "driver/objects/export.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/cancel.h"
+#include "driver/sched/place.h"
 #include "driver/sched/sched.h"
 
 union accelq_args {
@@ -27,7 +28,6 @@ union accelq_args {
 	struct accelq_handle_args handle;
 	struct accelq_sync_args sync;
 	struct accelq_submit_args submit;
-	struct accelq_release_args release;
 	struct accelq_wait_args wait;
 	struct accelq_reap_args reap;
 	struct accelq_usage_args usage;
@@ -101,8 +101,6 @@ static int accelq_ioctl_reserve(struct accelq_request *req)
 
 static int accelq_ioctl_bind(struct accelq_request *req)
 {
-	if (req->args.bind.pad)
-		return -EINVAL;
 	return accelq_binding_create(req->client, &req->args.bind, &req->why);
 }
 
@@ -174,19 +172,19 @@ static int accelq_ioctl_submit(struct accelq_request *req)
 
 static int accelq_ioctl_release(struct accelq_request *req)
 {
-	const struct accelq_release_args *args = &req->args.release;
 	struct accelq_binding *binding;
-	int err;
 
-	binding = accelq_object_get(req->client, args->binding, &accelq_binding_type, NULL);
+	if (req->args.handle.pad)
+		return -EINVAL;
+
+	binding =
+		accelq_object_get(req->client, req->args.handle.handle, &accelq_binding_type, NULL);
 	if (!binding)
 		return -ENOENT;
 
-	err = accelq_binding_sync(binding, args->sync_regions);
-	if (!err)
-		accelq_sched_release(req->client->adev, &binding->job);
+	accelq_place_release(req->client->adev, &binding->job);
 	accelq_object_put(&binding->obj);
-	return err;
+	return 0;
 }
 
 static int accelq_ioctl_wait(struct accelq_request *req)

@@ -11,6 +11,10 @@
 #include "driver/sched/callbacks.h"
 #include "driver/sched/sched.h"
 
+#define ACCELQ_JOB_FLAGS                                                                 \
+	(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL | ACCELQ_JOB_EVENTFD | ACCELQ_JOB_HELD | \
+	 ACCELQ_JOB_EMPTY)
+
 static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user *from, size_t size)
 {
 	int err;
@@ -21,10 +25,9 @@ static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user 
 	err = copy_struct_from_user(desc, sizeof(*desc), from, size);
 	if (err)
 		return err;
-	if (desc->flags &
-	    ~(ACCELQ_JOB_OUT_FENCE | ACCELQ_JOB_POLL | ACCELQ_JOB_EVENTFD | ACCELQ_JOB_HELD))
+	if (desc->flags & ~ACCELQ_JOB_FLAGS)
 		return -EINVAL;
-	return desc->pad || (desc->eventfd && !(desc->flags & ACCELQ_JOB_EVENTFD)) ? -EINVAL : 0;
+	return desc->eventfd && !(desc->flags & ACCELQ_JOB_EVENTFD) ? -EINVAL : 0;
 }
 
 static int accelq_job_add_eventfd(struct accelq_job *job, const struct accelq_job_desc *desc)
@@ -35,6 +38,19 @@ static int accelq_job_add_eventfd(struct accelq_job *job, const struct accelq_jo
 		eventfd = eventfd_ctx_fdget(desc->eventfd);
 	job->eventfd = IS_ERR(eventfd) ? NULL : eventfd;
 	return PTR_ERR_OR_ZERO(eventfd);
+}
+
+static int accelq_job_set_place(struct accelq_client *client, struct accelq_job *job,
+				const struct accelq_job_desc *desc)
+{
+	struct accelq_binding *leader = NULL;
+
+	if (desc->leader)
+		leader = accelq_object_get(client, desc->leader, &accelq_binding_type, NULL);
+	job->leader = leader ? &leader->job : NULL;
+	job->held = desc->flags & ACCELQ_JOB_HELD;
+	job->empty = desc->flags & (ACCELQ_JOB_HELD | ACCELQ_JOB_EMPTY);
+	return desc->leader && !leader ? -ENOENT : 0;
 }
 
 static int accelq_job_claim(struct accelq_client *client, struct accelq_job *job)
@@ -55,6 +71,8 @@ static void accelq_job_unclaim(struct accelq_client *client, struct accelq_job *
 		accelq_deps_destroy(job);
 	if (job->eventfd)
 		eventfd_ctx_put(job->eventfd);
+	if (job->leader)
+		accelq_object_put(&accelq_job_binding(job->leader)->obj);
 
 	spin_lock_irq(&client->lock);
 	job->busy = false;
@@ -94,8 +112,7 @@ static int accelq_job_accept(struct accelq_binding *binding, const struct accelq
 	job->polled = !cmd || (desc->flags & ACCELQ_JOB_POLL);
 	if (cmd)
 		accelq_uring_accept(cmd, binding);
-	accelq_sched_submit(binding->obj.client->adev, job, desc->order,
-			    desc->flags & ACCELQ_JOB_HELD);
+	accelq_sched_submit(binding->obj.client->adev, job, desc->order);
 	return 0;
 }
 
@@ -140,7 +157,9 @@ struct accelq_binding *accelq_job_submit_desc(struct accelq_client *client,
 		goto put_workspace;
 
 	job->ws = ws;
-	err = accelq_job_add_eventfd(job, desc) ?: accelq_deps_collect(binding, desc);
+	job->leader = NULL;
+	err = accelq_job_add_eventfd(job, desc) ?: accelq_job_set_place(client, job, desc);
+	err = err ?: accelq_deps_collect(binding, desc);
 	if (err)
 		goto unclaim;
 

@@ -12,6 +12,7 @@ static int accelq_job_init(struct accelq_binding *binding)
 
 	INIT_LIST_HEAD(&job->done_link);
 	INIT_LIST_HEAD(&job->queue_link);
+	INIT_LIST_HEAD(&job->place_link);
 	init_waitqueue_head(&job->wait);
 	job->result = accelq_results_claim(&binding->obj.client->result_pages, binding->obj.handle);
 	return job->result ? 0 : -ENOMEM;
@@ -25,8 +26,7 @@ static void accelq_job_fini(struct accelq_binding *binding)
 	list_del(&binding->job.done_link);
 	spin_unlock_irq(&client->lock);
 
-	for (unsigned int i = 0; binding->job.accesses && i < hweight_long(binding->prog->bound);
-	     i++)
+	for (unsigned int i = 0; i < binding->job.num_accesses; i++)
 		accelq_access_remove(client->adev, &binding->job.accesses[i]);
 	kfree(binding->job.accesses);
 }
@@ -104,29 +104,45 @@ static int accelq_binding_set_region(struct accelq_binding *binding, unsigned in
 	return accelq_binding_check_range(region, buf, range, why);
 }
 
-static int accelq_binding_add_accesses(struct accelq_binding *binding, struct accelq_reason *why)
+static int accelq_binding_add_access(struct accelq_binding *binding, unsigned int r, bool scratch,
+				     struct accelq_reason *why)
 {
-	const struct accelq_program *prog = binding->prog;
-	struct accelq_access *access;
+	struct accelq_access *access = &binding->job.accesses[binding->job.num_accesses++];
+	const struct accelq_region *region = &binding->prog->regions[r];
+
+	if (scratch && !binding->buffers[r]->writable)
+		return accelq_refuse(why, -EACCES,
+				     "region %u: the CPU writes it, but the dma-buf is read-only",
+				     r);
+
+	access->job = &binding->job;
+	access->region = r;
+	access->scratch = scratch;
+	return accelq_access_add(binding->obj.client->adev, access, binding->bases[r] + region->lo,
+				 region->hi - region->lo, region->written || scratch, why);
+}
+
+static int accelq_binding_add_accesses(struct accelq_binding *binding, unsigned long scratch,
+				       struct accelq_reason *why)
+{
+	unsigned long bound = binding->prog->bound;
 	unsigned int r;
 
-	access = kcalloc(hweight_long(prog->bound), sizeof(*access), GFP_KERNEL_ACCOUNT);
-	if (!access)
+	if (scratch >> ACCELQ_MAX_REGIONS)
+		return accelq_refuse(why, -EINVAL, "scratch_regions names a region past the last");
+
+	binding->job.accesses = kcalloc(hweight_long(bound) + hweight_long(bound & scratch),
+					sizeof(*binding->job.accesses), GFP_KERNEL_ACCOUNT);
+	if (!binding->job.accesses)
 		return -ENOMEM;
 
-	binding->job.accesses = access;
-	for_each_set_bit(r, &prog->bound, ACCELQ_MAX_REGIONS) {
-		const struct accelq_region *region = &prog->regions[r];
-		int err;
+	for_each_set_bit(r, &bound, ACCELQ_MAX_REGIONS) {
+		int err = accelq_binding_add_access(binding, r, false, why);
 
-		access->job = &binding->job;
-		access->region = r;
-		err = accelq_access_add(binding->obj.client->adev, access,
-					binding->bases[r] + region->lo, region->hi - region->lo,
-					region->written, why);
+		if (!err && scratch & BIT(r))
+			err = accelq_binding_add_access(binding, r, true, why);
 		if (err)
 			return err;
-		access++;
 	}
 	return 0;
 }
@@ -151,7 +167,7 @@ static int accelq_binding_init(struct accelq_binding *binding, const struct acce
 		if (err)
 			return accelq_refuse(why, err, "region %u: %s", r, why->text);
 	}
-	return accelq_binding_add_accesses(binding, why);
+	return accelq_binding_add_accesses(binding, args->scratch_regions, why);
 }
 
 int accelq_binding_create(struct accelq_client *client, const struct accelq_bind_args *args,

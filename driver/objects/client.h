@@ -25,6 +25,9 @@
  * @uid: That process had this effective user ID.
  * @promised_stubs: ACCELQ_IOCTL_INFO has told this file that its calls may have stubs.
  * @counters: These appear in fdinfo. They leave out the time of jobs that have a core now.
+ * @awaited_place: This is the latest place at which another process has had to wait for a blocked
+ *	job of this file. accelq_device.lock guards this and @stalled.
+ * @stalled: A held job has run out of time, and the file has not taken or joined a place since.
  * @uring_cmds: This counts io_uring requests in flight, on kernels that cannot cancel them.
  * @uring_sweep: This looks for abandoned requests while @uring_cmds is not zero.
  */
@@ -42,6 +45,8 @@ struct accelq_client {
 	struct pid *opener;
 	kuid_t uid;
 	struct accelq_counters counters;
+	u64 awaited_place;
+	bool stalled;
 	atomic_t uring_cmds;
 	struct delayed_work uring_sweep;
 };

@@ -25,15 +25,29 @@ struct io_uring_cmd;
  * @deps: These are the job's in-fences and deadlines, or NULL if it has none.
  * @fence: This is the job's out-fence, or NULL.
  * @eventfd: This is signalled when the job has completed, or is NULL.
- * @accesses: This has an entry for each input and output region that the program uses.
+ * @empty: The job has ACCELQ_JOB_EMPTY or ACCELQ_JOB_HELD, so it never reaches the policy.
+ * @held: The job has ACCELQ_JOB_HELD.
+ * @leader: The job shares the place of this job, and holds a reference to its binding; or NULL.
+ * @accesses: This has an entry for each input and output region that the program uses, and another
+ *	for each region that the binding takes as scratch memory.
+ * @num_accesses: This is the length of @accesses.
  * @viewed: This is the mask of the regions that a view overlaps. It changes by atomic operations.
+ * @lingering: This many writes of a job that has failed had to go on spoiling their readers. Each
+ *	ends with one more call of accelq_job_complete(), and only the last call takes effect.
  * @policy: This is the job as the policy sees it. Its sequence number is 0 unless the scheduler has
  *	the job.
  * @contested: This is the mask of the @accesses whose ranges are contested.
- * @held: The job has ACCELQ_JOB_HELD, and has not been released.
+ * @place: This orders the job among those that share its bytes. It is the sequence number of the
+ *	job or of its @leader.
+ * @horizon: This was the latest sequence number when the job ended.
+ * @spoilt: A writer of bytes that the job reads has failed, so the job is about to.
+ * @place_link: This is in accelq_device.held or accelq_device.turns, or empty.
+ * @follower: This job, which is not held, is in flight with this one as its @leader; or NULL.
+ * @stalled_ns: The watchdog first saw at this time that the place had no @follower while another
+ *	process waited for it; or 0.
  * @holds: This many of @accesses wait for an earlier job.
  * @blocked: The scheduler has the job, but keeps it from the policy because of its in-fences,
- *	@held or @holds.
+ *	@empty or @holds.
  * @hung: The job has failed, but an offline core may still be writing its buffers.
  * @queue_link: This is in accelq_queue.jobs, or empty.
  * @set: Once the job has started, it uses this set of scratch regions in @ws.
@@ -55,13 +69,23 @@ struct accelq_job {
 	bool polled;
 	struct accelq_deps *deps;
 	struct dma_fence *fence;
+	bool empty;
+	bool held;
+	struct accelq_job *leader;
 	struct accelq_access *accesses;
+	unsigned int num_accesses;
 	unsigned long viewed;
 	struct eventfd_ctx *eventfd;
+	atomic_t lingering;
 
 	struct accelq_policy_job policy;
 	unsigned long contested;
-	bool held;
+	u64 place;
+	u64 horizon;
+	bool spoilt;
+	struct list_head place_link;
+	struct accelq_job *follower;
+	u64 stalled_ns;
 	unsigned int holds;
 	bool blocked;
 	bool hung;

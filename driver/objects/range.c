@@ -22,14 +22,33 @@ static struct accelq_range *to_accelq_range(struct accelq_extent *extent)
 	return extent ? container_of(extent, struct accelq_range, extent) : NULL;
 }
 
-struct accelq_range *accelq_range_first(struct accelq_device *adev, bool write, u64 first, u64 last)
+struct accelq_range *accelq_range_next(struct accelq_range *range, const struct accelq_extent *over)
 {
-	return to_accelq_range(accelq_extent_iter_first(&adev->ranges[write], first, last));
+	return to_accelq_range(accelq_extent_iter_next(&range->extent, over->first, over->last));
 }
 
-struct accelq_range *accelq_range_next(struct accelq_range *range, u64 first, u64 last)
+/* Returns the first range that overlaps an extent, at or after a mark of one that did. */
+struct accelq_range *accelq_range_from(struct accelq_device *adev, bool write,
+				       const struct accelq_extent *over,
+				       const struct accelq_mark *mark)
 {
-	return to_accelq_range(accelq_extent_iter_next(&range->extent, first, last));
+	struct rb_root_cached *tree = &adev->ranges[write];
+	struct rb_node *node = mark->id ? tree->rb_root.rb_node : NULL;
+	struct accelq_range *last_before = NULL;
+
+	while (node) {
+		struct accelq_range *range = rb_entry(node, struct accelq_range, extent.node);
+		bool before = range->extent.first == mark->first ?
+				      range->id < mark->id :
+				      range->extent.first < mark->first;
+
+		if (before)
+			last_before = range;
+		node = before ? node->rb_right : node->rb_left;
+	}
+	if (last_before)
+		return accelq_range_next(last_before, over);
+	return to_accelq_range(accelq_extent_iter_first(tree, over->first, over->last));
 }
 
 /* Lists the access of a job in flight in its range. The caller holds accelq_device.lock. */
@@ -37,12 +56,12 @@ void accelq_access_enter(struct accelq_access *access)
 {
 	struct rb_node **link = &access->range->jobs.rb_node, *parent = NULL;
 
+	access->seq = access->job->place;
 	while (*link) {
-		struct accelq_job *other = rb_entry(*link, struct accelq_access, node)->job;
-
 		parent = *link;
-		link = access->job->policy.seq < other->policy.seq ? &parent->rb_left :
-								     &parent->rb_right;
+		link = access->seq < rb_entry(parent, struct accelq_access, node)->seq ?
+			       &parent->rb_left :
+			       &parent->rb_right;
 	}
 	rb_link_node(&access->node, parent, link);
 	rb_insert_color(&access->node, &access->range->jobs);
@@ -114,10 +133,10 @@ static unsigned int accelq_range_count(struct accelq_device *adev, struct accelq
 static struct accelq_range *accelq_range_get(struct accelq_device *adev, u64 first, u64 last,
 					     bool write)
 {
+	const struct accelq_extent first_byte = { .first = first, .last = first };
 	struct accelq_range *range;
 
-	for (range = accelq_range_first(adev, write, first, first); range;
-	     range = accelq_range_next(range, first, first))
+	accelq_for_each_range(range, adev, write, &first_byte)
 		if (range->extent.first == first && range->extent.last == last)
 			return range;
 
@@ -127,9 +146,10 @@ static struct accelq_range *accelq_range_get(struct accelq_device *adev, u64 fir
 
 	range->extent.first = first;
 	range->extent.last = last;
+	range->id = ++adev->last_range_id;
 	range->write = write;
 	INIT_LIST_HEAD(&range->users);
-	/* A job visits the ranges that conflict with its own while interrupts are off. */
+	/* Each job has to visit all of the ranges that conflict with its own. */
 	if (accelq_range_count(adev, range, 1) > ACCELQ_MAX_OVERLAPS) {
 		accelq_range_count(adev, range, -1);
 		kfree(range);
@@ -144,7 +164,7 @@ static struct accelq_range *accelq_range_get(struct accelq_device *adev, u64 fir
 	return range;
 }
 
-/* Records that a new binding uses some bytes. The caller has set the access's job and region. */
+/* Records that a new binding uses some bytes. The caller has set @job, @region and @scratch. */
 int accelq_access_add(struct accelq_device *adev, struct accelq_access *access, u64 address,
 		      u64 size, bool write, struct accelq_reason *why)
 {

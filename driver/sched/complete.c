@@ -25,20 +25,21 @@ static void accelq_job_publish(struct accelq_job *job)
 	spin_unlock_irqrestore(&client->lock, flags);
 }
 
-/* Tells the client of a job that the scheduler has let go of. Runs with no spinlock held. */
-void accelq_job_complete(struct accelq_job *job)
+static void accelq_job_report(struct accelq_job *job)
 {
 	struct accelq_binding *binding = accelq_job_binding(job);
 	struct accelq_client *client = binding->obj.client;
 	struct accelq_result *result = job->result;
 	struct accelq_workspace *ws = job->ws;
+	struct accelq_job *leader = job->leader;
 	struct io_uring_cmd *cmd = job->cmd;
 	struct eventfd_ctx *eventfd = job->eventfd;
 	bool cookie = dma_fence_begin_signalling();
 	int status = job->policy.status;
 	bool polled = job->polled;
 
-	trace_accelq_complete(&job->policy);
+	if (!job->empty)
+		trace_accelq_complete(&job->policy);
 	if (job->deps)
 		accelq_deps_destroy(job);
 
@@ -68,6 +69,15 @@ void accelq_job_complete(struct accelq_job *job)
 	if (wq_has_sleeper(&job->wait))
 		wake_up_interruptible(&job->wait);
 
+	if (leader)
+		accelq_object_put_atomic(&accelq_job_binding(leader)->obj);
 	accelq_object_put_atomic(&ws->obj);
 	accelq_object_put_atomic(&binding->obj);
+}
+
+/* Tells the client of a job that the scheduler has let go of. Runs with no spinlock held. */
+void accelq_job_complete(struct accelq_job *job)
+{
+	if (!job->policy.status || atomic_dec_if_positive(&job->lingering) < 0)
+		accelq_job_report(job);
 }

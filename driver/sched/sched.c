@@ -14,13 +14,11 @@
 #include "driver/objects/workspace.h"
 #include "driver/sched/complete.h"
 #include "driver/sched/pace.h"
+#include "driver/sched/place.h"
 #include "driver/sched/sched.h"
 #include "driver/sched/stats.h"
 
 #define ACCELQ_WATCHDOG_PERIOD_MS 20
-
-/* One hold of the lock wakes at most this many of the jobs that waited for a buffer. */
-#define ACCELQ_WAKE_BATCH 32
 
 static struct accelq_job *to_accelq_job(struct accelq_policy_job *job)
 {
@@ -111,11 +109,30 @@ static bool accelq_sched_doomed(struct accelq_device *adev, struct accelq_job *j
 	return !job->ws->queue->open || accelq_queue_stranded(adev, job->ws->queue);
 }
 
+static bool accelq_sched_order_pending(const struct accelq_device *adev)
+{
+	return !list_empty(&adev->woken) || !list_empty(&adev->spoilt) ||
+	       !list_empty(&adev->failed) || !list_empty(&adev->turns);
+}
+
+/* Leaves to the work item what this hold of the lock could not do for the order of jobs. */
+static void accelq_sched_defer_order(struct accelq_device *adev)
+{
+	if (accelq_sched_order_pending(adev) && queue_work(accelq_signal_wq, &adev->order_work))
+		accelq_device_get(adev);
+}
+
 /* Hands a blocked job to the policy if it waits for nothing more, and tells whether it did. */
 static bool accelq_sched_admit(struct accelq_device *adev, struct accelq_job *job, u64 now)
 {
 	if (accelq_sched_must_wait(job) || accelq_sched_doomed(adev, job))
 		return false;
+
+	if (job->empty) {
+		list_move_tail(&job->place_link, &adev->turns);
+		accelq_sched_defer_order(adev);
+		return false;
+	}
 
 	job->blocked = false;
 	if (job->deps)
@@ -125,16 +142,13 @@ static bool accelq_sched_admit(struct accelq_device *adev, struct accelq_job *jo
 }
 
 /* Admits jobs whose buffers have become free. The caller then offers the idle cores. */
-static void accelq_sched_wake(struct accelq_device *adev, u64 now)
+static void accelq_sched_wake(struct accelq_device *adev, int steps, u64 now)
 {
-	for (unsigned int i = 0; i < ACCELQ_WAKE_BATCH && !list_empty(&adev->woken); i++) {
-		struct accelq_access *access =
-			list_first_entry(&adev->woken, struct accelq_access, wait_link);
+	struct accelq_job *job;
 
-		accelq_order_retry(adev, access);
-		if (accelq_sched_admit(adev, access->job, now))
+	while ((job = accelq_order_wake(adev, &steps)))
+		if (accelq_sched_admit(adev, job, now))
 			accelq_sched_arm_watchdog(adev);
-	}
 }
 
 /* Takes back what a job that has ended held under the lock. The caller offers the idle cores. */
@@ -145,12 +159,14 @@ static void accelq_sched_retire(struct accelq_device *adev, struct accelq_job *j
 		accelq_pace_note(adev, job, now);
 	}
 	if (job->contested) {
-		accelq_order_leave(adev, job);
-		accelq_sched_wake(adev, now);
-		if ((!list_empty(&adev->woken) || !list_empty(&adev->spoilt)) &&
-		    queue_work(accelq_signal_wq, &adev->order_work))
-			accelq_device_get(adev);
+		int steps = ACCELQ_ORDER_STEPS;
+
+		accelq_order_leave(adev, job, &steps);
+		accelq_sched_wake(adev, steps, now);
+		accelq_sched_defer_order(adev);
 	}
+	if (job->empty || job->leader)
+		accelq_place_leave(job);
 	list_del_init(&job->queue_link);
 	job->policy.seq = 0;
 	job->end_ns = now;
@@ -190,56 +206,112 @@ void accelq_sched_unblock(struct accelq_device *adev, struct accelq_job *job, u6
 	}
 }
 
-/* Ends the hold of ACCELQ_JOB_HELD, unless the job has ended. */
-void accelq_sched_release(struct accelq_device *adev, struct accelq_job *job)
+static struct accelq_job *accelq_sched_end_spoilt(struct accelq_device *adev)
 {
-	spin_lock_irq(&adev->lock);
-	job->held = false;
-	if (job->blocked)
-		accelq_sched_unblock(adev, job, ktime_get_ns());
-	spin_unlock_irq(&adev->lock);
+	struct accelq_access *access =
+		list_first_entry_or_null(&adev->spoilt, struct accelq_access, wait_link);
+
+	if (!access)
+		return NULL;
+
+	list_del_init(&access->wait_link);
+	if (accelq_sched_doomed(adev, access->job) || !accelq_sched_end(adev, access->job, -EPIPE))
+		return NULL;
+	return access->job;
 }
 
-/* Fails the readers of what a failed job was to write, and wakes the jobs that are left over. */
+static struct accelq_job *accelq_sched_end_turn(struct accelq_device *adev)
+{
+	struct accelq_job *job =
+		list_first_entry_or_null(&adev->turns, struct accelq_job, place_link);
+
+	return job && accelq_sched_end(adev, job, 0) ? job : NULL;
+}
+
+static struct accelq_job *accelq_sched_wake_more(struct accelq_device *adev)
+{
+	u64 now = ktime_get_ns();
+
+	accelq_sched_wake(adev, ACCELQ_ORDER_STEPS, now);
+	accelq_sched_offer(adev, adev->online, now);
+	return NULL;
+}
+
+/* Serves the order's lists in turn, with one hold of the lock for each piece of work. */
 void accelq_sched_order_work(struct work_struct *work)
 {
+	/* Each of these may return a job to complete. */
+	static struct accelq_job *(*const chores[])(struct accelq_device *) = {
+		accelq_sched_end_turn,
+		accelq_sched_wake_more,
+		accelq_order_spoil_more,
+		accelq_sched_end_spoilt,
+	};
 	struct accelq_device *adev = container_of(work, struct accelq_device, order_work);
 	bool cookie = dma_fence_begin_signalling();
-	bool more;
+	bool more = true;
 
-	do {
-		struct accelq_job *failed = NULL;
-		struct accelq_access *access;
-		u64 now;
+	for (unsigned int i = 0; more; i++) {
+		struct accelq_job *ended;
 
 		spin_lock_irq(&adev->lock);
-		access = list_first_entry_or_null(&adev->spoilt, struct accelq_access, wait_link);
-		if (access) {
-			list_del_init(&access->wait_link);
-			if (!accelq_sched_doomed(adev, access->job) &&
-			    accelq_sched_end(adev, access->job, -EPIPE))
-				failed = access->job;
-		}
-		now = ktime_get_ns();
-		accelq_sched_wake(adev, now);
-		accelq_sched_offer(adev, adev->online, now);
-		more = !list_empty(&adev->woken) || !list_empty(&adev->spoilt);
+		ended = chores[i % ARRAY_SIZE(chores)](adev);
+		more = accelq_sched_order_pending(adev);
 		spin_unlock_irq(&adev->lock);
 
-		if (failed)
-			accelq_job_complete(failed);
+		if (ended)
+			accelq_job_complete(ended);
 		cond_resched();
-	} while (more);
+	}
 
 	dma_fence_end_signalling(cookie);
 	accelq_device_put(adev);
 }
 
-void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order, bool held)
+/*
+ * The submitter finds out by itself whether its job has to wait, and ends an empty job that does
+ * not, because the work item may have a lower priority.
+ */
+static void accelq_sched_follow_up(struct accelq_device *adev, struct accelq_job *job)
+{
+	bool more = true, ended = false;
+
+	while (more && !ended) {
+		cond_resched();
+		spin_lock_irq(&adev->lock);
+		more = accelq_order_search(adev, job);
+		if (job->blocked && job->empty)
+			ended = !accelq_sched_must_wait(job) && accelq_sched_end(adev, job, 0);
+		else if (job->blocked)
+			accelq_sched_unblock(adev, job, ktime_get_ns());
+		spin_unlock_irq(&adev->lock);
+	}
+	if (ended)
+		accelq_job_complete(job);
+}
+
+/* Gives a new job its place. Returns true if accelq_sched_follow_up() has more to do for it. */
+static bool accelq_sched_place(struct accelq_device *adev, struct accelq_job *job)
+{
+	if (!job->leader)
+		job->place = job->policy.seq;
+	job->holds = 0;
+	job->spoilt = false;
+	if (job->held || job->leader)
+		accelq_place_take(adev, job);
+	if (!job->contested || !accelq_order_enter(adev, job))
+		return job->empty && !job->held;
+
+	accelq_sched_defer_order(adev);
+	return true;
+}
+
+void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order)
 {
 	const struct accelq_program *prog = job->ws->prog;
 	struct accelq_queue *queue = job->ws->queue;
 	struct accelq_policy_job *pj = &job->policy;
+	bool unfinished = false;
 	int status = 0;
 	u64 now;
 
@@ -250,7 +322,8 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 	accelq_policy_job_init(pj, &queue->policy, prog->calls, prog->num_calls, prog->user, order);
 	/* With no uncut stream to choose, the form is fixed from the outset. */
 	pj->started = !prog->uncut.run.size;
-	trace_accelq_submit(pj);
+	if (!job->empty)
+		trace_accelq_submit(pj);
 
 	if (accelq_queue_stranded(adev, queue))
 		status = -ENODEV;
@@ -258,7 +331,9 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 		status = -ETIMEDOUT;
 	else if (!queue->open)
 		status = -ECANCELED;
-	else if (job->deps)
+	else if (job->leader)
+		status = accelq_place_join(adev, job);
+	if (!status && job->deps)
 		status = accelq_deps_arm(job, now);
 
 	if (status) {
@@ -266,11 +341,8 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 		job->end_ns = now;
 	} else {
 		pj->seq = ++adev->last_seq;
-		job->held = held;
-		job->holds = 0;
-		if (job->contested)
-			accelq_order_enter(adev, job);
-		job->blocked = accelq_sched_must_wait(job);
+		unfinished = accelq_sched_place(adev, job);
+		job->blocked = job->empty || accelq_sched_must_wait(job);
 		if (!job->blocked) {
 			accelq_policy_add(&adev->policy, pj);
 			accelq_sched_offer(adev, queue->policy.cores, now);
@@ -282,6 +354,8 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 
 	if (status)
 		accelq_job_complete(job);
+	else if (unfinished)
+		accelq_sched_follow_up(adev, job);
 }
 
 static bool accelq_sched_running(const struct accelq_device *adev, unsigned int c)

@@ -8,9 +8,8 @@ struct accelq_device;
 struct accelq_job;
 struct work_struct;
 
-void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order, bool held);
+void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64 order);
 void accelq_sched_unblock(struct accelq_device *adev, struct accelq_job *job, u64 now);
-void accelq_sched_release(struct accelq_device *adev, struct accelq_job *job);
 void accelq_sched_order_work(struct work_struct *work);
 bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status);
 bool accelq_sched_poll(struct accelq_device *adev, unsigned int c);

@@ -17,6 +17,7 @@
 #include "driver/objects/workspace.h"
 #include "driver/sched/blame.h"
 #include "driver/sched/cancel.h"
+#include "driver/sched/place.h"
 #include "driver/sched/sched.h"
 #include "driver/sched/watchdog.h"
 
@@ -143,10 +144,11 @@ void accelq_watchdog_work(struct work_struct *work)
 		else if (!(idle & BIT(c)))
 			accelq_watchdog_watch(adev, c);
 	}
+	accelq_place_watch(adev);
 
 	spin_lock_irq(&adev->lock);
 	adev->watching = false;
-	if (adev->idle != all)
+	if (adev->idle != all || !list_empty(&adev->held))
 		accelq_sched_arm_watchdog(adev);
 	spin_unlock_irq(&adev->lock);
 	dma_fence_end_signalling(cookie);

@@ -96,15 +96,16 @@ static int allocate(struct run *run, unsigned int region)
 	return err;
 }
 
-/* Gives the run a new handle that stands for its current buffers, if the driver accepts them. */
-static int bind_buffers(struct run *run)
+/* Gives @run a new handle that stands for the buffers of @owner, if the driver accepts them. */
+int buffers_bind(const struct run *owner, struct run *run, unsigned int cpu_writes)
 {
-	struct accelq_bind_args args = { .program = run->program->handle };
+	struct accelq_bind_args args = { .program = run->program->handle,
+					 .scratch_regions = cpu_writes };
 	struct accelq_device *device = run->device;
 	int ret;
 
 	for (unsigned int r = 0; r < ACCELQ_MAX_REGIONS; r++) {
-		const struct buffer *buffer = &run->buffers[r];
+		const struct buffer *buffer = &owner->buffers[r];
 		struct accelq_range_desc *range = &args.ranges[r];
 
 		range->buffer = buffer->handle;
@@ -133,7 +134,7 @@ int buffers_create(struct run *run)
 		if (run->program->buffer_sizes[r])
 			err = allocate(run, r);
 	fork_allow();
-	return err ?: bind_buffers(run);
+	return err ?: buffers_bind(run, run, 0);
 }
 
 void buffers_free(struct run *run)
@@ -162,6 +163,19 @@ static int check_fit(const struct program *program, unsigned int region,
 	return 0;
 }
 
+/* The twins would otherwise keep a buffer that the run has let go of. */
+static void unbind_twins(struct run *run)
+{
+	for (unsigned int i = 0; i < RUN_TWINS; i++) {
+		struct run *twin = run->twins[i];
+
+		if (twin) {
+			device_destroy(run->device, twin->desc.binding);
+			twin->desc.binding = 0;
+		}
+	}
+}
+
 int buffer_import(struct run *run, unsigned int region, int fd, int64_t origin)
 {
 	struct accelq_device *device = run->device;
@@ -174,7 +188,9 @@ int buffer_import(struct run *run, unsigned int region, int fd, int64_t origin)
 	if (!err)
 		err = check_fit(run->program, region, buffer);
 	if (!err)
-		err = bind_buffers(run);
+		err = buffers_bind(run, run, 0);
+	if (!err)
+		unbind_twins(run);
 
 	release(device, err ? buffer : &old);
 	if (err)

@@ -48,8 +48,8 @@ struct accelq_device {
  * @handle: the driver's number for it
  * @num_calls: how many calls it was cut into
  * @buffer_sizes: the size of each region that holds inputs or outputs, and 0 for the others
- * @working_regions: as in struct program_desc
- * @overhang: as in struct program_desc
+ * @working_regions: the mask of those regions in which the code also works, between the tensors
+ * @overhang: how many bytes the code may read, and discard, on either side of an input
  * @num_inputs: how many of @tensors are inputs
  * @num_tensors: the length of @tensors
  * @tensors: the inputs, and then the outputs
@@ -119,6 +119,7 @@ struct accelq_tensor {
  * @stats: the figures of the last execution
  * @written_regions: the mask of regions in which every byte in use belongs to a written tensor
  * @partly_written: some written tensor lies outside @written_regions
+ * @twins: NULL until they are needed. A twin has no buffers or tensors of its own.
  * @buffers: indexed by region
  * @tensors: in the program's order
  */
@@ -132,6 +133,7 @@ struct run {
 	struct accelq_job_stats stats;
 	unsigned int written_regions;
 	bool partly_written;
+	struct run *_Atomic twins[RUN_TWINS];
 	struct buffer buffers[ACCELQ_MAX_REGIONS];
 	struct accelq_tensor tensors[];
 };
@@ -165,6 +167,7 @@ uint32_t queue_handle(const struct accelq_queue *queue);
 /* buffer.c */
 int buffers_create(struct run *run);
 void buffers_free(struct run *run);
+int buffers_bind(const struct run *owner, struct run *run, unsigned int cpu_writes);
 int buffer_import(struct run *run, unsigned int region, int fd, int64_t origin);
 int buffer_map(struct accelq_device *device, struct buffer *buffer);
 int buffer_export(struct accelq_device *device, const struct buffer *buffer);

@@ -45,19 +45,61 @@ static int wait_in_driver(struct run *run, int64_t deadline_ns)
 	return device_ioctl(run->device, ACCELQ_IOCTL_WAIT, &args);
 }
 
+/* The caller may reuse an imported buffer as soon as this returns. */
+static void destroy(struct run *run)
+{
+	if (run->in_flight && !run_result(run) && !run_cancel(run))
+		while (wait_in_driver(run, ACCELQ_WAIT_FOREVER) == -EINTR)
+			;
+	buffers_free(run);
+}
+
 void run_free(struct run *run)
 {
 	if (!run)
 		return;
 
-	/* The caller may reuse an imported buffer as soon as this returns. */
-	if (run->in_flight && !run_result(run) && !run_cancel(run))
-		while (wait_in_driver(run, ACCELQ_WAIT_FOREVER) == -EINTR)
-			;
-
-	buffers_free(run);
+	destroy(run);
+	for (unsigned int i = 0; i < RUN_TWINS; i++) {
+		if (run->twins[i])
+			destroy(run->twins[i]);
+		free(run->twins[i]);
+	}
 	queue_leave(run->queue, run->program);
 	free(run);
+}
+
+int run_bind_twins(struct run *run, unsigned int cpu_writes)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; i < RUN_TWINS && !err; i++) {
+		struct run *twin = run->twins[i];
+
+		if (!twin) {
+			twin = calloc(1, sizeof(*twin));
+			if (!twin)
+				return error_errno(-ENOMEM, "submitting a job");
+
+			twin->device = run->device;
+			twin->program = run->program;
+			twin->desc.queue = run->desc.queue;
+			run->twins[i] = twin;
+		}
+		if (!twin->desc.binding)
+			err = buffers_bind(run, twin, cpu_writes);
+	}
+	return err;
+}
+
+struct run *run_twin(struct run *run, enum run_twin which)
+{
+	return run->twins[which];
+}
+
+unsigned int run_region(const struct run *run, unsigned int index)
+{
+	return run->tensors[index].layout->region;
 }
 
 struct accelq_tensor *run_tensor(struct run *run, unsigned int index)
@@ -77,33 +119,30 @@ int run_prepare(struct run *run, const struct run_options *options)
 	run->desc.in_fences = (uintptr_t)options->in_fences;
 	run->desc.num_in_fences = options->num_in_fences;
 	run->desc.eventfd = options->eventfd;
+	run->desc.leader = options->leader ? options->leader->desc.binding : 0;
 	run->desc.flags = (options->signal ? ACCELQ_JOB_EVENTFD : 0) |
 			  (options->out_fence ? ACCELQ_JOB_OUT_FENCE : 0) |
 			  (options->held ? ACCELQ_JOB_HELD : 0) |
+			  (options->empty ? ACCELQ_JOB_EMPTY : 0) |
 			  (options->poll ? ACCELQ_JOB_POLL : 0);
 	run->status = tensors_sync_for_device(run);
 	return run->status;
 }
 
-bool run_is_shared(const struct run *run)
+unsigned int run_shared_regions(const struct run *run)
 {
-	for (unsigned int r = 0; r < ACCELQ_MAX_REGIONS; r++)
-		if (run->buffers[r].shared)
-			return true;
-	return false;
-}
+	unsigned int regions = 0;
 
-bool run_in_flight(const struct run *run)
-{
-	return run->in_flight;
+	for (unsigned int r = 0; r < ACCELQ_MAX_REGIONS; r++)
+		regions |= (unsigned int)run->buffers[r].shared << r;
+	return regions;
 }
 
 int run_release(struct run *run)
 {
-	struct accelq_release_args args = { .binding = run->desc.binding,
-					    .sync_regions = run->desc.sync_regions };
+	struct accelq_handle_args args = { .handle = run->desc.binding };
 
-	return run_explain(device_ioctl(run->device, ACCELQ_IOCTL_RELEASE, &args));
+	return device_ioctl(run->device, ACCELQ_IOCTL_RELEASE, &args);
 }
 
 bool run_is_ready(const struct run *run)
@@ -127,7 +166,10 @@ static void take_result(struct run *run, const struct accelq_result *result)
 		.core = result->core,
 		.preemptions = result->preemptions,
 	};
-	end(run, result->status ?: tensors_sync_for_cpu(run, result->viewed_regions));
+	if (result->status || run->desc.flags & (ACCELQ_JOB_HELD | ACCELQ_JOB_EMPTY))
+		end(run, result->status);
+	else
+		end(run, tensors_sync_for_cpu(run, result->viewed_regions));
 }
 
 int run_wait(struct run *run, int64_t deadline_ns)
@@ -149,14 +191,19 @@ int run_wait(struct run *run, int64_t deadline_ns)
 	return 0;
 }
 
-int run_finish(struct run *run)
+int run_outcome(struct run *run)
 {
 	int err;
 
 	do {
 		err = run_wait(run, ACCELQ_WAIT_FOREVER);
 	} while (err == -EINTR);
-	return run_explain(err ?: run->status);
+	return err ?: run->status;
+}
+
+int run_finish(struct run *run)
+{
+	return run_explain(run_outcome(run));
 }
 
 int run_complete(struct run *run, int res)
@@ -176,7 +223,7 @@ int run_complete(struct run *run, int res)
 int run_cancel(struct run *run)
 {
 	struct accelq_handle_args args = { .handle = run->desc.binding };
-	int err = device_ioctl(run->device, ACCELQ_IOCTL_CANCEL, &args);
+	int err = args.handle ? device_ioctl(run->device, ACCELQ_IOCTL_CANCEL, &args) : 0;
 
 	return err ? error_errno(err, "cancelling a job") : 0;
 }

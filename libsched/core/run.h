@@ -20,7 +20,9 @@ struct run;
  * @in_fences: sync_files to wait for; the array must last until the run is submitted
  * @num_in_fences: how many
  * @out_fence: make a sync_file, which run_out_fence() returns
- * @held: take a place among the jobs that share its buffers, but start only after run_release()
+ * @held: run nothing, but keep a place among the jobs that share its buffers until run_release()
+ * @empty: run nothing, and end when no earlier job uses its buffers any more
+ * @leader: a held run whose place it joins, or NULL
  * @poll: report its end to device_reap()
  * @signal: signal @eventfd at its end
  * @eventfd: an eventfd, or 0 without @signal
@@ -32,9 +34,18 @@ struct run_options {
 	unsigned int num_in_fences;
 	bool out_fence;
 	bool held;
+	bool empty;
+	const struct run *leader;
 	bool poll;
 	bool signal;
 	int eventfd;
+};
+
+/* A run's twins use its buffers. They are submitted only as held or empty runs. */
+enum run_twin {
+	RUN_TWIN_PLACE,
+	RUN_TWIN_TURN,
+	RUN_TWINS
 };
 
 /* The public functions refuse to use the run's tensors while @busy is set. */
@@ -66,12 +77,19 @@ int run_out_fence(const struct run *run);
 void run_prep_sqe(struct run *run, struct io_uring_sqe *sqe);
 int run_complete(struct run *run, int res);
 
-/* Lets a run start that was submitted with @held, and has been prepared again since. */
+/* Ends a run that was submitted with @held. */
 int run_release(struct run *run);
 
-/* Tells whether one of the run's buffers was imported or exported. */
-bool run_is_shared(const struct run *run);
-bool run_in_flight(const struct run *run);
+/*
+ * Makes a run's twins, or brings them up to date after an import. @cpu_writes is the mask of the
+ * regions that the CPU writes while a twin is held. run_twin() returns NULL before the first call.
+ */
+int run_bind_twins(struct run *run, unsigned int cpu_writes);
+struct run *run_twin(struct run *run, enum run_twin which);
+
+/* Returns the region of a tensor, and the mask of the regions that were imported or exported. */
+unsigned int run_region(const struct run *run, unsigned int index);
+unsigned int run_shared_regions(const struct run *run);
 
 /* Tells whether a run that is in flight has ended, so that a wait would not block. */
 bool run_is_ready(const struct run *run);
@@ -82,7 +100,8 @@ bool run_is_ready(const struct run *run);
  */
 int run_wait(struct run *run, int64_t deadline_ns);
 
-/* Waits through any signals, and returns the run's status with its message set. */
+/* These wait through any signals, and return the run's status. The second sets its message. */
+int run_outcome(struct run *run);
 int run_finish(struct run *run);
 
 int run_cancel(struct run *run);

@@ -35,20 +35,18 @@ struct accelq_tensor *graph_run_tensor(struct graph_run *run, unsigned int index
 
 /*
  * Goes back to the first step. If that is a stage, it is prepared, and the caller submits
- * graph_run_first(), so that the DPU starts without waiting for a thread.
+ * graph_run_first(), so that the DPU starts without waiting for a thread. If the driver refuses
+ * that, the caller calls graph_run_abandon().
  */
 int graph_run_prepare(struct graph_run *run, const struct run_options *options);
-
-/*
- * Jobs that share bytes run in the order of their submission. So once a graph's first run has been
- * submitted, its later stages with shared buffers take their places in the driver at once.
- */
-bool graph_run_is_shared(const struct graph_run *run);
-void graph_run_take_places(struct graph_run *run);
 struct run *graph_run_first(struct graph_run *run);
+void graph_run_abandon(struct graph_run *run);
+
+/* Tells whether preparing the graph already gives it a place among jobs that share its buffers. */
+bool graph_run_takes_place(const struct graph_run *run);
 
 /*
- * Takes steps until it has submitted a stage, and returns that stage. The next call waits for it.
+ * Takes steps until it has submitted a run, and returns that run. The next call waits for it.
  * At the end it returns NULL, with the outcome in *@status and a failure's message in error_get().
  */
 struct run *graph_run_advance(struct graph_run *run, int *status);

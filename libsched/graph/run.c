@@ -5,32 +5,36 @@
 #include "libsched/base/clock.h"
 #include "libsched/core/queue.h"
 #include "libsched/core/tensor.h"
-#include "libsched/graph/internal.h"
+#include "libsched/graph/places.h"
 
 /**
  * struct graph_run - what a graph's job owns
  * @graph: the plan
  * @cancelled: it was cancelled since it was last prepared
  * @next: the step to take next
- * @waiting: that step is a stage, and it has been submitted
+ * @waiting: the run that was submitted for that step, or NULL
+ * @turn: a step on the CPU waits for its turn at the buffers of this stage
  * @options: for the next stage
  * @sum: the figures so far
  * @stats: the figures of the last run that ended
  * @host: the memory of values that lie in no stage
  * @host_ports: a tensor for each of the graph's inputs and outputs that lies in no stage
  * @inputs: room for an operator's inputs
+ * @places: its place among the jobs that share its buffers
  * @stages: in the graph's order
  */
 struct graph_run {
 	const struct graph *graph;
 	atomic_bool cancelled;
 	size_t next;
-	bool waiting;
+	struct run *waiting;
+	int turn;
 	struct run_options options;
 	struct accelq_job_stats sum, stats;
 	char *host;
 	struct accelq_tensor **host_ports;
 	const void **inputs;
+	struct places *places;
 	struct run *stages[];
 };
 
@@ -70,6 +74,10 @@ int graph_run_create(const struct graph *graph, struct accelq_queue *queue, cons
 	err = allocate_host(made, queue_device(queue), busy);
 	for (size_t i = 0; i < graph->num_stages && !err; i++)
 		err = run_create(graph->stages[i], queue, busy, &made->stages[i]);
+	if (!err) {
+		made->places = places_create(graph, made->stages);
+		err = made->places ? 0 : error_errno(-ENOMEM, "making a job");
+	}
 	if (err)
 		graph_run_free(made);
 	else
@@ -86,6 +94,7 @@ void graph_run_free(struct graph_run *run)
 		run_free(run->stages[i]);
 	for (size_t i = 0; run->host_ports && i < run->graph->num_ports; i++)
 		free(run->host_ports[i]);
+	free(run->places);
 	free(run->host_ports);
 	free(run->inputs);
 	free(run->host);
@@ -109,61 +118,46 @@ struct run *graph_run_first(struct graph_run *run)
 	return first->action == GRAPH_RUN_STAGE ? run->stages[first->slot.stage] : NULL;
 }
 
-/* A job that has started on the DPU does not expire, so only the first stage gets the expiry. */
-static int prepare_stage(struct graph_run *run, struct run *stage)
+/* Readies a stage, or else the twin that waits for the graph's turn at that stage's buffers. */
+static int prepare_run(struct graph_run *run, unsigned int stage, bool turn)
 {
-	int err = run_prepare(stage, &run->options);
+	struct run *next = turn ? run_twin(run->stages[stage], RUN_TWIN_TURN) : run->stages[stage];
+	int err;
 
-	run->options.expiry_ns = 0;
-	run->waiting = true;
+	run->options.empty = turn;
+	run->options.leader = places_leader(run->places, stage);
+	err = run_prepare(next, &run->options);
+	run->waiting = next;
+
+	/* A job that has started on the DPU does not expire. */
+	if (!turn)
+		run->options.expiry_ns = 0;
 	return err;
 }
 
 int graph_run_prepare(struct graph_run *run, const struct run_options *options)
 {
-	struct run *first = graph_run_first(run);
+	int err;
 
 	run->cancelled = false;
 	run->next = 0;
-	run->waiting = false;
+	run->waiting = NULL;
 	run->options = *options;
 	run->sum = (struct accelq_job_stats){ .submit_ns = clock_ns() };
-	return first ? prepare_stage(run, first) : 0;
+	err = places_take(run->places);
+	if (!err && graph_run_first(run))
+		err = prepare_run(run, run->graph->steps->slot.stage, false);
+	return err ? places_give_up(run->places, err) : 0;
 }
 
-bool graph_run_is_shared(const struct graph_run *run)
+void graph_run_abandon(struct graph_run *run)
 {
-	for (size_t i = 0; i < run->graph->num_stages; i++)
-		if (run_is_shared(run->stages[i]))
-			return true;
-	return false;
+	places_give_up(run->places, 0);
 }
 
-/* A stage that the driver refuses here is submitted again in its turn, and fails the job then. */
-void graph_run_take_places(struct graph_run *run)
+bool graph_run_takes_place(const struct graph_run *run)
 {
-	struct run_options options = run->options;
-
-	options.held = true;
-	for (size_t i = 1; i < run->graph->num_steps; i++) {
-		const struct graph_step *step = &run->graph->steps[i];
-		struct run *stage = run->stages[step->slot.stage];
-
-		if (step->action != GRAPH_RUN_STAGE)
-			continue;
-		if (run_is_shared(stage) && !run_prepare(stage, &options))
-			runs_submit(&stage, 1, false);
-		options.expiry_ns = 0;
-	}
-}
-
-/* Cancelling the stages that a failed job has not reached fails the jobs that wait for them. */
-static void give_up_places(struct graph_run *run)
-{
-	for (size_t i = 0; i < run->graph->num_stages; i++)
-		if (run_in_flight(run->stages[i]) && !run_cancel(run->stages[i]))
-			while (run_wait(run->stages[i], ACCELQ_WAIT_FOREVER) == -EINTR)
-				;
+	return places_needed(run->places);
 }
 
 static int memory_of(const struct graph_run *run, const struct graph_value *value, bool write,
@@ -198,28 +192,34 @@ static int run_operator(struct graph_run *run, const struct graph_step *step)
 						  0;
 }
 
-static int submit_stage(struct graph_run *run, struct run *stage)
+static int submit_run(struct graph_run *run, unsigned int stage, bool turn)
 {
-	int err = prepare_stage(run, stage);
+	int err = prepare_run(run, stage, turn);
 
 	if (err)
 		return err;
-	if (run_in_flight(stage))
-		return run_release(stage);
 
-	runs_submit(&stage, 1, false);
+	runs_submit(&run->waiting, 1, false);
 	/* A cancellation that came just before the submission found nothing to cancel. */
 	if (run->cancelled)
-		run_cancel(stage);
-	return run_explain(run_status(stage));
+		run_cancel(run->waiting);
+	return run_explain(run_status(run->waiting));
 }
 
-static int finish_stage(struct graph_run *run, struct run *stage)
+static int finish_run(struct graph_run *run, unsigned int stage)
 {
-	const struct accelq_job_stats *stats = run_stats(stage);
-	int err = run_finish(stage);
+	int err = run_finish(run->waiting);
 
-	run->waiting = false;
+	run->waiting = NULL;
+	places_reached(run->places, stage);
+	return err;
+}
+
+static int finish_stage(struct graph_run *run, unsigned int stage)
+{
+	const struct accelq_job_stats *stats = run_stats(run->stages[stage]);
+	int err = finish_run(run, stage);
+
 	run->sum.start_ns = run->sum.start_ns ?: stats->start_ns;
 	run->sum.run_ns += stats->run_ns;
 	run->sum.preemptions += stats->preemptions;
@@ -232,12 +232,29 @@ static int run_on_cpu(struct graph_run *run, const struct graph_step *step)
 	bool in = step->action == GRAPH_COPY_IN;
 	char *memory;
 
-	if (run->cancelled)
-		return run_explain(-ECANCELED);
 	if (step->action == GRAPH_RUN_OPERATOR)
 		return run_operator(run, step);
 	return memory_of(run, step->value, !in, &memory) ?:
 		       tensor_copy(tensor_at(run, step->slot), memory, in);
+}
+
+/* Takes a step, or else leaves in @run->waiting what has to end before the step is tried again. */
+static int take_step(struct graph_run *run, const struct graph_step *step)
+{
+	int err;
+
+	if (step->action == GRAPH_RUN_STAGE)
+		return run->waiting ? finish_stage(run, step->slot.stage) :
+				      submit_run(run, step->slot.stage, false);
+
+	err = run->waiting ? finish_run(run, run->turn) : 0;
+	if (!err && run->cancelled)
+		err = run_explain(-ECANCELED);
+	if (!err)
+		err = places_check(run->places, step, &run->turn);
+	if (err)
+		return err;
+	return run->turn < 0 ? run_on_cpu(run, step) : submit_run(run, run->turn, true);
 }
 
 struct run *graph_run_advance(struct graph_run *run, int *status)
@@ -245,22 +262,15 @@ struct run *graph_run_advance(struct graph_run *run, int *status)
 	int err = 0;
 
 	for (; run->next < run->graph->num_steps && !err; run->next++) {
-		const struct graph_step *step = &run->graph->steps[run->next];
-		struct run *stage = run->stages[step->slot.stage];
-
-		if (step->action != GRAPH_RUN_STAGE) {
-			err = run_on_cpu(run, step);
-		} else if (run->waiting) {
-			err = finish_stage(run, stage);
-		} else {
-			err = submit_stage(run, stage);
-			if (!err)
-				return stage;
-		}
+		err = take_step(run, &run->graph->steps[run->next]);
+		if (!err && run->waiting)
+			return run->waiting;
+		if (!err)
+			err = places_pass(run->places, run->next);
 	}
 
 	if (err)
-		give_up_places(run);
+		err = places_give_up(run->places, err);
 	run->sum.end_ns = clock_ns();
 	run->stats = run->sum;
 	*status = err;
@@ -272,8 +282,11 @@ int graph_run_cancel(struct graph_run *run)
 	int err = 0;
 
 	run->cancelled = true;
-	for (size_t i = 0; i < run->graph->num_stages && !err; i++)
-		err = run_cancel(run->stages[i]);
+	for (size_t i = 0; i < run->graph->num_stages && !err; i++) {
+		struct run *turn = run_twin(run->stages[i], RUN_TWIN_TURN);
+
+		err = run_cancel(run->stages[i]) ?: turn ? run_cancel(turn) : 0;
+	}
 	return err;
 }
 

@@ -274,4 +274,82 @@ TEST_F_TIMEOUT(once, large_blocks_keep_no_urgent_task_off_the_cpu, LONG_TEST_S)
 	EXPECT_LT(longest, 1000000);
 }
 
+#define READERS 384
+#define WRITERS 128
+
+/* A copier between two buffers, in which it begins at these offsets. */
+static struct accelq_job_desc bind_copier(const struct raw_job *model, uint32_t program,
+					  struct accelq_range_desc from,
+					  struct accelq_range_desc to)
+{
+	from.size = HAND_BYTES;
+	to.size = HAND_BYTES;
+	return (struct accelq_job_desc){
+		.queue = model->desc.queue,
+		.tag = 1,
+		.binding =
+			raw_must(RAW_CREATE(model->file, BIND, bind, .program = program,
+					    .ranges = { [HAND_INPUT] = from, [HAND_OUTPUT] = to })),
+	};
+}
+
+/* The longest time that core 0 stood still between two starts, from start number @first on. */
+static uint64_t longest_gap_ns(uint64_t first)
+{
+	struct start_record pair[2];
+	uint64_t longest = 0;
+
+	while (board_record(rig->board, first++, pair, 2) == 2)
+		longest = MAX(longest, pair[1].start_ns - pair[0].end_ns);
+	return longest;
+}
+
+/*
+ * One writer of a frame fails before hundreds of readers and writers, which each begin at another
+ * byte. The last reader gets all of its bytes from the last writer, so it alone is not harmed.
+ */
+TEST_F_TIMEOUT(once, overlapping_ranges_keep_no_interrupt_waiting, LONG_TEST_S)
+{
+	static struct accelq_job_desc jobs[1 + READERS + WRITERS + 1];
+	const size_t last = ARRAY_SIZE(jobs) - 1;
+	struct raw_file *file = raw_open();
+	uint32_t program = raw_must(hand_load(file, hand_copier(HAND_INPUT)));
+	struct raw_job *model = hand_bind(file, program, raw_queue(file, NORMAL, 1), HAND_BYTES);
+	struct accelq_range_desc frame = { .buffer = raw_buffer(file, 2 * HAND_BYTES)->handle };
+	struct accelq_range_desc in = { .buffer = model->input->handle };
+	struct accelq_range_desc out = { .buffer = model->output->handle };
+	struct raw_job *bystander = hand_job(hand_idler(2000), URGENT);
+	uint64_t first, gap;
+
+	for (size_t i = 0; i <= last; i++) {
+		bool reads = i && (i <= READERS || i == last);
+
+		frame.offset = i == last ? WRITERS : i > READERS ? i - READERS : i;
+		jobs[i] = bind_copier(model, program, reads ? frame : in, reads ? out : frame);
+	}
+	jobs[0].flags = ACCELQ_JOB_HELD;
+
+	/* With this queue open, the bystander runs in calls. */
+	raw_queue(file, CRITICAL, 1);
+	board_set(rig->board, MOCK_CTL_COMPUTE, 0);
+	first = board_starts(rig->board);
+	ASSERT_EQ(0, raw_submit(bystander));
+	ASSERT_EQ((int)last + 1, RAW_IOCTL(file, SUBMIT, submit, .jobs = (uintptr_t)jobs,
+					   .job_size = sizeof(jobs[0]), .count = last + 1));
+	ASSERT_EQ(0, RAW_IOCTL(file, CANCEL, handle, .handle = jobs[0].binding));
+	ASSERT_EQ(0, RAW_IOCTL(file, WAIT, wait, .binding = jobs[READERS].binding,
+			       .deadline_ns = ACCELQ_WAIT_FOREVER));
+	EXPECT_FALSE(raw_ended(bystander));
+	gap = longest_gap_ns(first);
+	printf("# the longest gap between two starts was %u us\n", (unsigned int)(gap / 1000));
+	EXPECT_LT(gap, 100000);
+
+	ASSERT_EQ(0, RAW_IOCTL(bystander->file, CANCEL, handle, .handle = bystander->desc.binding));
+	for (size_t i = 1; i <= last; i++) {
+		ASSERT_EQ(0, RAW_IOCTL(file, WAIT, wait, .binding = jobs[i].binding,
+				       .deadline_ns = ACCELQ_WAIT_FOREVER));
+		ASSERT_EQ(i <= READERS ? -EPIPE : 0, file->results[jobs[i].binding].status);
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -62,7 +62,10 @@ static void describe(struct thread *t, const struct kit *kit, struct accelq_job_
 		.tag = random_next(&t->random),
 		.sync_regions = below(t, 4),
 		.flags = (one_in(t, 3) ? ACCELQ_JOB_OUT_FENCE : 0) |
-			 (one_in(t, 4) ? ACCELQ_JOB_POLL : 0),
+			 (one_in(t, 4) ? ACCELQ_JOB_POLL : 0) |
+			 (one_in(t, 10) ? ACCELQ_JOB_HELD : 0) |
+			 (one_in(t, 10) ? ACCELQ_JOB_EMPTY : 0),
+		.leader = one_in(t, 6) ? any_kit(t)->binding : 0,
 		.expiry_ns = one_in(t, 4) ? havoc_now() + below(t, 1 << (16 + below(t, 10))) : 0,
 		.in_fences = (uintptr_t)in_fences,
 		.num_in_fences = one_in(t, 3) ? 1 + below(t, FENCES) : 0,
@@ -108,7 +111,8 @@ void do_collect(struct thread *t, struct kit *kit)
 
 	switch (below(t, 4)) {
 	case 0:
-		request(t, kit->device, ACCELQ_IOCTL_CANCEL, &cancel, 0);
+		request(t, kit->device, one_in(t, 2) ? ACCELQ_IOCTL_CANCEL : ACCELQ_IOCTL_RELEASE,
+			&cancel, 0);
 		break;
 	case 1:
 		wait.deadline_ns = one_in(t, 4) ? ACCELQ_WAIT_FOREVER :

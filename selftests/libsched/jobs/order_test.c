@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs that share bytes, on two cores. A job on the held core cannot end until it is let go. */
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 
 #include "selftests/libsched/jobs/fixture.h"
@@ -237,24 +238,47 @@ TEST_F(door, many_jobs_on_one_buffer_take_no_quota)
 		EXPECT_TRUE(ran_in_order(app, jobs[i], jobs[i < 50 ? 50 : i + 1]));
 }
 
-/* The graph's last input goes to its second stage, which the library reaches only much later. */
+static void load_graph(struct app *app)
+{
+	app_must(app_load(app, (struct netgen_config){ .subgraphs = 2, .inputs = 2 },
+			  &(struct accelq_model_options){ .flags = ACCELQ_MODEL_GRAPH }));
+}
+
+static struct accelq_tensor *last_input(struct app *app, struct accelq_job *job)
+{
+	return accelq_job_input(job, accelq_model_info(app->model)->num_inputs - 1);
+}
+
+static void fill_last_input(struct app *app, struct accelq_job *job)
+{
+	const struct netgen_tensor *data = &app->net->subgraphs[1].inputs[1];
+
+	app_must(accelq_tensor_write(last_input(app, job), data->data, data->size));
+}
+
+/*
+ * The graph's last input goes to its second stage, which the library reaches only much later.
+ * Beside that input, in the shared buffer, the CPU puts a copy of the first stage's output.
+ */
+static struct accelq_job *graph_on_slot_0(struct app *app, unsigned int cores)
+{
+	struct accelq_job *job = app_job(app, NORMAL, cores);
+
+	app_must(accelq_tensor_import(last_input(app, job), shared_buffer(), slot(0)));
+	fill_last_input(app, job);
+	return job;
+}
+
 TEST_F(door, a_graphs_later_stage_has_its_place_from_the_start)
 {
-	const struct accelq_model_options whole = { .flags = ACCELQ_MODEL_GRAPH };
 	struct app *app = &self->app;
 	struct accelq_job *writer = place(app_job(app, NORMAL, FREE_CORE), PRIVATE, 0), *jobs[2];
-	struct accelq_tensor *input;
 
-	ASSERT_EQ(0, app_load(app, (struct netgen_config){ .subgraphs = 2, .inputs = 2 }, &whole));
-	jobs[0] = app_job(app, NORMAL, HELD_CORE);
+	load_graph(app);
+	jobs[0] = graph_on_slot_0(app, HELD_CORE);
 	jobs[1] = writer;
-	input = accelq_job_input(jobs[0], accelq_model_info(app->model)->num_inputs - 1);
-	ASSERT_EQ(0, accelq_tensor_import(input, shared_buffer(), slot(0)));
-
 	for (int cancel = 0; cancel < 2; cancel++) {
-		const struct netgen_tensor *data = &app->net->subgraphs[1].inputs[1];
-
-		ASSERT_EQ(0, accelq_tensor_write(input, data->data, data->size));
+		fill_last_input(app, jobs[0]);
 		board_hold(app->board, HELD_CORE);
 		ASSERT_EQ(0, cancel ? accelq_job_submit(jobs[0]) ?: accelq_job_submit(writer) :
 				      accelq_job_submit_many(jobs, 2));
@@ -265,6 +289,107 @@ TEST_F(door, a_graphs_later_stage_has_its_place_from_the_start)
 		EXPECT_EQ(cancel ? -ECANCELED : 0, accelq_job_wait(jobs[0], ACCELQ_FOREVER));
 		EXPECT_TRUE(cancel || app_right(app, jobs[0]));
 	}
+}
+
+/* The graphs' first inputs differ, and the first graph's second stage is on the held core. */
+TEST_F(door, a_graphs_steps_on_the_cpu_wait_their_turn)
+{
+	struct app *app = &self->app;
+	struct accelq_job *first, *second;
+	struct accelq_tensor *other;
+
+	load_graph(app);
+	first = graph_on_slot_0(app, HELD_CORE);
+	second = graph_on_slot_0(app, FREE_CORE);
+	other = accelq_job_input(second, 0);
+	memset(accelq_tensor_data(other), 0x55, accelq_tensor_info(other)->size);
+
+	board_hold(app->board, HELD_CORE);
+	ASSERT_EQ(0, accelq_job_submit(first));
+	ASSERT_EQ(0, board_step(app->board, 1, NULL) ?: board_wait_busy(app->board, 1, NULL));
+	for (int cancel = 1; cancel >= 0; cancel--) {
+		ASSERT_EQ(0, accelq_job_submit(second));
+		EXPECT_EQ(-ETIME, accelq_job_wait(second, 200 * MS));
+		if (cancel)
+			ASSERT_EQ(-ECANCELED, accelq_job_cancel(second) ?:
+						      accelq_job_wait(second, ACCELQ_FOREVER));
+	}
+	board_hold(app->board, 0);
+	ASSERT_EQ(0, accelq_job_wait(first, ACCELQ_FOREVER));
+	EXPECT_TRUE(app_right(app, first));
+	ASSERT_EQ(0, accelq_job_wait(second, ACCELQ_FOREVER));
+	EXPECT_FALSE(app_right(app, second));
+}
+
+/* Both of the graph's stages have shared buffers here. */
+TEST_F(door, a_graph_fails_with_the_writer_of_its_input)
+{
+	struct app *app = &self->app;
+	struct accelq_job *writer, *graph;
+	size_t offset;
+
+	start(app, HELD_CORE, PRIVATE, PRIVATE);
+	writer = place(app_job(app, NORMAL, HELD_CORE), PRIVATE, 0);
+	load_graph(app);
+	graph = graph_on_slot_0(app, FREE_CORE);
+	ASSERT_LE(0, accelq_tensor_export(accelq_job_input(graph, 0), &offset));
+	ASSERT_EQ(0, accelq_job_submit(writer) ?: accelq_job_submit(graph));
+	ASSERT_EQ(0, accelq_job_cancel(writer));
+	EXPECT_EQ(-EPIPE, accelq_job_wait(graph, ACCELQ_FOREVER));
+	ASSERT_EQ(0, accelq_job_run(graph));
+	EXPECT_TRUE(app_right(app, graph));
+}
+
+/* Returns a child that has stopped with its graph's first stage on the held core. */
+static pid_t stop_in_a_graph(struct app *app, int expected)
+{
+	struct app own = { .board = app->board };
+	struct accelq_job *job;
+	pid_t child;
+
+	board_hold(app->board, HELD_CORE);
+	child = fork();
+	if (child) {
+		waitpid(child, NULL, WUNTRACED);
+		return child;
+	}
+
+	app_must(accelq_open(NULL, &own.device));
+	load_graph(&own);
+	job = graph_on_slot_0(&own, HELD_CORE);
+	app_must(accelq_job_submit(job));
+	raise(SIGSTOP);
+	_exit(accelq_job_wait(job, ACCELQ_FOREVER) != expected ||
+	      !(expected ? !!strstr(accelq_error(), "another process waited") :
+			   app_right(&own, job)));
+}
+
+static bool resumes_as_expected(pid_t child)
+{
+	int status;
+
+	return !kill(child, SIGCONT) && waitpid(child, &status, 0) == child && !status;
+}
+
+TEST_F(door, a_stopped_graph_loses_its_place_only_to_one_who_waits)
+{
+	struct app *app = &self->app;
+	struct accelq_job *writer = place(app_job(app, NORMAL, FREE_CORE), PRIVATE, 0);
+	pid_t child;
+
+	app_setting("fence_timeout_ms", 10);
+	child = stop_in_a_graph(app, 0);
+	board_hold(app->board, 0);
+	usleep(200000);
+	EXPECT_TRUE(resumes_as_expected(child));
+
+	/* The time that its stage takes on the DPU does not count. */
+	child = stop_in_a_graph(app, -ESTALE);
+	ASSERT_EQ(0, accelq_job_submit(writer));
+	EXPECT_EQ(-ETIME, accelq_job_wait(writer, 200 * MS));
+	board_hold(app->board, 0);
+	EXPECT_EQ(0, accelq_job_wait(writer, 10000 * MS));
+	EXPECT_TRUE(resumes_as_expected(child));
 }
 
 TEST_HARNESS_MAIN

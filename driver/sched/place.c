@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A held job keeps a place in the order of shared buffers for work that takes several steps, on
+ * the CPU and on the cores. The jobs that take those steps join that place.
+ *
+ * Between two steps the place depends on its process, which may have been stopped. That harms
+ * nobody until another process waits, so only then does the place run out of time.
+ */
+#include <linux/ktime.h>
+#include <linux/sched.h>
+
+#include "driver/objects/binding.h"
+#include "driver/objects/order.h"
+#include "driver/sched/complete.h"
+#include "driver/sched/place.h"
+#include "driver/sched/sched.h"
+
+/* The watchdog looks at this many held jobs each time, in turn. */
+#define ACCELQ_PLACES_PER_WATCH 64
+
+static struct accelq_job *accelq_place_owner(struct accelq_job *job)
+{
+	return job->leader ?: job;
+}
+
+/*
+ * Gives a new job the place of the leader that it has named, and makes the first job of that place
+ * its leader. Returns 0, or the status with which the job fails.
+ */
+int accelq_place_join(struct accelq_device *adev, struct accelq_job *job)
+{
+	struct accelq_job *named = job->leader;
+
+	lockdep_assert_held(&adev->lock);
+
+	if (!named->blocked || !named->held)
+		return -ESTALE;
+	if (named->spoilt)
+		return -EPIPE;
+
+	job->place = named->place;
+	job->leader = accelq_place_owner(named);
+	refcount_inc(&accelq_job_binding(job->leader)->obj.ref);
+	accelq_object_put_atomic(&accelq_job_binding(named)->obj);
+
+	if (job->held)
+		return accelq_order_overtaken(job) ? -ESTALE : 0;
+	return job->leader->follower ? -EBUSY : 0;
+}
+
+/* Records a job that is held or has a leader, once the scheduler has accepted it. */
+void accelq_place_take(struct accelq_device *adev, struct accelq_job *job)
+{
+	lockdep_assert_held(&adev->lock);
+
+	accelq_job_binding(job)->obj.client->stalled = false;
+	accelq_place_owner(job)->stalled_ns = 0;
+	if (job->held) {
+		list_add_tail(&job->place_link, &adev->held);
+		accelq_sched_arm_watchdog(adev);
+	} else {
+		job->leader->follower = job;
+	}
+}
+
+/* Forgets a job that has ended. The caller holds accelq_device.lock. */
+void accelq_place_leave(struct accelq_job *job)
+{
+	list_del_init(&job->place_link);
+	if (job->leader && job->leader->follower == job)
+		job->leader->follower = NULL;
+}
+
+/* Ends a held job, unless it has ended. */
+void accelq_place_release(struct accelq_device *adev, struct accelq_job *job)
+{
+	bool ended;
+
+	spin_lock_irq(&adev->lock);
+	ended = job->blocked && job->held && accelq_sched_end(adev, job, job->spoilt ? -EPIPE : 0);
+	spin_unlock_irq(&adev->lock);
+
+	if (ended)
+		accelq_job_complete(job);
+}
+
+/*
+ * Another process may wait for a held job through later jobs of the same file. Once one place has
+ * run out of time, the file's others get none, because a row of them would multiply the wait.
+ */
+static bool accelq_place_expired(struct accelq_device *adev, struct accelq_job *job, u64 now)
+{
+	struct accelq_client *client = accelq_job_binding(job)->obj.client;
+	u64 timeout_ns = (u64)READ_ONCE(adev->fence_timeout_ms) * NSEC_PER_MSEC;
+	struct accelq_job *owner = accelq_place_owner(job);
+
+	if (owner->follower || job->place > client->awaited_place)
+		return false;
+
+	owner->stalled_ns = owner->stalled_ns ?: now;
+	client->stalled |= now - owner->stalled_ns >= timeout_ns;
+	return client->stalled;
+}
+
+/* Fails held jobs that have kept another process waiting for too long without taking a step. */
+void accelq_place_watch(struct accelq_device *adev)
+{
+	struct accelq_job *job, *first = NULL;
+
+	for (unsigned int i = 0; i < ACCELQ_PLACES_PER_WATCH && !list_empty(&adev->held); i++) {
+		bool again, ended = false;
+
+		spin_lock_irq(&adev->lock);
+		job = list_first_entry_or_null(&adev->held, struct accelq_job, place_link);
+		again = !job || job == first;
+		if (!again) {
+			list_move_tail(&job->place_link, &adev->held);
+			ended = accelq_place_expired(adev, job, ktime_get_ns()) &&
+				accelq_sched_end(adev, job, -ESTALE);
+		}
+		spin_unlock_irq(&adev->lock);
+
+		if (again)
+			return;
+		if (ended)
+			accelq_job_complete(job);
+		else
+			first = first ?: job;
+		cond_resched();
+	}
+}
