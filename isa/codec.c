@@ -12,8 +12,6 @@ const char *dpu_decode(const struct dpu_target *t, const uint32_t *code, size_t 
 {
 	uint32_t rest[DPU_MAX_INSN_WORDS] = { 0 };
 	const struct dpu_format *format;
-	const struct dpu_field *f;
-	uint32_t reserved = 0;
 
 	if (!avail)
 		return "the code stops without an END";
@@ -33,17 +31,7 @@ const char *dpu_decode(const struct dpu_target *t, const uint32_t *code, size_t 
 	};
 	rest[0] &= (1u << DPDBY_SHIFT) - 1;
 
-	/* Each field takes its bits away; what remains is reserved. */
-	f = format->fields;
-	for (unsigned int n = format->nr_fields; n; n--, f++) {
-		uint32_t value = rest[f->word] >> f->shift & ((1u << f->width) - 1);
-
-		rest[f->word] ^= value << f->shift;
-		dpu_field_set(insn, f, value + f->minus);
-	}
-	for (unsigned int i = 0; i < DPU_MAX_INSN_WORDS; i++)
-		reserved |= rest[i];
-	if (reserved)
+	if (format->unpack(rest, insn))
 		return "a reserved bit is set";
 
 	*words = format->words;

@@ -264,8 +264,53 @@ static const struct dpu_field elew0[] = {
 	FROM1(num, 1, 30, 2),
 };
 
+/* Loading a model is mostly decoding. Unrolled for one table, this takes a few steps per field. */
+static __always_inline uint32_t unpack(const struct dpu_field *fields, unsigned int count,
+				       const uint32_t *bits, struct dpu_insn *insn)
+{
+	uint32_t left[DPU_MAX_INSN_WORDS] = { bits[0], bits[1], bits[2], bits[3], bits[4], bits[5] };
+
+#pragma GCC unroll 32
+	for (unsigned int i = 0; i < count; i++) {
+		const struct dpu_field *f = &fields[i];
+		uint32_t mask = (1u << f->width) - 1;
+
+		dpu_field_set(insn, f, (left[f->word] >> f->shift & mask) + f->minus);
+		left[f->word] &= ~(mask << f->shift);
+	}
+	return left[0] | left[1] | left[2] | left[3] | left[4] | left[5];
+}
+
+static uint32_t unpack_end(const uint32_t *bits, struct dpu_insn *insn)
+{
+	return unpack(NULL, 0, bits, insn);
+}
+
+#define UNPACKER(fields)							\
+static uint32_t unpack_##fields(const uint32_t *bits, struct dpu_insn *insn)	\
+{										\
+	return unpack(fields, DPU_COUNT(fields), bits, insn);			\
+}
+
+UNPACKER(load1)
+UNPACKER(save1)
+UNPACKER(convinit)
+UNPACKER(conv)
+UNPACKER(aluinit)
+UNPACKER(alu)
+UNPACKER(elewinit1)
+UNPACKER(elew1)
+UNPACKER(load0)
+UNPACKER(save0)
+UNPACKER(poolinit)
+UNPACKER(pool)
+UNPACKER(dwinit)
+UNPACKER(dptwise)
+UNPACKER(elewinit0)
+UNPACKER(elew0)
+
 #define FORMAT(op, fields, words, engine) \
-	[DPU_##op] = { #op, fields, DPU_COUNT(fields), words, DPU_ENGINE_##engine }
+	[DPU_##op] = { #op, fields, unpack_##fields, DPU_COUNT(fields), words, DPU_ENGINE_##engine }
 
 static const struct dpu_format isa0[DPU_OPCODES] = {
 	FORMAT(LOAD, load0, 4, LOAD),
@@ -278,7 +323,7 @@ static const struct dpu_format isa0[DPU_OPCODES] = {
 	FORMAT(DPTWISE, dptwise, 5, MISC),
 	FORMAT(ELEWINIT, elewinit0, 2, MISC),
 	FORMAT(ELEW, elew0, 3, MISC),
-	[DPU_END] = { "END", NULL, 0, 1, DPU_ENGINE_SAVE },
+	[DPU_END] = { "END", NULL, unpack_end, 0, 1, DPU_ENGINE_SAVE },
 };
 
 static const struct dpu_format isa1[DPU_OPCODES] = {
@@ -290,7 +335,7 @@ static const struct dpu_format isa1[DPU_OPCODES] = {
 	FORMAT(ALU, alu, 5, MISC),
 	FORMAT(ELEWINIT, elewinit1, 3, MISC),
 	FORMAT(ELEW, elew1, 3, MISC),
-	[DPU_END] = { "END", NULL, 0, 1, DPU_ENGINE_SAVE },
+	[DPU_END] = { "END", NULL, unpack_end, 0, 1, DPU_ENGINE_SAVE },
 };
 
 /* clang-format on */

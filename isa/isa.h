@@ -133,6 +133,8 @@ struct dpu_field {
 struct dpu_format {
 	const char *name; /* "LOAD" */
 	const struct dpu_field *fields;
+	/* Moves each field from @bits, which has DPU_MAX_INSN_WORDS, to @insn. Returns any bits left. */
+	uint32_t (*unpack)(const uint32_t *bits, struct dpu_insn *insn);
 	uint8_t nr_fields;
 	uint8_t words;
 	uint8_t engine; /* enum dpu_engine */

@@ -26,6 +26,7 @@ void *dpu_code_verifier_create(struct accelq_device *adev, const struct accelq_r
 
 	dpu_verifier_init(v, &to_dpu(adev)->target);
 	v->yield = dpu_code_yield;
+	v->skip_plain = true;
 	for (r = 0; r < DPU_REGIONS; r++) {
 		v->rule[r].size = regions[r].size;
 		v->rule[r].writable = regions[r].kind == ACCELQ_REGION_SCRATCH ||

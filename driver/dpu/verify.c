@@ -14,6 +14,7 @@ void dpu_verifier_init(struct dpu_verifier *v, const struct dpu_target *target)
 	}
 	v->yield = NULL;
 	v->yield_ctx = NULL;
+	v->skip_plain = false;
 	v->until_yield = DPU_VERIFY_YIELD_INSNS;
 	v->target = *target;
 }
@@ -73,7 +74,8 @@ static const char *check_insn(struct dpu_verifier *v, const uint32_t *code, size
 		err = dpu_order_add(&v->order, &v->op);
 	if (err)
 		return err;
-	dpu_timeline_add(&v->plain, &v->op);
+	if (!v->skip_plain)
+		dpu_timeline_add(&v->plain, &v->op);
 	dpu_timeline_add(&v->limit, &v->op);
 	return NULL;
 }

@@ -27,6 +27,8 @@ struct dpu_verifier {
 	/* If set, this runs every DPU_VERIFY_YIELD_INSNS instructions, and false ends the check. */
 	bool (*yield)(void *ctx);
 	void *yield_ctx;
+	/* If this is set, plain_cycles stays 0, which saves a sixth of the work. */
+	bool skip_plain;
 
 	/* This grows with each start until the caller zeroes it. A refusal leaves it undefined. */
 	struct dpu_region_use use[DPU_REGIONS];
