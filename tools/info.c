@@ -178,6 +178,15 @@ static size_t pages_of(size_t words)
 	return roundup(words * sizeof(uint32_t), PAGE);
 }
 
+static size_t span_bytes(const struct cut *cut)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < cut->n_spans; i++)
+		bytes += pages_of(cut->spans[i].n_words);
+	return bytes;
+}
+
 /* As the driver allocates it, to within a few pages. */
 static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 			   const struct cut *cut)
@@ -192,6 +201,7 @@ static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 	     c++)
 		code += pages_of(c->restore.n_words) + pages_of(c->work.n_words) +
 			pages_of(c->save.n_words);
+	code += span_bytes(cut);
 	for (const struct model_region *r = dpu->regions; r < dpu->regions + MODEL_REGIONS; r++) {
 		if (r->roles == MODEL_CONST)
 			weights += r->size;
@@ -206,6 +216,26 @@ static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 	     size_text(workspace), size_text(tensors));
 	return json_pack("{s:I,s:I,s:I,s:I}", "weights", weights, "code", code, "per_queue_core",
 			 workspace, "per_job", tensors);
+}
+
+static json_t *show_spans(const struct info *info, const struct cut *cut)
+{
+	json_t *spans = json_array();
+	unsigned int longest = 0;
+
+	for (size_t i = 0; i < cut->n_spans; i++) {
+		const struct cut_span *span = &cut->spans[i];
+
+		longest = MAX(longest, span->n_calls);
+		json_array_append_new(spans,
+				      json_pack("{s:i,s:i,s:I}", "first_call", span->first_call,
+						"calls", span->n_calls, "code_bytes",
+						4 * (json_int_t)span->n_words));
+	}
+	if (longest)
+		show(info, "  spans        %zu, of up to %u calls each, in %s of the code",
+		     cut->n_spans, longest, size_text(span_bytes(cut)));
+	return spans;
 }
 
 static json_t *show_cut(const struct info *info, const struct estimate *estimate)
@@ -227,9 +257,10 @@ static json_t *show_cut(const struct info *info, const struct estimate *estimate
 						estimate_piece_ns(s, &c->restore) / 1e3, "run_us",
 						estimate_piece_ns(s, &c->work) / 1e3, "save_us",
 						estimate_piece_ns(s, &c->save) / 1e3));
-	return json_pack("{s:i,s:f,s:f,s:f,s:o}", "max_call_us", s->max_call_us, "time_us",
+	return json_pack("{s:i,s:f,s:f,s:f,s:o,s:o}", "max_call_us", s->max_call_us, "time_us",
 			 estimate->cut_ns / 1e3, "worst_wait_us", estimate->worst_wait_ns / 1e3,
-			 "cost_percent", cost, "calls", calls);
+			 "cost_percent", cost, "calls", calls, "spans",
+			 show_spans(info, estimate->cut));
 }
 
 static struct estimate must_estimate(const struct info *info, const struct model_dpu *dpu,
@@ -304,7 +335,7 @@ static void list_code(const struct info *info, const struct dpu_target *target, 
 	}
 }
 
-/* The starts are listed in the order in which they run if the job is preempted at every cut. */
+/* Calls and stubs come in the order in which they run if the job is preempted at every cut. */
 static void list_cut(const struct info *info, const struct dpu_target *target, size_t number,
 		     const struct cut *cut)
 {
@@ -319,6 +350,13 @@ static void list_cut(const struct info *info, const struct dpu_target *target, s
 				printf("; %s %zu\n", names[i], k);
 			list_code(info, target, number, pieces[i]->words, pieces[i]->n_words);
 		}
+	}
+	for (size_t i = 0; i < cut->n_spans; i++) {
+		const struct cut_span *span = &cut->spans[i];
+
+		printf("; Span of calls %u to %u\n", span->first_call,
+		       span->first_call + span->n_calls - 1);
+		list_code(info, target, number, span->words, span->n_words);
 	}
 }
 

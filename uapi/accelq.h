@@ -33,10 +33,13 @@
  */
 #define ACCELQ_MAX_HANDLES 16384
 /*
- * These limit a program's number of calls, the size of its code with every start on a 4 KiB
- * boundary, and its estimated time. Loading a program that is past one of them fails with E2BIG.
+ * These limit a program's number of calls, its number of spans, the number of spans that begin at
+ * one call, the size of its code with every start on a 4 KiB boundary, and its estimated time.
+ * Loading a program that is past one of them fails with E2BIG.
  */
 #define ACCELQ_MAX_CALLS 65536
+#define ACCELQ_MAX_SPANS 65536
+#define ACCELQ_MAX_CALL_SPANS 8
 #define ACCELQ_MAX_CODE_SIZE (128 << 20)
 #define ACCELQ_MAX_PROGRAM_MS 10000
 
@@ -71,8 +74,9 @@
 /* Jobs may come through IORING_OP_URING_CMD. */
 #define ACCELQ_INFO_URING_CMD 0x2
 /*
- * The module's parameter vendor_only is set. The driver ignores a program's calls unless they are
- * marked with ACCELQ_LOAD_LAYERS, applies no call_limit_us, and runs no code of its own.
+ * The module's parameter vendor_only is set. The driver ignores a program's spans, and its calls
+ * unless they are marked with ACCELQ_LOAD_LAYERS. It applies no call_limit_us, and runs no code of
+ * its own.
  */
 #define ACCELQ_INFO_VENDOR_ONLY 0x4
 
@@ -173,6 +177,20 @@ struct accelq_call_desc {
 	struct accelq_code_desc save;
 };
 
+/**
+ * struct accelq_span_desc - several consecutive calls of a program as one start
+ * @run: This code does the work of the calls. It runs in their place where nothing has to wait for
+ *	it, so call_limit_us does not apply. It uses the first call's restore stub and the last
+ *	call's save stub.
+ * @first_call: This is the index of the first of the calls.
+ * @num_calls: This many calls are joined, which is at least 2.
+ */
+struct accelq_span_desc {
+	struct accelq_code_desc run;
+	__u32 first_call;
+	__u32 num_calls;
+};
+
 #define ACCELQ_REGION_NONE 0
 #define ACCELQ_REGION_CONST 1 /* It is read-only, and is copied from @data. */
 #define ACCELQ_REGION_SCRATCH 2 /* It comes from the workspace of ACCELQ_IOCTL_RESERVE. */
@@ -192,7 +210,7 @@ struct accelq_region_desc {
 	__u32 kind;
 };
 
-/* The calls are the compiler's own code for each layer, so they have no stubs. */
+/* The calls are the compiler's own code for each layer, so they have no stubs and no spans. */
 #define ACCELQ_LOAD_LAYERS 0x1
 
 /**
@@ -207,6 +225,10 @@ struct accelq_region_desc {
  * @regions: Each entry describes the region behind the base address of the same number.
  * @flags: This is 0 or ACCELQ_LOAD_LAYERS.
  * @pad2: This must be zero.
+ * @spans: This points at an array of struct accelq_span_desc. Of two spans that begin at the same
+ *	call, the shorter comes first.
+ * @num_spans: This is the length of @spans, which may be 0.
+ * @span_size: This is the size of one element of @spans.
  *
  * The request fails with ENOEXEC if the verifier refuses the code, and with E2BIG if the program is
  * past a limit of size or time.
@@ -220,6 +242,9 @@ struct accelq_load_args {
 	struct accelq_region_desc regions[ACCELQ_MAX_REGIONS];
 	__u32 flags;
 	__u32 pad2;
+	__u64 spans;
+	__u32 num_spans;
+	__u32 span_size;
 };
 
 /**

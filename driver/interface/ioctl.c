@@ -77,8 +77,10 @@ static int accelq_ioctl_load(struct accelq_request *req)
 
 	if (args->pad || args->pad2 || args->flags & ~ACCELQ_LOAD_LAYERS)
 		return -EINVAL;
-	if (req->client->adev->vendor_only && !(args->flags & ACCELQ_LOAD_LAYERS))
+	if (req->client->adev->vendor_only && !(args->flags & ACCELQ_LOAD_LAYERS)) {
 		args->num_calls = 0;
+		args->num_spans = 0;
+	}
 	return accelq_program_load(req->client, args, &req->why);
 }
 

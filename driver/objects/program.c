@@ -14,6 +14,8 @@
  * @adev: The program is loaded for this device.
  * @args: This is the client's request.
  * @calls: This is the kernel's copy of the request's array of calls.
+ * @spans: This is the kernel's copy of the request's array of spans.
+ * @before_us: Entry N is the estimate for the calls before call N, and the last is that for all.
  * @verifier: This is the state of the hardware's verifier.
  * @next: The next start goes at this offset in the program's memory.
  * @why: This gets the cause of a failure.
@@ -23,6 +25,8 @@ struct accelq_loader {
 	struct accelq_device *adev;
 	const struct accelq_load_args *args;
 	struct accelq_call_desc *calls;
+	struct accelq_span_desc *spans;
+	u32 *before_us;
 	void *verifier;
 	u64 next;
 	struct accelq_reason *why;
@@ -33,6 +37,7 @@ static void accelq_program_free(struct accelq_object *obj)
 	struct accelq_program *prog = container_of(obj, struct accelq_program, obj);
 
 	accelq_mem_free(&prog->mem);
+	kvfree(prog->spans);
 	kvfree(prog->calls);
 }
 
@@ -68,12 +73,82 @@ static int accelq_load_call_descs(struct accelq_loader *ld)
 	ld->prog->num_calls = n ?: 1;
 	ld->prog->calls = kvcalloc(n ?: 1, sizeof(*ld->prog->calls), GFP_KERNEL_ACCOUNT);
 	ld->calls = kvmalloc_array(n, sizeof(*ld->calls), GFP_KERNEL_ACCOUNT);
-	if (!ld->prog->calls || !ld->calls)
+	ld->before_us = kvcalloc(n + 1, sizeof(*ld->before_us), GFP_KERNEL_ACCOUNT);
+	if (!ld->prog->calls || !ld->calls || !ld->before_us)
 		return -ENOMEM;
 	return accelq_copy_in(ld->calls, ld->args->calls, n * sizeof(*ld->calls));
 }
 
-static u64 accelq_code_span(const struct accelq_code_desc *desc)
+/* Reads a span's description, and makes the span the longest of those that begin at its call. */
+static int accelq_load_span_desc(struct accelq_loader *ld, unsigned int i)
+{
+	const struct accelq_load_args *args = ld->args;
+	struct accelq_span *span = &ld->prog->spans[i];
+	struct accelq_span_desc *desc = &ld->spans[i];
+	unsigned int count = 0;
+	int err;
+
+	err = copy_struct_from_user(desc, sizeof(*desc),
+				    u64_to_user_ptr(args->spans + (u64)i * args->span_size),
+				    args->span_size);
+	if (err)
+		return accelq_refuse(ld->why, err, "span %u: cannot read its description", i);
+	if (!desc->run.size)
+		return accelq_refuse(ld->why, -EINVAL, "span %u has no code", i);
+	if (desc->num_calls < 2 || (u64)desc->first_call + desc->num_calls > args->num_calls)
+		return accelq_refuse(ld->why, -EINVAL,
+				     "span %u does not join two or more of the program's %u calls",
+				     i, args->num_calls);
+
+	span->num_calls = desc->num_calls;
+	span->shorter = ld->prog->calls[desc->first_call].span;
+	ld->prog->calls[desc->first_call].span = span;
+	if (span->shorter && span->shorter->num_calls >= span->num_calls)
+		return accelq_refuse(ld->why, -EINVAL,
+				     "span %u is no longer than an earlier one from call %u", i,
+				     desc->first_call);
+
+	/* The interrupt handler walks this list. */
+	for (; span; span = span->shorter)
+		count++;
+	if (count > ACCELQ_MAX_CALL_SPANS)
+		return accelq_refuse(ld->why, -E2BIG,
+				     "%u spans from call %u are past the limit of %u", count,
+				     desc->first_call, ACCELQ_MAX_CALL_SPANS);
+	return 0;
+}
+
+static int accelq_load_span_descs(struct accelq_loader *ld)
+{
+	u32 n = ld->args->num_spans;
+	unsigned int i;
+	int err = 0;
+
+	if (!n)
+		return 0;
+	if (ld->args->flags & ACCELQ_LOAD_LAYERS)
+		return accelq_refuse(ld->why, -EINVAL, "the calls are layers, but have spans");
+	if (n > ACCELQ_MAX_SPANS)
+		return accelq_refuse(ld->why, -E2BIG, "%u spans are past the limit of %u", n,
+				     ACCELQ_MAX_SPANS);
+	if (ld->args->span_size < offsetofend(struct accelq_span_desc, num_calls) ||
+	    ld->args->span_size > PAGE_SIZE)
+		return accelq_refuse(ld->why, -EINVAL, "a span's description cannot have %u bytes",
+				     ld->args->span_size);
+
+	ld->prog->spans = kvcalloc(n, sizeof(*ld->prog->spans), GFP_KERNEL_ACCOUNT);
+	ld->spans = kvmalloc_array(n, sizeof(*ld->spans), GFP_KERNEL_ACCOUNT);
+	if (!ld->prog->spans || !ld->spans)
+		return -ENOMEM;
+
+	for (i = 0; i < n && !err; i++) {
+		err = accelq_load_span_desc(ld, i);
+		cond_resched();
+	}
+	return err;
+}
+
+static u64 accelq_code_room(const struct accelq_code_desc *desc)
 {
 	return ALIGN((u64)desc->size, ACCELQ_ALIGN);
 }
@@ -81,12 +156,14 @@ static u64 accelq_code_span(const struct accelq_code_desc *desc)
 /* Places the code and the constants, and allocates their memory. */
 static int accelq_load_layout(struct accelq_loader *ld)
 {
-	u64 size = accelq_code_span(&ld->args->whole);
+	u64 size = accelq_code_room(&ld->args->whole);
 	unsigned int i;
 
 	for (i = 0; i < ld->args->num_calls; i++)
-		size += accelq_code_span(&ld->calls[i].restore) +
-			accelq_code_span(&ld->calls[i].run) + accelq_code_span(&ld->calls[i].save);
+		size += accelq_code_room(&ld->calls[i].restore) +
+			accelq_code_room(&ld->calls[i].run) + accelq_code_room(&ld->calls[i].save);
+	for (i = 0; i < ld->args->num_spans; i++)
+		size += accelq_code_room(&ld->spans[i].run);
 	if (size > ACCELQ_MAX_CODE_SIZE)
 		return accelq_refuse(ld->why, -E2BIG,
 				     "%llu bytes of code are past the limit of %u MiB", size,
@@ -138,7 +215,7 @@ static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_
 	start->code = ld->prog->mem.dma + ld->next;
 	start->size = desc->size;
 	start->estimate_us = min_t(u64, DIV_ROUND_UP_ULL(cycles, ld->adev->clock_mhz), U32_MAX);
-	ld->next += accelq_code_span(desc);
+	ld->next += accelq_code_room(desc);
 	return 0;
 }
 
@@ -210,6 +287,28 @@ static int accelq_check_total(struct accelq_loader *ld, u64 us)
 			     div_u64(us, USEC_PER_MSEC), ACCELQ_MAX_PROGRAM_MS);
 }
 
+/* What a span takes longer than its calls counts too, so that no mix of them passes the limit. */
+static int accelq_load_spans(struct accelq_loader *ld)
+{
+	u64 total_us = ld->before_us[ld->args->num_calls];
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; i < ld->args->num_spans && !err; i++) {
+		const struct accelq_span_desc *desc = &ld->spans[i];
+		struct accelq_start *run = &ld->prog->spans[i].run;
+		u32 calls_us = ld->before_us[desc->first_call + desc->num_calls] -
+			       ld->before_us[desc->first_call];
+
+		err = accelq_load_start(ld, &desc->run, run);
+		if (err)
+			return accelq_refuse(ld->why, err, "span %u: %s", i, ld->why->text);
+		total_us += max(run->estimate_us, calls_us) - calls_us;
+		err = accelq_check_total(ld, total_us);
+	}
+	return err;
+}
+
 static int accelq_load_code(struct accelq_loader *ld)
 {
 	struct accelq_program *prog = ld->prog;
@@ -235,9 +334,10 @@ static int accelq_load_code(struct accelq_loader *ld)
 	for (i = 0; i < prog->num_calls && !err; i++) {
 		err = accelq_load_call(ld, i);
 		total_us += prog->calls[i].run.estimate_us;
+		ld->before_us[i + 1] = total_us;
 		err = err ?: accelq_check_total(ld, total_us);
 	}
-	return err;
+	return err ?: accelq_load_spans(ld);
 }
 
 /* A scratch region is as large as the code uses it, not as it was declared. */
@@ -278,7 +378,7 @@ static int accelq_load(struct accelq_loader *ld)
 {
 	int err;
 
-	err = accelq_load_call_descs(ld) ?: accelq_load_layout(ld);
+	err = accelq_load_call_descs(ld) ?: accelq_load_span_descs(ld) ?: accelq_load_layout(ld);
 	if (err)
 		return err;
 
@@ -309,6 +409,8 @@ int accelq_program_load(struct accelq_client *client, const struct accelq_load_a
 	ld.prog->cut = args->num_calls && !(args->flags & ACCELQ_LOAD_LAYERS);
 	err = accelq_load(&ld);
 	kvfree(ld.verifier);
+	kvfree(ld.before_us);
+	kvfree(ld.spans);
 	kvfree(ld.calls);
 	return accelq_object_finish(&ld.prog->obj, err);
 }

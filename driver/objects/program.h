@@ -14,6 +14,7 @@
  * @uncut: This holds the uncut stream, as a call with no stubs. Only the bank test has none.
  * @calls: This is the cut form.
  * @num_calls: This is the length of @calls, which is at least 1.
+ * @spans: This holds the spans that @calls point at.
  * @cut: @calls are code that accelq has written, and not the compiler's.
  * @stubs: One of @calls has a stub, so they work only if the banks survive between starts.
  * @regions: Each entry describes the region behind the base address of the same number.
@@ -30,6 +31,7 @@ struct accelq_program {
 	struct accelq_call uncut;
 	struct accelq_call *calls;
 	u32 num_calls;
+	struct accelq_span *spans;
 	bool cut;
 	bool stubs;
 	struct accelq_region regions[ACCELQ_MAX_REGIONS];

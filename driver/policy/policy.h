@@ -51,10 +51,25 @@ struct accelq_start {
 	u32 quick_ns;
 };
 
+/**
+ * struct accelq_span - several consecutive calls as one start
+ * @run: This does the work of the calls. It needs the first one's restore stub, and the last one's
+ *	save stub.
+ * @num_calls: This many calls are joined.
+ * @shorter: This is the next shorter span that begins at the same call, or NULL.
+ */
+struct accelq_span {
+	struct accelq_start run;
+	u32 num_calls;
+	struct accelq_span *shorter;
+};
+
+/* @span is the longest of the spans that begin with this call, or NULL. */
 struct accelq_call {
 	struct accelq_start restore;
 	struct accelq_start run;
 	struct accelq_start save;
+	struct accelq_span *span;
 };
 
 /**

@@ -28,6 +28,8 @@ struct cut_request {
 	uint64_t limit;
 	/* Banks do not survive between starts: each call restores and saves by itself. */
 	bool fused;
+	/* The cut is to have spans as well as calls. */
+	bool spans;
 };
 
 /* One complete start. A stub with nothing to do has no words. */
@@ -46,16 +48,26 @@ struct cut_call {
 	struct cut_piece restore, work, save;
 };
 
+/* A span does the work of several consecutive calls in one start, between the same stubs. */
+struct cut_span {
+	uint32_t *words;
+	size_t n_words;
+	uint32_t first_call, n_calls;
+};
+
 struct cut {
 	/* A stream that fits the budget is one call, which points at the request's own words. */
 	struct cut_call *calls;
 	size_t n_calls;
+	/* These are in the order of their first calls, and then of their lengths. */
+	struct cut_span *spans;
+	size_t n_spans;
 	/* The stream takes this many cycles uncut, by the estimate that the budget is in. */
 	uint64_t uncut_cycles;
 	/* The request's spill region grows by @spill_size bytes, which is 0 for a single call. */
 	unsigned int spill_region;
 	uint32_t spill_offset, spill_size;
-	/* Every piece, end to end, in the order restore, work, save; NULL for a single call. */
+	/* Every call's restore, work and save, end to end; NULL for a single call. */
 	uint32_t *words;
 	size_t n_words;
 };

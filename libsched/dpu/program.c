@@ -18,6 +18,7 @@ int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *
 	/* The driver rounds a call and its save stub up to whole microseconds, each. */
 	request.limit = (uint64_t)(device->call_limit_us - 1) * device->clock_mhz;
 	request.fused = !(device->flags & ACCELQ_INFO_STUBS);
+	request.spans = true;
 	return cut_stream(&request, cut);
 }
 
@@ -115,6 +116,31 @@ static struct accelq_call_desc *list_cut(const struct cut *cut)
 	return calls;
 }
 
+/* Spans only make a model faster, so one that has no room for them is loaded without. */
+static int load_spans(struct accelq_device *device, const struct model_dpu *dpu,
+		      struct program_desc *desc, const struct cut *cut, struct program **program)
+{
+	struct accelq_span_desc *spans = calloc(cut->n_spans ?: 1, sizeof(*spans));
+	int err;
+
+	for (size_t i = 0; spans && i < cut->n_spans; i++) {
+		const struct cut_span *span = &cut->spans[i];
+
+		spans[i] = (struct accelq_span_desc){ code_desc(span->words, span->n_words),
+						      span->first_call, span->n_calls };
+	}
+	desc->args.spans = (uintptr_t)spans;
+	desc->args.num_spans = spans ? cut->n_spans : 0;
+	desc->args.span_size = sizeof(*spans);
+	err = load_calls(device, dpu, desc, list_cut(cut), cut->n_calls, program);
+	if (desc->args.num_spans && (err == -E2BIG || err == -EDQUOT || err == -ENOMEM)) {
+		desc->args.num_spans = 0;
+		err = load_calls(device, dpu, desc, list_cut(cut), cut->n_calls, program);
+	}
+	free(spans);
+	return err;
+}
+
 /*
  * Makes the region that ends in the spill area a scratch region, and loads the cut. Constants in
  * that region become what the driver fills each copy of it with.
@@ -137,7 +163,7 @@ static int load_cut(struct accelq_device *device, const struct model_dpu *dpu,
 		desc->args.regions[cut->spill_region] = (struct accelq_region_desc){
 			.data = (uintptr_t)contents, .size = size, .kind = ACCELQ_REGION_SCRATCH
 		};
-	err = load_calls(device, dpu, desc, list_cut(cut), cut->n_calls, program);
+	err = load_spans(device, dpu, desc, cut, program);
 	free(contents);
 	return err;
 }

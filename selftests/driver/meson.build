@@ -7,7 +7,7 @@ endforeach
 
 # Isolation and faults
 foreach name : ['cache', 'exit', 'hang', 'hog', 'limits', 'memory', 'nomem', 'own_code', 'secrets',
-                'tree', 'unbind', 'verifier']
+                'spans', 'tree', 'unbind', 'verifier']
   executable(name + '_test', name + '_test.c', dependencies: machine_dep,
              install: true, install_dir: tests_dir)
 endforeach

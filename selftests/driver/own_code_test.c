@@ -323,6 +323,7 @@ TEST_F(fresh, switch_preempts_at_layers_and_runs_the_rest_whole)
 
 TEST_F(fresh, switch_ignores_the_calls_of_a_program_that_does_not_know_it)
 {
+	struct accelq_load_args *args;
 	struct raw_job *job;
 
 	boot(MOCK_FOREIGN_RUNS, REMEDY);
@@ -333,6 +334,11 @@ TEST_F(fresh, switch_ignores_the_calls_of_a_program_that_does_not_know_it)
 	ASSERT_EQ(0, raw_submit(job));
 	EXPECT_TRUE(hand_copied(job));
 	EXPECT_EQ(1, starts());
+
+	/* Reading these spans would fail. */
+	args = hand_describe(hand_copier(HAND_INPUT));
+	args->num_spans = 1;
+	EXPECT_GT(raw_ioctl(job->file, ACCELQ_IOCTL_LOAD, args), 0);
 }
 
 TEST_F(fresh, command_shows_and_respects_the_switch)

@@ -127,6 +127,34 @@ static bool wrong_with_stubs(struct trial *t, size_t n)
 	return outputs_differ(t);
 }
 
+/* Runs every span once, between single calls where no span that has yet to run begins. */
+static bool wrong_with_spans(struct trial *t)
+{
+	const struct cut *cut = t->cut;
+	bool *ran = must_alloc(cut->n_spans + 1, sizeof(*ran));
+	bool wrong = false;
+
+	for (size_t left = cut->n_spans; left && !wrong;) {
+		begin_run(t);
+		for (size_t call = 0, i = 0; call < cut->n_calls;) {
+			while (i < cut->n_spans && (ran[i] || cut->spans[i].first_call < call))
+				i++;
+			if (i == cut->n_spans || cut->spans[i].first_call > call) {
+				add_start(t, &cut->calls[call++].work);
+				continue;
+			}
+			t->starts[t->count++] = desc_of(cut->spans[i].words, cut->spans[i].n_words);
+			call += cut->spans[i].n_calls;
+			ran[i] = true;
+			left--;
+		}
+		rig_run_calls(t->rig, t->starts, t->count);
+		wrong = outputs_differ(t);
+	}
+	free(ran);
+	return wrong;
+}
+
 /* The call that turns the outputs wrong, given that none does not and all do. */
 static size_t bisect(struct trial *t, bool (*wrong)(struct trial *, size_t))
 {
@@ -164,6 +192,11 @@ static void check_outputs(struct trial *t)
 			       "outputs differ even with all calls in one start; " OWN_REMEDY);
 		else
 			blame(t, "cut", wrong_with_calls);
+		return;
+	}
+	if (wrong_with_spans(t)) {
+		report(t->rig, "cut", VERDICT_FAIL, NULL,
+		       "outputs differ if calls are joined into spans; " OWN_REMEDY);
 		return;
 	}
 	report(t->rig, "cut", VERDICT_OK, json_pack("{s:I}", "calls", (json_int_t)n),

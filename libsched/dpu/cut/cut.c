@@ -78,7 +78,8 @@ static int write_calls(struct stream *s, const struct plan *plan, struct cut *cu
 						       s->cycles[BUDGET], s->cycles[LIMIT] };
 		return 0;
 	}
-	err = plan_emit(s, plan, cut);
+	err = s->request->spans ? plan_spans(s, plan, cut) : 0;
+	err = err ?: plan_emit(s, plan, cut);
 	if (!err)
 		place_pieces(plan, cut);
 	return err;
@@ -128,6 +129,9 @@ void cut_free(struct cut *cut)
 {
 	if (!cut)
 		return;
+	for (size_t i = 0; i < cut->n_spans; i++)
+		free(cut->spans[i].words);
+	free(cut->spans);
 	free(cut->calls);
 	free(cut->words);
 	free(cut);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Writes the calls and stubs of a plan, each a start that is complete by itself, and that has only
- * the vendor's shapes of isa/shape.h.
+ * Writes the calls, stubs and spans of a plan, each a start that is complete by itself, and that
+ * has only the vendor's shapes of isa/shape.h.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -13,12 +13,12 @@
 
 #define BIT(engine) (1u << (engine))
 
-/* Instructions are known by the place of their first word in the cut's code. */
+/* Instructions are known by the place of their first word in the emitter's code. */
 struct emitter {
 	const struct stream *stream;
-	struct cut *cut;
-	size_t capacity;
-	uint32_t *placed; /* of each of the vendor's instructions */
+	uint32_t *words;
+	size_t n_words, capacity;
+	uint32_t *placed; /* of each of the vendor's instructions, valid within one put_work() */
 	int err; /* the first; nothing is written after it */
 
 	/* Of the piece being written: */
@@ -32,7 +32,7 @@ struct emitter {
 
 static void begin_piece(struct emitter *e)
 {
-	e->begin = e->cut->n_words;
+	e->begin = e->n_words;
 	for (int engine = 0; engine < DPU_ENGINES; engine++)
 		e->last[engine] = NONE;
 	e->locked = 0;
@@ -45,44 +45,43 @@ static bool give(const struct emitter *e, uint32_t place, unsigned int engine)
 {
 	uint32_t bit = dpu_with_tokens(0, 0, BIT(engine));
 
-	if (e->err || e->cut->words[place] & bit)
+	if (e->err || e->words[place] & bit)
 		return false;
-	e->cut->words[place] |= bit;
+	e->words[place] |= bit;
 	return true;
 }
 
 static void append(struct emitter *e, const uint32_t *code, unsigned int n)
 {
-	struct cut *cut = e->cut;
 	uint32_t *words;
 
 	if (e->err)
 		return;
-	if (cut->n_words + n > CUT_MAX_CUT_WORDS) {
+	if (e->n_words + n > CUT_MAX_CUT_WORDS) {
 		e->err = error_set(-EFBIG, "the cut code would be too large: allow longer calls");
 		return;
 	}
-	words = cut_reserve(cut->words, &e->capacity, cut->n_words + n, sizeof(*words));
+	words = cut_reserve(e->words, &e->capacity, e->n_words + n, sizeof(*words));
 	if (!words) {
 		e->err = cut_no_memory();
 		return;
 	}
-	memcpy(words + cut->n_words, code, n * sizeof(*words));
-	cut->words = words;
-	cut->n_words += n;
+	memcpy(words + e->n_words, code, n * sizeof(*words));
+	e->words = words;
+	e->n_words += n;
 }
 
 /* Of @dpdby only the engine's own bit counts: the others are set as their takers turn up. */
 static void put(struct emitter *e, const uint32_t *code, unsigned int words, unsigned int engine,
 		unsigned int dpdon, unsigned int dpdby)
 {
-	uint32_t place = e->cut->n_words;
+	uint32_t place = e->n_words;
 
 	append(e, code, words);
 	if (e->err)
 		return;
 	dpdby &= BIT(engine);
-	e->cut->words[place] = dpu_with_tokens(code[0], dpdon, dpdby);
+	e->words[place] = dpu_with_tokens(code[0], dpdon, dpdby);
 	e->last[engine] = place;
 	e->locked = (e->locked | (dpdon & BIT(engine))) & ~dpdby;
 }
@@ -286,7 +285,7 @@ static void put_work(struct emitter *e, uint32_t first, uint32_t end)
 		if (insn->slot >= 0)
 			e->in_force |= BIT(insn->slot);
 		dpdon = take_tokens(e, insn, first);
-		e->placed[i] = e->cut->n_words;
+		e->placed[i] = e->n_words;
 		if (insn->kind == DPU_OP_SAVE && dpdon & ~insn->dpdon & BIT(DPU_ENGINE_SAVE))
 			put_lone_save(e, insn, dpdon);
 		else
@@ -294,10 +293,13 @@ static void put_work(struct emitter *e, uint32_t first, uint32_t end)
 	}
 }
 
-/* END waits only for SAVEs, so a piece ends with the spills or else with a SAVE of one line. */
-static void end_piece(struct emitter *e, struct cut_piece *piece, const struct stubs *stubs,
-		      bool spills)
+/*
+ * END waits only for SAVEs, so a piece ends with the spills or else with a SAVE of one line. Returns
+ * how many words the piece has.
+ */
+static size_t end_piece(struct emitter *e, const struct stubs *stubs, bool spills)
 {
+	size_t begin = e->begin;
 	const struct dpu_xfer filler = stubs_filler(e->stream, (struct dpu_place){ 0 });
 	const struct dpu_xfer *saves = spills ? stubs->spills : &filler;
 
@@ -305,45 +307,112 @@ static void end_piece(struct emitter *e, struct cut_piece *piece, const struct s
 	for (uint32_t i = 0; i < (spills ? stubs->n_spills : 1); i++)
 		put_xfer(e, DPU_SAVE, &saves[i], pass_barrier(e, DPU_ENGINE_SAVE));
 	append(e, &(uint32_t){ DPU_END_WORD }, 1);
-	piece->n_words = e->cut->n_words - e->begin;
 	begin_piece(e);
+	return e->n_words - begin;
 }
 
 static bool is_empty(const struct emitter *e)
 {
-	return e->cut->n_words == e->begin;
+	return e->n_words == e->begin;
+}
+
+/* Writes all but the ending of a call or span from the point of @stubs to point @end. */
+static void open_run(struct emitter *e, const struct stubs *stubs, uint32_t end)
+{
+	if (e->stream->request->fused)
+		put_restore(e, stubs);
+	if (is_empty(e) && !begins_with_load(e->stream, stubs->point, end))
+		put_lead(e, stubs);
+	if (!is_empty(e))
+		put_barrier(e, stubs);
+	put_work(e, stubs->point, end);
+}
+
+/* @stubs has moved on to the end of the call or span. Returns how many words that has. */
+static size_t close_run(struct emitter *e, const struct stubs *stubs)
+{
+	return end_piece(e, stubs, e->stream->request->fused && stubs->n_spills);
 }
 
 /* @stubs is at the call's first point, and is left at its end. */
 static void put_call(struct emitter *e, struct cut_call *call, struct stubs *stubs, uint32_t end)
 {
 	bool fused = e->stream->request->fused;
-	uint32_t first = stubs->point;
 
-	put_restore(e, stubs);
-	if (!fused && !is_empty(e))
-		end_piece(e, &call->restore, stubs, false);
+	if (!fused && (stubs->n_reloads || stubs->n_spills)) {
+		put_restore(e, stubs);
+		call->restore.n_words = end_piece(e, stubs, false);
+	}
 
-	if (is_empty(e) && !begins_with_load(e->stream, first, end))
-		put_lead(e, stubs);
-	if (!is_empty(e))
-		put_barrier(e, stubs);
-	put_work(e, first, end);
+	open_run(e, stubs, end);
 	stubs_seek(stubs, end);
-	end_piece(e, &call->work, stubs, fused && stubs->n_spills);
+	call->work.n_words = close_run(e, stubs);
 
 	if (!fused && stubs->n_spills) {
 		put_lead(e, stubs);
-		end_piece(e, &call->save, stubs, true);
+		call->save.n_words = end_piece(e, stubs, true);
 	}
+}
 
-	if (stubs->spill_size > e->cut->spill_size)
-		e->cut->spill_size = stubs->spill_size;
+/* Stubs can only move forwards, and that is slow, so spans are written alongside their calls. */
+struct open_span {
+	struct cut_span *span; /* or NULL if this entry is free */
+	struct emitter emitter;
+};
+
+static void open_span(struct open_span *open, struct cut_span *span, const struct emitter *calls,
+		      const struct stubs *stubs, const struct plan *plan)
+{
+	while (open->span)
+		open++;
+	*open = (struct open_span){ span, { .stream = calls->stream, .placed = calls->placed } };
+	begin_piece(&open->emitter);
+	open_run(&open->emitter, stubs, plan->calls[span->first_call + span->n_calls - 1].end);
+}
+
+/* Ends the spans whose last call is @call. Returns the first error of any of them. */
+static int close_spans(struct open_span *spans, uint32_t call, const struct stubs *stubs)
+{
+	int err = 0;
+
+	for (struct open_span *open = spans; open < spans + SPAN_LEVELS; open++) {
+		struct cut_span *span = open->span;
+
+		if (!span || span->first_call + span->n_calls - 1 != call)
+			continue;
+		span->n_words = close_run(&open->emitter, stubs);
+		span->words = open->emitter.words;
+		err = err ?: open->emitter.err;
+		*open = (struct open_span){ 0 };
+	}
+	return err;
+}
+
+static void put_plan(struct emitter *e, const struct plan *plan, struct stubs *stubs,
+		     struct cut *cut)
+{
+	struct open_span open[SPAN_LEVELS] = { 0 };
+	size_t next = 0;
+
+	stubs_seek(stubs, 0);
+	begin_piece(e);
+	for (uint32_t k = 0; !e->err && k < plan->n_calls; k++) {
+		for (; next < cut->n_spans && cut->spans[next].first_call == k; next++)
+			open_span(open, &cut->spans[next], e, stubs, plan);
+		put_call(e, &cut->calls[k], stubs, plan->calls[k].end);
+		e->err = e->err ?: close_spans(open, k, stubs);
+		if (stubs->spill_size > cut->spill_size)
+			cut->spill_size = stubs->spill_size;
+	}
+	for (unsigned int i = 0; i < SPAN_LEVELS; i++)
+		free(open[i].emitter.words);
+	cut->words = e->words;
+	cut->n_words = e->n_words;
 }
 
 int plan_emit(struct stream *s, const struct plan *plan, struct cut *cut)
 {
-	struct emitter e = { .stream = s, .cut = cut };
+	struct emitter e = { .stream = s };
 	struct stubs *stubs = stubs_create(s);
 
 	if (!stubs)
@@ -356,10 +425,7 @@ int plan_emit(struct stream *s, const struct plan *plan, struct cut *cut)
 	/* The planner has been to all of these points within its allowance. */
 	s->effort = INT64_MAX;
 
-	stubs_seek(stubs, 0);
-	begin_piece(&e);
-	for (uint32_t k = 0; !e.err && k < plan->n_calls; k++)
-		put_call(&e, &cut->calls[k], stubs, plan->calls[k].end);
+	put_plan(&e, plan, stubs, cut);
 	free(e.placed);
 	stubs_destroy(stubs);
 	return e.err;

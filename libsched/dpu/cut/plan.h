@@ -21,7 +21,13 @@ struct plan {
 /* The caller frees plan->calls, also after a failure. The plan may break the limit. */
 int plan_choose(struct stream *s, struct plan *plan);
 
-/* Writes the pieces of a plan with several calls. cut->calls is allocated and zero. */
+/* At most this many spans begin at one call, or contain it. */
+#define SPAN_LEVELS 3
+
+/* Lists the spans of a plan with several calls in @cut, without their code. */
+int plan_spans(const struct stream *s, const struct plan *plan, struct cut *cut);
+
+/* Writes the pieces of a plan with several calls, and its spans. cut->calls is all zero. */
 int plan_emit(struct stream *s, const struct plan *plan, struct cut *cut);
 
 #endif

@@ -67,6 +67,11 @@ static void verify_pieces(struct sim *sim)
 		FUZZ_ASSERT(!sim_verify(sim, &call->work));
 		FUZZ_ASSERT(!sim_verify(sim, &call->save));
 	}
+	for (size_t i = 0; i < cut->n_spans; i++) {
+		struct cut_piece piece = sim_span_piece(sim, &cut->spans[i]);
+
+		FUZZ_ASSERT(!sim_verify(sim, &piece));
+	}
 }
 
 static struct sim *sim_for_input(void)

@@ -85,7 +85,9 @@ TEST_F_TIMEOUT(real, results_are_exact_and_need_the_stubs, TIMEOUT)
 		ASSERT_TRUE(host_job_matches(&sim->after, sim->dpu, c));
 
 		for (size_t b = 0; b < ARRAY_SIZE(budgets_us); b++) {
+			sim->sample_spans = true;
 			expect_sound(_metadata, sim, c->name, budgets_us[b], true);
+			sim->sample_spans = budgets_us[b] != 250;
 			expect_sound(_metadata, sim, c->name, budgets_us[b], false);
 			if (b)
 				continue;

@@ -75,6 +75,7 @@ int sim_cut(struct sim *sim, uint64_t budget, bool fused)
 	sim->cut = NULL;
 	sim->request.budget = budget;
 	sim->request.fused = fused;
+	sim->request.spans = true;
 	/* Real and generated networks get no exemption. */
 	sim->vendor_shapes = sim->dpu || !odd_shape(sim->request.fingerprint, sim->request.words,
 						    sim->request.n_words);
@@ -175,6 +176,22 @@ static void add_spill_area(const struct sim *sim, struct host_job *job)
 		memcpy(data, before->data, before->size);
 }
 
+/* Returns the span that the schedule runs from call @k on, or NULL if it runs that call. */
+static const struct cut_span *choose_span(struct sim *sim, size_t k, enum sim_schedule schedule)
+{
+	const struct cut_span *chosen = NULL;
+
+	for (size_t i = 0; i < sim->cut->n_spans; i++) {
+		const struct cut_span *span = &sim->cut->spans[i];
+
+		if (span->first_call == k &&
+		    ((schedule == SIM_SPANS && span->n_calls <= sim->span_calls) ||
+		     (schedule == SIM_RANDOM && one_in(sim, 3))))
+			chosen = span;
+	}
+	return chosen;
+}
+
 const char *sim_run(struct sim *sim, enum sim_schedule schedule)
 {
 	const struct cut *cut = sim->cut;
@@ -183,16 +200,18 @@ const char *sim_run(struct sim *sim, enum sim_schedule schedule)
 
 	copy_job(&job, &sim->before);
 	add_spill_area(sim, &job);
-	/* Hazards depend on the code alone, and one schedule runs all of it. */
-	job.skip_hazards = schedule != SIM_ALWAYS;
+	/* Hazards depend on the code alone, and these schedules run all of it. */
+	job.skip_hazards = schedule != SIM_ALWAYS && schedule != SIM_SPANS;
 	disturb(sim, false);
 
-	for (size_t k = 0; !why && k < cut->n_calls; k++) {
-		const struct cut_call *call = &cut->calls[k];
+	for (size_t k = 0; !why && k < cut->n_calls;) {
+		const struct cut_span *span = choose_span(sim, k, schedule);
+		struct cut_piece run = span ? sim_span_piece(sim, span) : cut->calls[k].work;
 
-		if ((k && !preempt(sim, &job, call, schedule)) ||
-		    !start(sim, &job, call->work.words, call->work.n_words))
+		if ((k && !preempt(sim, &job, &cut->calls[k], schedule)) ||
+		    !start(sim, &job, run.words, run.n_words))
 			why = "the mock refuses a piece";
+		k += span ? span->n_calls : 1;
 	}
 	if (!why && !same_result(sim, &job))
 		why = sim_wrong_result;
@@ -220,6 +239,17 @@ const char *sim_verify(struct sim *sim, const struct cut_piece *piece)
 	if (why || !sim->vendor_shapes)
 		return why;
 	return odd_shape(sim->request.fingerprint, piece->words, piece->n_words);
+}
+
+struct cut_piece sim_span_piece(const struct sim *sim, const struct cut_span *span)
+{
+	struct cut_piece piece = { .words = span->words, .n_words = span->n_words };
+
+	for (size_t k = span->first_call; k < span->first_call + span->n_calls; k++) {
+		piece.cycles += sim->cut->calls[k].work.cycles;
+		piece.limit_cycles += sim->cut->calls[k].work.limit_cycles;
+	}
+	return piece;
 }
 
 static const char *check_piece(struct sim *sim, const struct cut_piece *piece)
@@ -258,6 +288,26 @@ static const char *check_call(struct sim *sim, const struct cut_call *call)
 						       check_piece(sim, &call->save);
 }
 
+/* Runs every span. The spans from the first call have every length, apart from those of last ones. */
+static const char *check_spans(struct sim *sim)
+{
+	const struct cut_span *spans = sim->cut->spans;
+	const char *why = NULL;
+
+	for (size_t i = 0; !why && i < sim->cut->n_spans; i++) {
+		struct cut_piece piece = sim_span_piece(sim, &spans[i]);
+
+		why = check_piece(sim, &piece);
+	}
+	if (sim->sample_spans)
+		return why;
+	for (size_t i = 0; !why && i < sim->cut->n_spans && !spans[i].first_call; i++) {
+		sim->span_calls = spans[i].n_calls * 3 / 2;
+		why = sim_run(sim, SIM_SPANS);
+	}
+	return why;
+}
+
 const char *sim_check(struct sim *sim)
 {
 	struct dpu_region_rule *rule = sim->verifier->rule;
@@ -277,7 +327,7 @@ const char *sim_check(struct sim *sim)
 	why = sim_run(sim, SIM_ALWAYS);
 	if (why || sim->cut->n_calls == 1)
 		return why;
-	return sim_run(sim, SIM_NEVER) ?: sim_run(sim, SIM_RANDOM);
+	return check_spans(sim) ?: sim_run(sim, SIM_NEVER) ?: sim_run(sim, SIM_RANDOM);
 }
 
 uint64_t sim_longest(const struct sim *sim)

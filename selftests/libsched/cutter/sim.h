@@ -15,8 +15,10 @@
 enum sim_schedule {
 	SIM_NEVER,
 	SIM_ALWAYS,
-	/* At random, this preempts, saves and then goes on after all, or restores twice. */
+	/* At random, this takes spans, preempts, saves and then goes on after all, or restores twice. */
 	SIM_RANDOM,
+	/* This preempts after each start, which is the longest of at most sim->span_calls calls. */
+	SIM_SPANS,
 	/* As SIM_ALWAYS, but with the stubs of one kind left out. */
 	SIM_NO_SAVES,
 	SIM_NO_RESTORES,
@@ -29,9 +31,11 @@ struct sim {
 	struct host_job before, after;
 	/* The tensors to compare. Without a subgraph, all memory is compared. */
 	const struct model_dpu *dpu;
+	/* To save time, sim_check() verifies every span but runs only a random choice of them. */
+	bool sample_spans;
 
 	/* private: */
-	unsigned int seed, core;
+	unsigned int seed, core, span_calls;
 	bool vendor_shapes;
 	struct mock_core *cores[2];
 	struct model_file *other;
@@ -53,6 +57,9 @@ const char *sim_run(struct sim *sim, enum sim_schedule schedule);
 
 /* Returns why the verifier refuses a piece, or which shape it has that the stream itself lacks. */
 const char *sim_verify(struct sim *sim, const struct cut_piece *piece);
+
+/* Returns a span as a piece, whose estimates are the sums of those of its calls. */
+struct cut_piece sim_span_piece(const struct sim *sim, const struct cut_span *span);
 
 /* Verifies every piece, checks its estimates and the limit, and runs the schedules that work. */
 const char *sim_check(struct sim *sim);
