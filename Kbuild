@@ -3,7 +3,7 @@ obj-m += accelq.o
 
 accelq-y := driver/module.o
 accelq-y += $(addprefix driver/dpu/, bank_code.o banks.o clock.o code.o irq.o \
-	platform.o poll.o reset.o verify.o vitis.o vivado.o)
+	platform.o poll.o reset.o vitis.o vivado.o)
 accelq-y += $(addprefix driver/interface/, bank_test.o chardev.o fdinfo.o ioctl.o submit.o \
 	sysfs.o uring.o usage.o wait.o)
 accelq-y += $(addprefix driver/sched/, blame.o callbacks.o cancel.o complete.o pace.o place.o \
@@ -13,7 +13,7 @@ accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o expo
 accelq-y += $(addprefix driver/base/, block.o device.o dma.o memory.o reason.o reserve.o user.o)
 accelq-y += $(addprefix driver/policy/, policy.o)
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o shape.o target.o \
-	walk.o window.o writer.o)
+	verify.o walk.o window.o writer.o)
 
 ccflags-y := -I$(src) -I$(obj)
 # Kernels that are still C89 get the dialect of those that are not.

@@ -66,8 +66,11 @@ const char *dpu_target_init(struct dpu_target *t, uint64_t fingerprint);
 
 #define DPU_WHY_SIZE 128
 
-/* Can code compiled for @code run on @dpu? If not, @why gets a sentence on what differs. */
-bool dpu_can_run(uint64_t code, uint64_t dpu, char why[DPU_WHY_SIZE]);
+/*
+ * Tells whether code compiled for @code may suit @dpu, once it is converted. Its instructions then
+ * decide. If it may not, @why gets a sentence on what differs.
+ */
+bool dpu_may_run(uint64_t code, uint64_t dpu, char why[DPU_WHY_SIZE]);
 
 /* Instructions */
 

@@ -4,6 +4,8 @@
 #include "isa/private.h"
 
 #define FAMILY_CZDX8G 1
+/* These are the family, the instruction set, the image bank groups, the rows and the size. */
+#define GEOMETRY_BITS 0xffff0000030fff0full
 #define OTHER_FAMILY(name) "the target is of the " name " family, not DPUCZDX8G"
 
 static const char *const other_families[] = {
@@ -31,19 +33,18 @@ static const struct {
 static const struct {
 	uint32_t feature;
 	uint64_t bits[2];
-	const char *name;
 } features[] = {
-	{ DPU_FEAT_AUGMENT, { AT(26), AT(26) }, "channel augmentation" },
-	{ DPU_FEAT_MEAN, { AT(27), AT(27) }, "mean subtraction" },
-	{ DPU_FEAT_CONV_LEAKY, { AT(28), AT(28) }, "leaky ReLU in CONV" },
-	{ DPU_FEAT_CONV_RELU6, { AT(29), ALWAYS }, "ReLU6 in CONV" },
-	{ DPU_FEAT_DEPTHWISE, { 0xf000, ALWAYS }, "depthwise convolution" },
-	{ DPU_FEAT_ALU_LEAKY, { NEVER, AT(29) }, "leaky ReLU in depthwise convolution" },
-	{ DPU_FEAT_ALU_RELU6, { AT(31), ALWAYS }, "ReLU6 in depthwise convolution" },
-	{ DPU_FEAT_ARGMAX, { NEVER, AT(30) }, "argmax in SAVE" },
-	{ DPU_FEAT_AVERAGE, { AT(30), ALWAYS }, "average pooling" },
-	{ DPU_FEAT_MULTIPLY, { AT(36), ALWAYS }, "elementwise multiplication" },
-	{ DPU_FEAT_MAX_REDUCE, { AT(37), ALWAYS }, "max-reduce" },
+	{ DPU_FEAT_AUGMENT, { AT(26), AT(26) } },
+	{ DPU_FEAT_MEAN, { AT(27), AT(27) } },
+	{ DPU_FEAT_CONV_LEAKY, { AT(28), AT(28) } },
+	{ DPU_FEAT_CONV_RELU6, { AT(29), ALWAYS } },
+	{ DPU_FEAT_DEPTHWISE, { 0xf000, ALWAYS } },
+	{ DPU_FEAT_ALU_LEAKY, { NEVER, AT(29) } },
+	{ DPU_FEAT_ALU_RELU6, { AT(31), ALWAYS } },
+	{ DPU_FEAT_ARGMAX, { NEVER, AT(30) } },
+	{ DPU_FEAT_AVERAGE, { AT(30), ALWAYS } },
+	{ DPU_FEAT_MULTIPLY, { AT(36), ALWAYS } },
+	{ DPU_FEAT_MAX_REDUCE, { AT(37), ALWAYS } },
 };
 
 static const char *read_geometry(struct dpu_target *t, uint64_t fingerprint)
@@ -105,40 +106,27 @@ static void say(char *why, const char *text)
 	why[at] = '\0';
 }
 
-static bool differ(char *why, const char *code, const char *dpu, const char *unit)
+static bool differ(char *why, const char *code, const char *dpu)
 {
 	say(why, "the model is compiled for ");
 	say(why, code);
-	say(why, unit);
 	say(why, ", but the DPU has ");
 	say(why, dpu);
 	return false;
 }
 
-static bool same_count(char *why, unsigned int code, unsigned int dpu, const char *unit)
+static uint64_t unknown_bits(const struct dpu_target *t)
 {
-	const char digits[2][2] = { { (char)('0' + code) }, { (char)('0' + dpu) } };
+	uint64_t known = GEOMETRY_BITS;
 
-	return code == dpu || differ(why, digits[0], digits[1], unit);
+	for (size_t i = 0; i < DPU_COUNT(features); i++)
+		known |= features[i].bits[t->isa];
+	return t->fingerprint & ~known;
 }
 
-static bool same_geometry(const struct dpu_target *code, const struct dpu_target *dpu, char *why)
-{
-	if (code->name != dpu->name)
-		return differ(why, code->name, dpu->name, "");
-	if (code->isa != dpu->isa)
-		return differ(why, code->isa ? "ISA1" : "ISA0", dpu->isa ? "ISA1" : "ISA0", "");
-	/* The depthwise bank comes before the bias bank, so even a spare one breaks the code. */
-	return same_count(why, code->groups, dpu->groups, " image bank groups") &&
-	       same_count(why, code->pool_rows, dpu->pool_rows, " ALU rows") &&
-	       same_count(why, code->depthwise_rows, dpu->depthwise_rows, " depthwise rows") &&
-	       same_count(why, code->elew_rows, dpu->elew_rows, " elementwise rows");
-}
-
-bool dpu_can_run(uint64_t code, uint64_t dpu, char why[DPU_WHY_SIZE])
+bool dpu_may_run(uint64_t code, uint64_t dpu, char why[DPU_WHY_SIZE])
 {
 	struct dpu_target wants, has;
-	uint64_t unexplained = code ^ dpu;
 	const char *err;
 
 	why[0] = '\0';
@@ -149,17 +137,11 @@ bool dpu_can_run(uint64_t code, uint64_t dpu, char why[DPU_WHY_SIZE])
 		say(why, err);
 		return false;
 	}
-	if (!same_geometry(&wants, &has, why))
-		return false;
-
-	for (size_t i = 0; i < DPU_COUNT(features); i++) {
-		unexplained &= ~features[i].bits[has.isa];
-		if (wants.features & ~has.features & features[i].feature) {
-			say(why, why[0] ? ", " : "the DPU lacks ");
-			say(why, features[i].name);
-		}
-	}
-	if (!why[0] && unexplained)
+	if (wants.name != has.name)
+		return differ(why, wants.name, has.name);
+	if (wants.isa > has.isa)
+		return differ(why, "ISA1", "ISA0");
+	if (unknown_bits(&wants) != unknown_bits(&has))
 		say(why, "the fingerprints differ in bits of unknown meaning");
 	return !why[0];
 }

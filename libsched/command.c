@@ -23,6 +23,17 @@ void accelq_private_file_free(struct model_file *file)
 	model_file_free(file);
 }
 
+int accelq_private_fit(const struct model_dpu *dpu, const struct accelq_info_args *device,
+		       struct dpu_fit **fit)
+{
+	return dpu_program_rehearse(dpu, device, fit);
+}
+
+void accelq_private_fit_free(struct dpu_fit *fit)
+{
+	dpu_fit_free(fit);
+}
+
 int accelq_private_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
 		       uint32_t max_call_us, struct cut **cut)
 {

@@ -8,7 +8,7 @@
 
 #include "libsched/defaults.h"
 #include "libsched/dpu/cut.h"
-#include "libsched/model/file.h"
+#include "libsched/dpu/fit.h"
 #include "uapi/accelq.h"
 
 #pragma GCC visibility push(default)
@@ -16,6 +16,11 @@
 /* These are model_file_open() followed by dpu_rewrite_dnndk(), and model_file_free(). */
 int accelq_private_file_open(const char *path, struct model_file **file);
 void accelq_private_file_free(struct model_file *file);
+
+/* These are dpu_program_rehearse() and dpu_fit_free(). */
+int accelq_private_fit(const struct model_dpu *dpu, const struct accelq_info_args *device,
+		       struct dpu_fit **fit);
+void accelq_private_fit_free(struct dpu_fit *fit);
 
 /* These are dpu_program_cut(), which a real load also calls, and cut_free(). */
 int accelq_private_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,

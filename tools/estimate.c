@@ -25,14 +25,22 @@ double estimate_piece_ns(const struct estimate_settings *settings, const struct 
 int estimate_make(const struct model_dpu *dpu, const struct estimate_settings *settings,
 		  struct estimate *estimate)
 {
+	struct dpu_fit *fit;
 	struct cut *cut;
-	int err = accelq_private_cut(dpu, &settings->device, settings->max_call_us, &cut);
+	int err = accelq_private_fit(dpu, &settings->device, &fit);
 
 	if (err)
 		return err;
 
-	*estimate =
-		(struct estimate){ .cut = cut, .uncut_ns = start_ns(settings, cut->uncut_cycles) };
+	err = accelq_private_cut(&fit->dpu, &settings->device, settings->max_call_us, &cut);
+	if (err) {
+		accelq_private_fit_free(fit);
+		return err;
+	}
+
+	*estimate = (struct estimate){ .fit = fit,
+				       .cut = cut,
+				       .uncut_ns = start_ns(settings, cut->uncut_cycles) };
 	for (size_t i = 0; i < cut->n_calls; i++) {
 		const struct cut_call *call = &cut->calls[i];
 		double work = estimate_piece_ns(settings, &call->work);
@@ -43,4 +51,10 @@ int estimate_make(const struct model_dpu *dpu, const struct estimate_settings *s
 						    estimate_piece_ns(settings, &call->restore)));
 	}
 	return 0;
+}
+
+void estimate_free(struct estimate *estimate)
+{
+	accelq_private_cut_free(estimate->cut);
+	accelq_private_fit_free(estimate->fit);
 }

@@ -12,10 +12,15 @@
 
 #define PAGE 4096
 #define DEFAULT_CALL_LIMIT_US 2000
+/* These are parts of a fingerprint. */
+#define STOCK_ISA1 0x0101000014010000ULL
+#define SIZE_AND_GROUPS 0x300000fULL
 
 struct info {
 	const char *path, *device;
 	struct estimate_settings settings;
+	const char *dpu_name; /* This is the DPU of @settings, or NULL if there is none. */
+	bool dpu_given; /* The user has named that DPU. */
 	long subgraph; /* or -1 */
 	bool disassemble, cut, json;
 };
@@ -48,7 +53,10 @@ static const struct argp_option option_table[] = {
 	OPTION("disassemble", OPT_DISASSEMBLE, NULL, "List the model's instructions instead."),
 	OPTION("cut", OPT_CUT, NULL,
 	       "With --disassemble, list every call and stub that the model is cut into."),
-	OPTION("device", OPT_DEVICE, "PATH", "Describe only this device."),
+	OPTION("device", OPT_DEVICE, "PATH",
+	       "Describe only this device, or with MODEL, fail unless it can run the model."),
+	OPTION("fingerprint", OPT_FINGERPRINT, "HEX",
+	       "Fail unless a DPU with this fingerprint can run the model."),
 	OPTION("json", OPT_JSON, NULL, "Print JSON, which also lists each call."),
 	HELP_OPTION,
 	{},
@@ -59,7 +67,8 @@ static const struct argp syntax = {
 	.args_doc = "[MODEL]",
 	.doc = "Describe the devices, or a model.\n\n"
 	       "Without MODEL, the command prints each device's cores, decoded fingerprint\n"
-	       "and limits. With MODEL it needs no device.\n"
+	       "and limits. With MODEL it needs no device, but says whether the default\n"
+	       "one can run the model.\n"
 	       "\vExample:\n"
 	       "  accelq info yolox.xmodel --max-call-us 100",
 };
@@ -263,32 +272,98 @@ static json_t *show_cut(const struct info *info, const struct estimate *estimate
 			 show_spans(info, estimate->cut));
 }
 
+/*
+ * A model that the default device refuses may be meant for another board. It is then described for
+ * its own DPU, and @refusal gets the cause, which the caller frees.
+ */
 static struct estimate must_estimate(const struct info *info, const struct model_dpu *dpu,
-				     size_t number)
+				     size_t number, char **refusal)
 {
+	struct estimate_settings own = info->settings;
 	struct estimate estimate;
+	int err;
 
 	progress("cutting DPU subgraph %zu", number);
-	if (estimate_make(dpu, &info->settings, &estimate))
+	*refusal = NULL;
+	err = estimate_make(dpu, &info->settings, &estimate);
+	if (err && info->dpu_name && !info->dpu_given &&
+	    dpu->fingerprint != own.device.fingerprint) {
+		*refusal = strdup(accelq_error());
+		own.device.fingerprint = 0;
+		err = estimate_make(dpu, &own, &estimate);
+	}
+	if (err)
 		fail(EXIT_FAILURE, "%s: DPU subgraph %zu: %s", info->path, number, accelq_error());
 	return estimate;
+}
+
+/* Says what would become of ISA0 code on the stock ISA1 design of its size. */
+static void show_conversion(const struct info *info, const struct model_dpu *dpu)
+{
+	struct accelq_info_args device = info->settings.device;
+	struct dpu_fit *fit;
+
+	device.fingerprint = STOCK_ISA1 | (dpu->fingerprint & SIZE_AND_GROUPS) |
+			     target_of(dpu->fingerprint).rows / 2 << 8;
+	if (accelq_private_fit(dpu, &device, &fit)) {
+		show(info, "  on ISA1      refused: %s", accelq_error());
+		return;
+	}
+	show(info, "  on ISA1      converted as it is loaded, for example on 0x%016" PRIx64,
+	     (uint64_t)device.fingerprint);
+	accelq_private_fit_free(fit);
+}
+
+static json_t *show_fit(const struct info *info, const struct model_dpu *dpu, unsigned int changes,
+			const char *refusal)
+{
+	static const struct {
+		unsigned int change;
+		const char *name, *text;
+	} kinds[] = {
+		{ DPU_FIT_CONVERTED, "converted", "the code is converted from ISA0 to ISA1" },
+		{ DPU_FIT_RENUMBERED, "renumbered", "the banks are renumbered" },
+		{ DPU_FIT_INPUTS_MOVED, "inputs-moved",
+		  "the inputs are moved out of the memory that the code writes" },
+		{ DPU_FIT_INPUTS_COPIED, "inputs-copied",
+		  "the DPU first copies the inputs into the memory that the code writes" },
+	};
+	json_t *names = json_array();
+
+	if (refusal)
+		show(info, "  refused by   %s: %s", info->dpu_name, refusal);
+	else if (info->dpu_name)
+		show(info, "  runs on      %s", info->dpu_name);
+	else if (!target_of(dpu->fingerprint).isa)
+		show_conversion(info, dpu);
+	for (size_t i = 0; i < COUNT(kinds); i++) {
+		if (changes & kinds[i].change) {
+			show(info, "  at load      %s", kinds[i].text);
+			json_array_append_new(names, json_string(kinds[i].name));
+		}
+	}
+	return json_pack("{s:o*,s:o*,s:o}", "dpu", info->dpu_name ? json_text(info->dpu_name) : NULL,
+			 "refusal", refusal ? json_text(refusal) : NULL, "changes", names);
 }
 
 static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
 	json_t *json = json_pack("{s:s,s:I}", "device", "DPU", "subgraph", (json_int_t)number);
-	struct estimate estimate = must_estimate(info, dpu, number);
+	char *refusal;
+	struct estimate estimate = must_estimate(info, dpu, number, &refusal);
 
 	show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
 	json_object_set_new(json, "target", show_target(info, dpu->fingerprint));
+	json_object_set_new(json, "load", show_fit(info, dpu, estimate.fit->changes, refusal));
 	json_object_set_new(json, "inputs",
 			    show_tensors(info, "input", dpu->inputs, dpu->n_inputs));
 	json_object_set_new(json, "outputs",
 			    show_tensors(info, "output", dpu->outputs, dpu->n_outputs));
-	json_object_set_new(json, "memory", show_memory(info, dpu, estimate.cut));
+	json_object_set_new(json, "memory", show_memory(info, &estimate.fit->dpu, estimate.cut));
 	json_object_set_new(json, "time_us", json_real(estimate.uncut_ns / 1e3));
 	json_object_set_new(json, "cut", show_cut(info, &estimate));
-	accelq_private_cut_free(estimate.cut);
+	estimate_free(&estimate);
+	free(refusal);
 	return json;
 }
 
@@ -360,17 +435,25 @@ static void list_cut(const struct info *info, const struct dpu_target *target, s
 	}
 }
 
+/* The file's own code is listed, unless the user asks for what a DPU would run. */
 static void disassemble(const struct info *info, const struct model_dpu *dpu, size_t number)
 {
-	struct dpu_target target = target_of(dpu->fingerprint);
-	struct cut *cut = info->cut ? must_estimate(info, dpu, number).cut : NULL;
+	struct estimate estimate = {};
+	struct dpu_target target;
+	char *refusal = NULL;
 
+	if (info->cut || info->dpu_given) {
+		estimate = must_estimate(info, dpu, number, &refusal);
+		dpu = &estimate.fit->dpu;
+	}
+	target = target_of(dpu->fingerprint);
 	say("; DPU subgraph %zu. Bits of dpdon and dpdby: 1 load, 2 save, 4 conv, 8 misc.", number);
-	if (cut)
-		list_cut(info, &target, number, cut);
+	if (info->cut)
+		list_cut(info, &target, number, estimate.cut);
 	else
 		list_code(info, &target, number, dpu->code.words, dpu->code.n_words);
-	accelq_private_cut_free(cut);
+	estimate_free(&estimate);
+	free(refusal);
 }
 
 static json_t *show_model(const struct info *info)
@@ -396,6 +479,43 @@ static json_t *show_model(const struct info *info)
 	}
 	accelq_private_file_free(model);
 	return json_pack("{s:o,s:o}", "path", json_text(info->path), "subgraphs", subgraphs);
+}
+
+static void use_fingerprint(struct info *info, const struct arg *arg)
+{
+	char *end;
+	uint64_t fingerprint = strtoull(arg->value, &end, 16);
+
+	if (end == arg->value || *end)
+		fail(EXIT_USAGE, "--fingerprint needs a number such as 0x0101000016010407, not '%s'",
+		     arg->value);
+	info->settings.device.fingerprint = target_of(fingerprint).fingerprint;
+	info->dpu_name = arg->value;
+	info->dpu_given = true;
+}
+
+/* Only a device that the user has named needs to exist. */
+static void use_device(struct info *info)
+{
+	const char *path = info->device ?: DEFAULT_DEVICE;
+	struct accelq_device *device = NULL;
+	struct accelq_device_info about;
+	int err = accelq_open(&(struct accelq_device_options){ .path = path }, &device);
+
+	if (!err)
+		err = accelq_device_info(device, &about);
+	accelq_close(device);
+	if (info->device)
+		must(err);
+	if (err)
+		return;
+
+	info->settings.device.fingerprint = about.fingerprint;
+	info->settings.device.call_limit_us = about.call_limit_us;
+	if (about.vendor_only)
+		info->settings.device.flags |= ACCELQ_INFO_VENDOR_ONLY;
+	info->dpu_name = path;
+	info->dpu_given = info->device;
 }
 
 int info_main(int argc, char **argv)
@@ -429,6 +549,8 @@ int info_main(int argc, char **argv)
 			info.cut = true;
 		else if (arg->key == OPT_DEVICE)
 			info.device = arg->value;
+		else if (arg->key == OPT_FINGERPRINT)
+			use_fingerprint(&info, arg);
 		else if (arg->key == OPT_JSON)
 			info.json = true;
 		else if (!info.path)
@@ -438,13 +560,15 @@ int info_main(int argc, char **argv)
 	}
 	if (needs_model && !info.path)
 		fail(EXIT_USAGE, "--%s needs a model; try accelq info --help", needs_model);
-	if (info.device && info.path)
-		fail(EXIT_USAGE, "give a model or --device, not both");
+	if (info.device && info.dpu_given)
+		fail(EXIT_USAGE, "give --fingerprint or --device, not both");
 	if (info.cut && !info.disassemble)
 		fail(EXIT_USAGE, "--cut goes with --disassemble");
 	if (info.disassemble && info.json)
 		fail(EXIT_USAGE, "--disassemble has no JSON form");
 
+	if (info.path && !info.dpu_given)
+		use_device(&info);
 	json = info.path ? show_model(&info) : show_devices(&info);
 	if (info.json)
 		print_json(json, false);

@@ -190,9 +190,6 @@ private:
 			if (tries == MAX_TRIES)
 				die(failure + "; the job has now failed " + std::to_string(tries) +
 				    " times");
-			if (any_shown(s.job->inputs) && !subgraph.keeps_inputs())
-				die(failure +
-				    "; the job may have overwritten its only copy of the input");
 			warn(failure + "; the job will run again");
 			if (!await_core(settings.cores))
 				die(failure + "; no core came back");

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "subgraph.hpp"
 
-#include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "compiled.hpp"
 #include "device.hpp"
@@ -109,16 +107,6 @@ std::shared_ptr<const Compiled> share(const std::shared_ptr<const Compiled> &fre
 	return fresh;
 }
 
-size_t bytes_in(const std::vector<Port> &ports, const std::string &region)
-{
-	size_t bytes = 0;
-
-	for (const Port &port : ports)
-		if (region == "REG_" + std::to_string(*Attr<int>(port.tensor.get(), "reg_id")))
-			bytes += port.elements;
-	return bytes;
-}
-
 } // namespace
 
 Subgraph::Subgraph(const xir::Subgraph *subgraph, const std::string &file)
@@ -133,26 +121,6 @@ Subgraph::Subgraph(const xir::Subgraph *subgraph, const std::string &file)
 	for (const xir::Tensor *tensor : subgraph->get_sorted_output_tensors())
 		outputs.push_back(port_of(subgraph, tensor));
 	compiled = share(std::make_shared<Compiled>(subgraph));
-}
-
-// Old compilers put the inputs in the workspace. A new one that makes no workspace may put other
-// tensors beside the inputs, and then their region has more to spare than its padding.
-bool Subgraph::keeps_inputs() const
-{
-	const auto &regions = compiled->regions;
-	const auto is = [](const accelq_subgraph_region &region, const char *type) {
-		return region.type && !strcmp(region.type, type);
-	};
-	const bool has_workspace = std::any_of(regions.begin(), regions.end(),
-					       [&](const auto &r) { return is(r, "WORKSPACE"); });
-	const size_t padding = 1024;
-
-	return std::all_of(regions.begin(), regions.end(), [&](const auto &r) {
-		const size_t bytes = bytes_in(inputs, r.name);
-
-		return !bytes || (is(r, "INTERFACE") && !bytes_in(outputs, r.name) &&
-				  (has_workspace || size_t(r.size) <= bytes + padding));
-	});
 }
 
 std::shared_ptr<accelq_model> Subgraph::load(Process &process, unsigned int max_call_us) const

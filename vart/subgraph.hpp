@@ -31,9 +31,6 @@ public:
 	// With a @max_call_us of 0, the environment decides.
 	std::shared_ptr<accelq_model> load(struct Process &process, unsigned int max_call_us) const;
 
-	// Whether the inputs have their memory to themselves, so that a run cannot overwrite them.
-	bool keeps_inputs() const;
-
 	// For messages.
 	std::string title;
 	std::vector<Port> inputs, outputs;

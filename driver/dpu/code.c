@@ -5,7 +5,7 @@
 
 #include "driver/dpu/code.h"
 #include "driver/dpu/dpu.h"
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 
 static_assert(DPU_REGIONS == ACCELQ_MAX_REGIONS);
 static_assert(DPU_MAX_OVERHANG <= ACCELQ_ALIGN);

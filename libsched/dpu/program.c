@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "isa/isa.h"
+#include "isa/verify.h"
 #include "libsched/base/error.h"
 #include "libsched/dpu/program.h"
 #include "libsched/dpu/request.h"
@@ -226,43 +226,93 @@ static int check_layers(const struct model_dpu *dpu, const struct accelq_info_ar
 	return err;
 }
 
-static int check_fingerprint(const struct model_dpu *dpu, const struct accelq_info_args *device)
+static int fit_to(const struct model_dpu *dpu, const struct accelq_info_args *device,
+		  struct dpu_fit **fit)
 {
-	char why[DPU_WHY_SIZE];
-
-	if (dpu_can_run(dpu->fingerprint, device->fingerprint, why))
-		return 0;
-	return error_set(-ENOEXEC,
-			 "compiled for fingerprint 0x%016" PRIx64 ", but the DPU is 0x%016" PRIx64
-			 ": %s",
-			 dpu->fingerprint, (uint64_t)device->fingerprint, why);
+	return dpu_fit(dpu, device->fingerprint ?: dpu->fingerprint,
+		       device->flags & ACCELQ_INFO_VENDOR_ONLY, fit);
 }
 
-int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
-		     const struct accelq_model_options *options, struct program **program)
+/* Gives the driver's verifier what a load would give it. The cutter's pieces then pass as well. */
+static int verify(const struct model_dpu *dpu, const struct accelq_info_args *device)
+{
+	struct dpu_verifier *v = malloc(sizeof(*v));
+	struct dpu_target target;
+	const char *why;
+	int err = 0;
+
+	if (!v)
+		return error_errno(-ENOMEM, "verifying the code");
+
+	dpu_target_init(&target, dpu->fingerprint);
+	dpu_verifier_init(v, &target);
+	for (unsigned int r = 0; r < MODEL_REGIONS; r++) {
+		uint32_t kind = region_kind(dpu->regions[r].roles);
+
+		v->rule[r].size = dpu->regions[r].size;
+		v->rule[r].writable = kind == ACCELQ_REGION_SCRATCH || kind == ACCELQ_REGION_OUTPUT;
+	}
+	why = dpu_verify(v, dpu->code.words, dpu->code.n_words);
+	if (why)
+		err = error_set(-ENOEXEC, "invalid code at instruction %u: %s", v->index, why);
+	else if (v->limit_cycles > 1000ULL * ACCELQ_MAX_PROGRAM_MS * device->clock_mhz)
+		err = error_set(-E2BIG, "it may take %" PRIu64 " ms, past the limit of %u ms",
+				v->limit_cycles / device->clock_mhz / 1000, ACCELQ_MAX_PROGRAM_MS);
+	free(v);
+	return err;
+}
+
+int dpu_program_rehearse(const struct model_dpu *dpu, const struct accelq_info_args *device,
+			 struct dpu_fit **fit)
+{
+	int err = fit_to(dpu, device, fit);
+
+	if (err)
+		return err;
+
+	err = verify(&(*fit)->dpu, device);
+	if (err)
+		dpu_fit_free(*fit);
+	return err;
+}
+
+static int load_fitted(struct accelq_device *device, const struct accelq_info_args *info,
+		       const struct model_dpu *dpu, const struct accelq_model_options *options,
+		       struct program **program)
 {
 	struct program_desc desc = { .args.whole = code_desc(dpu->code.words, dpu->code.n_words),
 				     .overhang = DPU_MAX_OVERHANG,
 				     .num_inputs = dpu->n_inputs,
 				     .num_outputs = dpu->n_outputs };
-	struct accelq_info_args info;
 	struct cut *cut = NULL;
-	int err = device_describe(device, &info) ?: check_fingerprint(dpu, &info);
-
-	if (err)
-		return err;
+	int err;
 
 	describe_regions(dpu, &desc);
-	if (info.flags & ACCELQ_INFO_VENDOR_ONLY)
+	if (info->flags & ACCELQ_INFO_VENDOR_ONLY)
 		return load_layers(device, dpu, &desc, program);
 	if (options->flags & ACCELQ_MODEL_LAYERS)
-		return check_layers(dpu, &info) ?: load_layers(device, dpu, &desc, program);
+		return check_layers(dpu, info) ?: load_layers(device, dpu, &desc, program);
 
-	err = dpu_program_cut(dpu, &info, options->max_call_us, &cut);
+	err = dpu_program_cut(dpu, info, options->max_call_us, &cut);
 	if (err)
 		return err;
 
 	err = load_cut(device, dpu, &desc, cut, program);
 	cut_free(cut);
+	return err;
+}
+
+int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
+		     const struct accelq_model_options *options, struct program **program)
+{
+	struct accelq_info_args info;
+	struct dpu_fit *fit = NULL;
+	int err = device_describe(device, &info) ?: fit_to(dpu, &info, &fit);
+
+	if (err)
+		return err;
+
+	err = load_fitted(device, &info, &fit->dpu, options, program);
+	dpu_fit_free(fit);
 	return err;
 }

@@ -5,9 +5,16 @@
 
 #include "libsched/core/program.h"
 #include "libsched/dpu/cut.h"
-#include "libsched/model/file.h"
+#include "libsched/dpu/fit.h"
 
-/* Cuts a subgraph into calls of @max_call_us for a device. It needs only the device's figures. */
+/*
+ * Fits a subgraph to a device as a load does, and refuses the code that the driver would. It needs
+ * only the device's figures, in which a fingerprint of 0 stands for the subgraph's own.
+ */
+int dpu_program_rehearse(const struct model_dpu *dpu, const struct accelq_info_args *device,
+			 struct dpu_fit **fit);
+
+/* Cuts a fitted subgraph into calls of @max_call_us. It needs only the device's figures. */
 int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
 		    uint32_t max_call_us, struct cut **cut);
 

@@ -379,6 +379,8 @@ void accelq_queue_free(struct accelq_queue *queue);
  * @queue: a queue of the same device, or NULL for one with the model's priority and cores
  * @job: gets the job
  *
+ * A run never changes its inputs, whatever the compiler's code does with their memory.
+ *
  * All memory is reserved here. To have several runs in flight, make several jobs.
  *
  * A model's own queue opens with its first such job. If it preempts, it stays open until the

@@ -154,9 +154,9 @@ static void hung_job_runs_again()
 	EXPECT(runs_right(c, *c.runner) && some_file_says("accelq-resets:\t1\n"));
 }
 
-static void own_buffers_outlast_a_hang()
+static void own_buffers_outlast_a_hang(const char *model)
 {
-	const Case c(row_of("tiny"));
+	const Case c(row_of(model));
 	const Buffers in = c.runner->get_inputs(), out = c.runner->get_outputs();
 
 	for (int hangs = 0; hangs < 2; hangs++) {
@@ -170,16 +170,6 @@ static void own_buffers_outlast_a_hang()
 	blank(in);
 	c.runner->execute_async(in, out);
 	EXPECT(!c.right(out));
-}
-
-static void input_that_a_hang_may_have_spoilt_is_not_used()
-{
-	EXPECT(aborts([] {
-		const Case c(row_of("old_layout"));
-
-		hang();
-		c.runner->execute_async(c.runner->get_inputs(), c.runner->get_outputs());
-	}));
 }
 
 // The runner syncs this buffer before each try, which then hangs.
@@ -218,8 +208,8 @@ int main()
 	TEST(child_keeps_the_runners_priority());
 	TEST(idle_child_holds_nothing_of_the_dpu());
 	TEST(hung_job_runs_again());
-	TEST(own_buffers_outlast_a_hang());
-	TEST(input_that_a_hang_may_have_spoilt_is_not_used());
+	TEST(own_buffers_outlast_a_hang("tiny"));
+	TEST(own_buffers_outlast_a_hang("old_layout"));
 	TEST(job_that_always_hangs_ends_the_program());
 	return tap.finish();
 }

@@ -12,7 +12,7 @@ static const char *const verdict_names[] = { "ok", "warn", "FAIL" };
 
 static struct {
 	json_t *results; /* NULL without --json */
-	const char *model;
+	const char *device, *model;
 	size_t subgraph;
 	unsigned int counts[COUNT(verdict_names)];
 } summary;
@@ -77,23 +77,46 @@ void report_model(struct rig *rig, const char *why)
 	report(rig, "model", VERDICT_FAIL, NULL, why);
 }
 
+/* The tests go round the library, so this is what shows that a program could use the subgraph. */
+static int load_as_a_program_would(const char *path, const struct estimate_settings *settings)
+{
+	const struct accelq_model_options options = { .subgraph = summary.subgraph,
+						      .max_call_us = settings->max_call_us };
+	struct accelq_device *device = NULL;
+	struct accelq_model *model = NULL;
+	struct accelq_job *job = NULL;
+	int err = accelq_open(&(struct accelq_device_options){ .path = summary.device }, &device);
+
+	if (!err)
+		err = accelq_model_load(device, path, &options, &model);
+	if (!err)
+		err = accelq_job_create(model, NULL, &job);
+	accelq_job_free(job);
+	accelq_model_free(model);
+	accelq_close(device);
+	return err;
+}
+
 static void check_dpu(struct rig *rig, unsigned int cores, const struct model_dpu *dpu,
 		      const struct estimate_settings *settings)
 {
-	char why[DPU_WHY_SIZE];
-	struct estimate estimate;
+	struct estimate estimate = {};
+	int err;
 
 	rig_clear_status(rig);
-	if (!dpu_can_run(dpu->fingerprint, rig->device.fingerprint, why)) {
-		report_model(rig, why);
-	} else if (vendor_only(rig)) {
-		check_subgraph(rig, cores, dpu, NULL);
-	} else if (estimate_make(dpu, settings, &estimate)) {
+	err = vendor_only(rig) ? accelq_private_fit(dpu, &settings->device, &estimate.fit) :
+				 estimate_make(dpu, settings, &estimate);
+	if (err) {
 		report_model(rig, accelq_error());
-	} else {
-		check_subgraph(rig, cores, dpu, &estimate);
-		accelq_private_cut_free(estimate.cut);
+		return;
 	}
+
+	/* Without a core no job can be made, and report_offline() has said so. */
+	if (cores && load_as_a_program_would(summary.model, settings))
+		report_model(rig, accelq_error());
+	else
+		check_subgraph(rig, cores, &estimate.fit->dpu, vendor_only(rig) ? NULL : &estimate);
+	estimate_free(&estimate);
 }
 
 static void check_model(struct rig *rig, unsigned int cores, const char *path,
@@ -168,6 +191,7 @@ int check_main(int argc, char **argv)
 	/* The right to these priorities is also checked before any test runs. */
 	rig_use_core(&rig, __builtin_ctz(cores));
 	settings.device = rig.device;
+	summary.device = device;
 
 	if (!summary.results)
 		say("%s: %u x %s at %u MHz", device, rig.device.num_cores, rig.target.name,

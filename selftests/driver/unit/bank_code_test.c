@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 
 #include "driver/dpu/bank_code.h"
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 #include "isa/shape.h"
 #include "selftests/harness/lib/host.h"
 #include "selftests/harness/lib/random.h"

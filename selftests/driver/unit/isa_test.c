@@ -37,13 +37,12 @@ TEST(compatibility)
 	} pairs[] = {
 		{ B4096, B4096, "" },
 		{ 0x0101000016010407, B4096, "" },
-		{ 0x0101000076010407, 0x0101000016010407,
-		  "lacks leaky ReLU in depthwise convolution, argmax in SAVE" },
+		{ 0x0101000076010407, 0x0101000016010407, "" },
 		{ 0x0101000056010406, B4096, "for B3136, but the DPU has B4096" },
-		{ STREAM_ISA0, B4096, "for ISA0, but the DPU has ISA1" },
-		{ 0x0101000057010407, B4096, "3 image bank groups, but the DPU has 2" },
-		{ 0x0101000056010207, B4096, "2 ALU rows" },
-		{ 0x0100002022010407, STREAM_ISA0, "0 depthwise rows" },
+		{ STREAM_ISA0, B4096, "" },
+		{ B4096, STREAM_ISA0, "for ISA1, but the DPU has ISA0" },
+		{ 0x0101000057010207, B4096, "" },
+		{ 0x0100002022010407, STREAM_ISA0, "" },
 		{ 0x0101000156010407, B4096, "unknown meaning" },
 		{ 0x0603000b56011812, B4096, "DPUCVDX8G" },
 		{ 0, B4096, "unknown family" },
@@ -55,7 +54,7 @@ TEST(compatibility)
 	char why[DPU_WHY_SIZE];
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-		EXPECT_EQ(!*pairs[i].why, dpu_can_run(pairs[i].code, pairs[i].dpu, why));
+		EXPECT_EQ(!*pairs[i].why, dpu_may_run(pairs[i].code, pairs[i].dpu, why));
 		EXPECT_NE(NULL, strstr(why, pairs[i].why))
 		TH_LOG("\"%s\" lacks \"%s\"", why, pairs[i].why);
 	}

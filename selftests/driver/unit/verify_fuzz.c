@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 #include "selftests/harness/fuzz/code.h"
 #include "selftests/harness/fuzz/fuzz.h"
 #include "selftests/harness/lib/host.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <kselftest_harness.h>
 
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 #include "selftests/harness/lib/host.h"
 #include "selftests/harness/lib/stream.h"
 

@@ -5,4 +5,4 @@ executable('seeds', 'seeds.c', dependencies: netgen_dep)
 # build that ./run sets up.
 fuzz_dep = declare_dependency(sources: files('fuzz.c'), link_args: '-fsanitize=fuzzer',
                               dependencies: [host_dep, netgen_dep, stream_dep])
-code_fuzz_sources = files('code.c') + verifier_sources
+code_fuzz_sources = files('code.c')

@@ -17,6 +17,3 @@ host_dep = declare_dependency(
 stream_dep = declare_dependency(
   dependencies: isa_dep,
   link_with: static_library('stream', 'stream.c', dependencies: isa_dep))
-
-# The driver's verifier, which compiles for the host too.
-verifier_sources = files('../../../driver/dpu/verify.c')

@@ -15,7 +15,7 @@ netgen_exe = executable('accelq-netgen', 'main.c',
                         install: true)
 
 if not meson.is_cross_build()
-  test('netgen', executable('netgen_test', 'netgen_test.c', verifier_sources,
+  test('netgen', executable('netgen_test', 'netgen_test.c',
                             dependencies: [kselftest_dep, host_dep, netgen_dep]),
        protocol: 'tap', suite: 'test-all', timeout: 600)
 endif

@@ -2,7 +2,7 @@
 /* Generated networks are valid and have the vendor's shapes, and the mock matches the reference. */
 #include <kselftest_harness.h>
 
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 #include "isa/shape.h"
 #include "libsched/base/error.h"
 #include "selftests/harness/lib/host.h"

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_CUTTER_SIM_H
 #define SELFTESTS_CUTTER_SIM_H
 
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 #include "libsched/dpu/cut.h"
 #include "selftests/harness/lib/host.h"
 

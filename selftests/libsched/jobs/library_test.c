@@ -11,6 +11,7 @@
 #define MS 1000000LL
 
 #define FINGERPRINT_SIZE 0xfULL
+#define FINGERPRINT_THIRD_GROUP (1ULL << 24)
 #define FINGERPRINT_ALU_LEAKY (1ULL << 29)
 #define FINGERPRINT_ARGMAX (1ULL << 30)
 #define FINGERPRINT_ISA1 (1ULL << 48)
@@ -176,19 +177,23 @@ static void generate_for(struct rig_net *net, uint64_t fingerprint)
 	rig_generate(net, (struct netgen_config){ .fingerprint = fingerprint, .duration_us = 20 });
 }
 
-TEST_F(live, model_runs_on_a_dpu_with_more_features)
+TEST_F(live, model_runs_on_a_dpu_that_has_what_it_uses)
 {
+	uint64_t ours = rig->info.fingerprint;
+	const uint64_t others[] = { ours ^ FINGERPRINT_ARGMAX, ours ^ FINGERPRINT_ALU_LEAKY,
+				    netgen_fingerprint(ours & FINGERPRINT_SIZE, 0) & ~FINGERPRINT_THIRD_GROUP };
 	struct accelq_model *model;
 	struct rig_net net;
 
-	if (!(rig->info.fingerprint & FINGERPRINT_ISA1) ||
-	    !(rig->info.fingerprint & FINGERPRINT_ARGMAX))
-		SKIP(return, "the DPU has no feature to spare");
-	generate_for(&net, rig->info.fingerprint & ~FINGERPRINT_ARGMAX);
-	model = load(&net, NULL);
-	EXPECT_EQ(net.model->fingerprint, accelq_model_info(model)->fingerprint);
-	EXPECT_TRUE(runs_right(model, net.model->subgraphs));
-	accelq_model_free(model);
+	if (!(ours & FINGERPRINT_ISA1))
+		SKIP(return, "the DPU has ISA0");
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		generate_for(&net, others[i]);
+		model = load(&net, NULL);
+		EXPECT_EQ(others[i], accelq_model_info(model)->fingerprint);
+		EXPECT_TRUE(runs_right(model, net.model->subgraphs));
+		accelq_model_free(model);
+	}
 }
 
 static void expect_mismatch(struct __test_metadata *_metadata, uint64_t fingerprint,
@@ -214,9 +219,8 @@ TEST_F(live, mismatch_shows_both_fingerprints_and_the_difference)
 	unsigned int size = ours & FINGERPRINT_SIZE, isa = !!(ours & FINGERPRINT_ISA1);
 
 	expect_mismatch(_metadata, netgen_fingerprint(!size, isa), size ? "B512" : "B800");
-	expect_mismatch(_metadata, netgen_fingerprint(size, !isa), "ISA");
-	if (isa && !(ours & FINGERPRINT_ALU_LEAKY))
-		expect_mismatch(_metadata, ours | FINGERPRINT_ALU_LEAKY, "leaky");
+	if (!isa)
+		expect_mismatch(_metadata, netgen_fingerprint(size, 1), "ISA");
 }
 
 TEST_F(held, wait_times_out_and_leaves_the_job_in_flight)

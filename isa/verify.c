@@ -1,10 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * The DPU has no bounds registers, but its code has no branches and no computed addresses, so one
- * pass over it knows every access. isa/ judges instructions and tokens; this adds what depends on
- * the client's memory, and leaves the core as the next start expects to find it.
+ * pass over it knows every access. The walker judges instructions and order.c tokens. This adds
+ * what depends on the client's memory, and leaves the core as the next start expects to find it.
  */
-#include "driver/dpu/verify.h"
+#include "isa/verify.h"
 
 void dpu_verifier_init(struct dpu_verifier *v, const struct dpu_target *target)
 {

@@ -1,7 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-/* The verifier checks one start. It needs only isa/, so host tests and fuzzers can build it. */
-#ifndef ACCELQ_DPU_VERIFY_H
-#define ACCELQ_DPU_VERIFY_H
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The verifier checks one start. The driver relies on it, and "accelq info" predicts it. */
+#ifndef DPU_VERIFY_H
+#define DPU_VERIFY_H
 
 #include "isa/isa.h"
 
