@@ -6,12 +6,13 @@ accelq-y += $(addprefix driver/dpu/, bank_code.o banks.o clock.o code.o irq.o \
 	platform.o poll.o reset.o vitis.o vivado.o)
 accelq-y += $(addprefix driver/interface/, bank_test.o chardev.o fdinfo.o ioctl.o submit.o \
 	sysfs.o uring.o usage.o wait.o)
-accelq-y += $(addprefix driver/sched/, blame.o callbacks.o cancel.o complete.o pace.o place.o \
-	sched.o stats.o watchdog.o)
-accelq-y += $(addprefix driver/objects/, binding.o buffer.o client.o deps.o export.o fence.o \
-	order.o program.o queue.o range.o results.o uring_cmd.o workspace.o)
+accelq-y += $(addprefix driver/sched/, blame.o callbacks.o cancel.o complete.o inherit.o pace.o \
+	place.o sched.o stats.o watchdog.o)
+accelq-y += $(addprefix driver/objects/, admit.o binding.o buffer.o client.o deps.o export.o \
+	fence.o order.o process.o program.o queue.o range.o results.o uring_cmd.o workspace.o)
 accelq-y += $(addprefix driver/base/, block.o device.o dma.o memory.o reason.o reserve.o user.o)
-accelq-y += $(addprefix driver/policy/, policy.o)
+accelq-y += $(addprefix driver/policy/, arrivals.o budgets.o floor.o policy.o shares.o)
+accelq-y += common/admission.o
 accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o shape.o target.o \
 	verify.o walk.o window.o writer.o)
 

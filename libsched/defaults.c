@@ -18,6 +18,7 @@
 /* Some files of variables, such as Docker's, pass their quotes on. */
 #define PADDING " \t\r\"'"
 #define SUFFIX ".xmodel"
+#define RESERVED_US "a whole number of microseconds up to 10000000"
 
 static const struct {
 	const char *variable, *wanted;
@@ -29,6 +30,9 @@ static const struct {
 			    15, 0 },
 	[SETTING_CALL_US] = { "ACCELQ_CALL_US", "a number of microseconds from 1 to 10000000", 1,
 			      10000000, ACCELQ_DEFAULT_CALL_US },
+	[SETTING_PERIOD_US] = { "ACCELQ_PERIOD_US", RESERVED_US, 0, 10000000, 0 },
+	[SETTING_DEADLINE_US] = { "ACCELQ_DEADLINE_US", RESERVED_US, 0, 10000000, 0 },
+	[SETTING_BUDGET_US] = { "ACCELQ_BUDGET_US", RESERVED_US, 0, 10000000, 0 },
 };
 
 const char *setting_variable(enum setting setting)
@@ -254,6 +258,8 @@ static void describe(FILE *log, const struct names *names, struct rules *const *
 		fprintf(log, "cores %#x", values[SETTING_CORES]);
 	else
 		fputs("all cores", log);
+	if (values[SETTING_PERIOD_US])
+		fprintf(log, ", a reservation with a period of %u us", values[SETTING_PERIOD_US]);
 	fprintf(log, ", calls of %u us for", values[SETTING_CALL_US]);
 	for (const char *name = NULL; (name = next_name(names, name));)
 		fprintf(log, " '%s'", name);
@@ -305,6 +311,11 @@ int defaults_choose(const char *path, const struct model_file *file,
 	}
 	if (options->max_call_us)
 		values[SETTING_CALL_US] = options->max_call_us;
+	if (options->reservation.period_us) {
+		values[SETTING_PERIOD_US] = options->reservation.period_us;
+		values[SETTING_DEADLINE_US] = options->reservation.deadline_us;
+		values[SETTING_BUDGET_US] = options->reservation.budget_us;
+	}
 	if (!err)
 		err = write_log(&names, rules, values);
 

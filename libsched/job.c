@@ -18,7 +18,7 @@
  * struct accelq_job - a model with tensors of its own, and how it last ran
  * @model: what it runs
  * @device: the model's device
- * @priority: the priority of its queue
+ * @queue: its queue, which its runs keep open
  * @run: its only run, or NULL if the model is a graph
  * @graph: the graph's stages and memory, or NULL
  * @watch: reports its end through the event fd
@@ -35,7 +35,7 @@
 struct accelq_job {
 	struct accelq_model *model;
 	struct accelq_device *device;
-	unsigned int priority;
+	struct accelq_queue *queue;
 	struct run *run;
 	struct graph_run *graph;
 	struct watch *watch;
@@ -71,7 +71,7 @@ static int create_on(struct accelq_model *model, struct accelq_queue *queue,
 
 	job->model = model_get(model);
 	job->device = model_device(model);
-	job->priority = queue_priority(queue);
+	job->queue = queue;
 	if (model_graph(model))
 		err = graph_run_create(model_graph(model), queue, &job->in_flight, &job->graph);
 	else
@@ -159,6 +159,11 @@ const struct accelq_job_stats *accelq_job_stats(const struct accelq_job *job)
 	return job->run ? run_stats(job->run) : graph_run_stats(job->graph);
 }
 
+int accelq_job_announce(struct accelq_job *job, uint64_t submit_ns)
+{
+	return device_check_owner(job->device) ?: queue_announce(job->queue, submit_ns);
+}
+
 int accelq_job_cancel(struct accelq_job *job)
 {
 	int err = device_check_owner(job->device);
@@ -226,8 +231,10 @@ static int need_worker(struct accelq_job *job)
 					       .idle = post,
 					       .cancel = accelq_job_cancel,
 					       .release = release };
+	unsigned int priority = accelq_queue_reservation(job->queue) ? ACCELQ_PRIORITY_CRITICAL :
+								       queue_priority(job->queue);
 
-	return job->worker ? 0 : worker_create(&ops, job, job->priority, &job->worker);
+	return job->worker ? 0 : worker_create(&ops, job, priority, &job->worker);
 }
 
 int accelq_job_set_callback(struct accelq_job *job,

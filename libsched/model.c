@@ -5,12 +5,14 @@
 #include <stdlib.h>
 
 #include "libsched/base/error.h"
+#include "libsched/base/lock.h"
 #include "libsched/core/queue.h"
 #include "libsched/defaults.h"
 #include "libsched/dpu/dnndk.h"
 #include "libsched/dpu/program.h"
 #include "libsched/include/accelq_subgraph.h"
 #include "libsched/model.h"
+#include "libsched/reserve.h"
 
 /**
  * struct accelq_model - a loaded model
@@ -18,7 +20,8 @@
  * @device: its device
  * @program: what it runs, unless it is a graph
  * @graph: its plan, or NULL
- * @kept_queue: its default queue, if that preempts and has had a job
+ * @lock: guards @kept_queue, and the reservation in @info
+ * @kept_queue: its default queue, if that preempts or is reserved, and has had a job
  * @info: its description for the user
  */
 struct accelq_model {
@@ -26,7 +29,8 @@ struct accelq_model {
 	struct accelq_device *device;
 	struct program *program;
 	struct graph *graph;
-	struct accelq_queue *_Atomic kept_queue;
+	pthread_mutex_t lock;
+	struct accelq_queue *kept_queue;
 	struct accelq_model_info info;
 };
 
@@ -39,6 +43,9 @@ static int check_options(const struct accelq_model_options *options, const struc
 	for (unsigned int i = 0; i < options->num_operators; i++)
 		if (!options->operators[i].type || !options->operators[i].run)
 			return error_set(-EINVAL, "operator %u has no type or no run function", i);
+	if (!options->reservation.period_us &&
+	    (options->reservation.deadline_us || options->reservation.budget_us))
+		return error_set(-EINVAL, "a reservation needs a period");
 	if (options->subgraph >= file->n_dpus)
 		return error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
 				 options->subgraph, file->n_dpus);
@@ -85,10 +92,15 @@ static int create(struct accelq_device *device, const char *path, const struct m
 		return error_errno(-ENOMEM, "describing the model");
 
 	model->refs = 1;
+	lock_init(&model->lock);
 	model->device = device_get(device);
 	model->info.max_call_us = values[SETTING_CALL_US];
 	model->info.priority = values[SETTING_PRIORITY];
 	model->info.cores = values[SETTING_CORES];
+	if (values[SETTING_PERIOD_US])
+		model->info.reservation = (struct accelq_reservation){ values[SETTING_PERIOD_US],
+								       values[SETTING_DEADLINE_US],
+								       values[SETTING_BUDGET_US] };
 	options.max_call_us = values[SETTING_CALL_US];
 	err = load_code(model, file, &options);
 	if (err)
@@ -146,7 +158,7 @@ int accelq_model_load_subgraph_layers(struct accelq_device *device,
 			options->num_operators))
 		return error_set(
 			-EINVAL,
-			"a subgraph's only options are max_call_us, name and ACCELQ_MODEL_LAYERS");
+			"a subgraph's only options are max_call_us, name, reservation and ACCELQ_MODEL_LAYERS");
 
 	err = model_file_from_parts(subgraph, layers, num_layers, &file);
 	return err ?: load(device, NULL, file, options, model);
@@ -174,6 +186,7 @@ void accelq_model_free(struct accelq_model *model)
 	accelq_queue_free(model->kept_queue);
 	program_free(model->program);
 	accelq_close(model->device);
+	pthread_mutex_destroy(&model->lock);
 	free(model);
 }
 
@@ -218,26 +231,56 @@ const struct graph *model_graph(const struct accelq_model *model)
 	return model->graph;
 }
 
-/*
- * The program did not ask for this queue, so a refusal names the variable, and a signal is no
- * error.
- */
-int model_default_queue(struct accelq_model *model, struct accelq_queue **queue)
+int accelq_queue_reserve(struct accelq_model *model, const struct accelq_reservation *reservation,
+			 struct accelq_queue **queue)
+{
+	const struct program *program = model->program;
+	const struct program *const *programs = &program;
+	size_t count = 1;
+
+	if (model->graph)
+		programs = graph_stages(model->graph, &count);
+	return device_check_owner(model->device) ?:
+		       reserve_queue(programs, count, &model->info, *reservation, queue);
+}
+
+/* The program did not ask for this queue, so a refusal names the variable. */
+static int open_default_queue(struct accelq_model *model, struct accelq_queue **queue)
 {
 	int err;
 
-	do {
-		err = queue_get_shared(model->device, model->info.priority, model->info.cores,
-				       queue);
-	} while (err == -EINTR);
+	if (model->info.reservation.period_us) {
+		err = accelq_queue_reserve(model, &model->info.reservation, queue);
+		if (!err)
+			model->info.reservation = *accelq_queue_reservation(*queue);
+		return err;
+	}
 
+	err = queue_get_shared(model->device, model->info.priority, model->info.cores, queue);
 	if (err == -EPERM || err == -EINVAL)
 		return error_set(err, "%s: %s",
 				 setting_variable(err == -EPERM ? SETTING_PRIORITY : SETTING_CORES),
 				 error_get());
+	return err;
+}
 
-	/* While it is closed other jobs run uncut, and opening it again would wait for them. */
-	if (!err && model->info.priority >= ACCELQ_PRIORITY_URGENT)
-		accelq_queue_free(atomic_exchange(&model->kept_queue, queue_get(*queue)));
+int model_default_queue(struct accelq_model *model, struct accelq_queue **queue)
+{
+	int err = 0;
+
+	pthread_mutex_lock(&model->lock);
+	if (model->kept_queue) {
+		*queue = queue_get(model->kept_queue);
+	} else {
+		do {
+			err = open_default_queue(model, queue);
+		} while (err == -EINTR);
+
+		/* While it is closed other jobs run uncut, and opening it would wait for them. */
+		if (!err && (model->info.priority >= ACCELQ_PRIORITY_URGENT ||
+			     model->info.reservation.period_us))
+			model->kept_queue = queue_get(*queue);
+	}
+	pthread_mutex_unlock(&model->lock);
 	return err;
 }

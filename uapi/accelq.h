@@ -60,6 +60,11 @@
  */
 #define ACCELQ_MAX_OVERLAPS 4096
 
+/* A reservation's period lies within these limits, and a core has at most this many of them. */
+#define ACCELQ_MIN_PERIOD_US 500
+#define ACCELQ_MAX_PERIOD_US 10000000
+#define ACCELQ_MAX_RESERVATIONS 16
+
 /* Priorities below ACCELQ_PRIO_URGENT order waiting jobs and never preempt. */
 #define ACCELQ_PRIO_DEFAULT 128
 #define ACCELQ_PRIO_URGENT 254
@@ -253,17 +258,52 @@ struct accelq_load_args {
  * @priority: This is 0 to 255. A priority above ACCELQ_PRIO_DEFAULT needs CAP_SYS_NICE or a
  *	non-zero RLIMIT_RTPRIO.
  * @cores: This is the mask of the cores that may run the queue's jobs, or 0 for all cores.
+ * @period_us: The queue gets a reservation with this period. That needs the same right as a high
+ *	priority. If this is 0, there is no reservation, and all further fields must be 0 too.
+ * @deadline_us: The budget is delivered within this time, which is at most the period.
+ * @budget_us: The queue's jobs may use a core for this long in each period, ahead of all priorities.
+ *	Past that, they go on at @priority.
+ * @num_programs: This is the length of @programs.
+ * @programs: This points at an array of __u32, which holds the handles of the programs that the
+ *	queue will run. Admission allows for their calls and stubs.
  *
- * The request returns once no uncut job that the queue could have preempted is running. Destroying
- * a queue cancels its jobs.
+ * The request returns once one of the queue's cores is running no long start that the queue could
+ * have preempted. Destroying a queue cancels its jobs.
  *
- * The first request for a priority that preempts also tests the on-chip memory of each core. It
- * fails with ETIMEDOUT if that test hangs, and with EIO if the test's code does not work.
+ * A reserved queue is bound to one core of its mask, on which every reservation still meets its
+ * deadline. If there is no such core, the request fails with EBUSY and the reason gives the figures.
+ *
+ * The first request for a reservation, or for a priority that preempts, also tests the on-chip
+ * memory. It fails with ETIMEDOUT if that test hangs, and with EIO if the test's code does not work.
  */
 struct accelq_queue_args {
 	__u64 reason;
 	__u32 priority;
 	__u32 cores;
+	__u32 period_us;
+	__u32 deadline_us;
+	__u32 budget_us;
+	__u32 num_programs;
+	__u64 programs;
+};
+
+/* No other job of the queue comes before the announced one, so others may run long until then. */
+#define ACCELQ_ANNOUNCE_QUIET 0x1
+
+/**
+ * struct accelq_announce_args - ACCELQ_IOCTL_ANNOUNCE, which says when a queue's next job comes
+ * @queue: This is the queue's handle. The request has no effect unless the queue has a reservation
+ *	or a priority that preempts.
+ * @flags: This is 0 or ACCELQ_ANNOUNCE_QUIET.
+ * @submit_ns: The job will be submitted at this time.
+ *
+ * A core is saved and cleared in time for the job, and is then held idle for up to 200 microseconds
+ * past @submit_ns. A new announcement replaces the last one, unless a core has already made way.
+ */
+struct accelq_announce_args {
+	__u32 queue;
+	__u32 flags;
+	__u64 submit_ns;
 };
 
 /**
@@ -274,7 +314,7 @@ struct accelq_queue_args {
  *
  * A queue takes a program's jobs only while the pair has a workspace, which holds one set of
  * scratch regions for each of the queue's cores. The request fails with EEXIST if the pair already
- * has one.
+ * has one. A queue with a reservation is admitted again with the program, which may fail with EBUSY.
  */
 struct accelq_reserve_args {
 	__u64 reason;
@@ -383,6 +423,11 @@ struct accelq_job_desc {
 	__u32 leader;
 };
 
+/* The job of a reserved queue expired, or ended later than the deadline after it was ready. */
+#define ACCELQ_RESULT_MISSED 0x1
+/* The budget of the job's reservation ran out before the job had ended. */
+#define ACCELQ_RESULT_OVERRAN 0x2
+
 /**
  * struct accelq_result - how a binding's last job ended
  * @tag: This is the job's tag. The driver stores it last, so read it first, with acquire semantics.
@@ -396,6 +441,7 @@ struct accelq_job_desc {
  * @preemptions: The job gave up a core this many times.
  * @viewed_regions: This is the mask of the regions that overlap a view. The client should sync for
  *	the CPU those that the job wrote.
+ * @flags: This is a combination of ACCELQ_RESULT_* flags.
  * @pad: The driver leaves this zero.
  *
  * mmap() of the device, shared and read-only at offset 0, gives an array of
@@ -412,7 +458,8 @@ struct accelq_result {
 	__u32 core;
 	__u32 preemptions;
 	__u32 viewed_regions;
-	__u32 pad[2];
+	__u32 flags;
+	__u32 pad;
 };
 
 /*
@@ -551,6 +598,7 @@ struct accelq_usage_args {
 #define ACCELQ_IOCTL_EXPORT _IOW(ACCELQ_IOCTL_TYPE, 0x4d, struct accelq_handle_args)
 #define ACCELQ_IOCTL_USAGE _IOWR(ACCELQ_IOCTL_TYPE, 0x4e, struct accelq_usage_args)
 #define ACCELQ_IOCTL_RELEASE _IOW(ACCELQ_IOCTL_TYPE, 0x4f, struct accelq_handle_args)
+#define ACCELQ_IOCTL_ANNOUNCE _IOW(ACCELQ_IOCTL_TYPE, 0x50, struct accelq_announce_args)
 
 /* This is the cmd_op of an IORING_OP_URING_CMD that submits a job. */
 #define ACCELQ_URING_CMD_SUBMIT ACCELQ_IOCTL_SUBMIT

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A device's state lives until its hardware, its open files and its memory have all gone. */
 #include <linux/device.h>
+#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "driver/base/device.h"
@@ -17,7 +18,7 @@ struct workqueue_struct *accelq_signal_wq;
  */
 struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 {
-	struct accelq_device *adev = kzalloc(size, GFP_KERNEL);
+	struct accelq_device *adev = kvzalloc(size, GFP_KERNEL);
 
 	if (!adev)
 		return NULL;
@@ -34,11 +35,14 @@ struct accelq_device *accelq_device_alloc(struct device *dev, size_t size)
 	init_waitqueue_head(&adev->start_ended);
 	mutex_init(&adev->test_lock);
 	INIT_LIST_HEAD(&adev->woken);
+	INIT_LIST_HEAD(&adev->lenders);
 	INIT_LIST_HEAD(&adev->spoilt);
 	INIT_LIST_HEAD(&adev->failed);
 	INIT_LIST_HEAD(&adev->turns);
 	INIT_LIST_HEAD(&adev->held);
 	mutex_init(&adev->ranges_lock);
+	mutex_init(&adev->admit_lock);
+	INIT_LIST_HEAD(&adev->grants);
 	mutex_init(&adev->queues_lock);
 	INIT_LIST_HEAD(&adev->queues);
 	mutex_init(&adev->processes_lock);
@@ -55,7 +59,7 @@ static void accelq_device_release(struct kref *ref)
 
 	xa_destroy(&adev->clients);
 	accelq_dma_fini(&adev->dma);
-	kfree(adev);
+	kvfree(adev);
 }
 
 void accelq_device_put(struct accelq_device *adev)

@@ -4,6 +4,7 @@
 #define ACCELQ_DEVICE_H
 
 #include <linux/hashtable.h>
+#include <linux/hrtimer.h>
 #include <linux/kref.h>
 #include <linux/miscdevice.h>
 #include <linux/mutex.h>
@@ -113,10 +114,13 @@ struct accelq_pace {
  * @spoilt: This lists the accesses whose jobs must fail, because a writer of their bytes did.
  * @failed: This lists the writes of failed jobs that have not yet found all of their readers.
  * @turns: This lists the empty jobs whose turn has come, and which must therefore end.
+ * @lenders: This lists the blocked jobs that have yet to lend their urgency to what they wait for.
  * @order_work: This sees to what is left on the four lists from @woken on. It holds a reference
  *	while it is queued or running.
  * @held: This lists the held jobs.
  * @online: This is the mask of the cores that take jobs.
+ * @hold_timer: This fires when the first of the cores that are held idle must be offered again.
+ * @hold_end_ns: @hold_timer is set for this time, or this is 0.
  * @idle: This is the mask of the online cores that have nothing to do.
  * @stalled: This is the mask of the online cores that the watchdog is trying to stop.
  * @gone: The hardware has been removed. Requests also read this without the lock, to fail early.
@@ -131,6 +135,9 @@ struct accelq_pace {
  * @ranges: The first tree holds the ranges that bindings only read, and the second those written.
  * @last_range_id: The latest range got this number.
  * @views: This holds the ranges of shared buffers at which the CPU keeps a pointer.
+ * @admit_lock: This guards the next two fields, and changes of @call_limit_us.
+ * @demands: This has an entry for each program.
+ * @grants: This lists the reservations that are admitted.
  * @queues_lock: This guards @queues. Fences signal under it, so nothing may allocate there.
  * @queues: This lists every open queue.
  * @processes_lock: This guards @processes.
@@ -176,9 +183,12 @@ struct accelq_device {
 	struct list_head spoilt;
 	struct list_head failed;
 	struct list_head turns;
+	struct list_head lenders;
 	struct work_struct order_work;
 	struct list_head held;
 	unsigned long online;
+	struct hrtimer hold_timer;
+	u64 hold_end_ns;
 	unsigned long idle;
 	unsigned long stalled;
 	bool gone;
@@ -194,6 +204,10 @@ struct accelq_device {
 	struct rb_root_cached ranges[2];
 	u64 last_range_id;
 	struct rb_root_cached views;
+
+	struct mutex admit_lock; /* It guards @demands and @grants. */
+	struct hlist_head demands;
+	struct list_head grants;
 
 	struct mutex queues_lock; /* It guards @queues. */
 	struct list_head queues;

@@ -26,6 +26,7 @@ struct accelq_user *accelq_user_get(struct accelq_device *adev)
 	if (user) {
 		user->refs = 1;
 		user->uid = uid;
+		INIT_LIST_HEAD(&user->tenants);
 		list_add(&user->link, &adev->users);
 	}
 unlock:

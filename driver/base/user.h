@@ -21,6 +21,7 @@ struct accelq_device;
  * @waits: This counts the fences and deadlines of the user's jobs in flight, each of which costs
  *	time in an interrupt. Each range of priorities has its own count.
  * @shares: This counts the user's processes that have a queue, once for each priority.
+ * @tenants: This has an entry for each of those priorities. accelq_device.processes_lock guards it.
  */
 struct accelq_user {
 	struct list_head link;
@@ -29,6 +30,7 @@ struct accelq_user {
 	atomic64_t bytes[2];
 	atomic64_t waits[ACCELQ_NR_WAIT_RANGES];
 	atomic64_t shares;
+	struct list_head tenants;
 };
 
 struct accelq_user *accelq_user_get(struct accelq_device *adev);

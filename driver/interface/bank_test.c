@@ -4,8 +4,8 @@
  * it. The test for that is the driver's own code, so it waits until the first preempting queue is
  * opened. Until then no job is cut, and no urgent job exists that the test could hold up.
  *
- * The test is an ordinary job of a client that has no file. It therefore takes its turn on a busy
- * core, and the watchdog deals with a hang.
+ * The test is an ordinary job of a client that has no file. The cores are identical, so it runs on
+ * the first that is free, and the watchdog deals with a hang.
  */
 #include <linux/device.h>
 #include <linux/slab.h>
@@ -48,17 +48,18 @@ static int accelq_bank_test_load(struct accelq_client *client, struct accelq_pro
 	return accelq_object_finish(&prog->obj, err);
 }
 
-/* Returns the status of a job of @program on core @c. */
-static int accelq_bank_test_run(struct accelq_client *client, u32 program, unsigned int c,
+/* Returns the status of a job of @program, and its core in @c. */
+static int accelq_bank_test_run(struct accelq_client *client, u32 program, unsigned int *c,
 				struct accelq_reason *why)
 {
+	/* This is the highest priority that leaves other jobs uncut. */
+	const struct accelq_queue_args queue = { .priority = ACCELQ_PRIO_URGENT - 1 };
 	struct accelq_bind_args bind = { .program = program };
 	struct accelq_job_desc desc = {};
 	struct accelq_binding *binding;
 	int ret;
 
-	/* This is the highest priority that leaves other jobs uncut. */
-	ret = accelq_queue_create(client, ACCELQ_PRIO_URGENT - 1, BIT(c), why);
+	ret = accelq_queue_create(client, &queue, why);
 	if (ret < 0)
 		return ret;
 	desc.queue = ret;
@@ -75,12 +76,13 @@ static int accelq_bank_test_run(struct accelq_client *client, u32 program, unsig
 		return PTR_ERR(binding);
 
 	ret = accelq_job_wait(binding, KTIME_MAX) ?: binding->job.result->status;
+	*c = binding->job.result->core;
 	accelq_object_put(&binding->obj);
 	return ret;
 }
 
-/* Returns whether the core's banks survived, or a negative errno. */
-static int accelq_bank_test_core(struct accelq_device *adev, unsigned int c,
+/* Returns whether the banks survived, or a negative errno, and the core that was tested in @c. */
+static int accelq_bank_test_core(struct accelq_device *adev, unsigned int *c,
 				 struct accelq_reason *why)
 {
 	struct accelq_client *client = accelq_client_create(adev);
@@ -113,47 +115,38 @@ static int accelq_bank_test_refuse(struct accelq_reason *why, int err, unsigned 
 			     err == -EIO ? "wrote wrong data or none" : "hung", ACCELQ_OWN_REMEDY);
 }
 
-static int accelq_bank_test_cores(struct accelq_device *adev, struct accelq_reason *why)
+static int accelq_bank_test_device(struct accelq_device *adev, struct accelq_reason *why)
 {
-	enum accelq_retention retention = ACCELQ_RETENTION_UNTESTED;
-	unsigned long online = READ_ONCE(adev->online);
-	unsigned int c;
+	unsigned long lost = adev->test_hung & ~READ_ONCE(adev->online);
+	unsigned int c = 0;
+	int ret;
 
 	lockdep_assert_held(&adev->test_lock);
 
 	/* A test that has cost one core is not tried on the others. */
-	if (adev->test_hung & ~online)
-		return accelq_bank_test_refuse(why, -ETIMEDOUT, __ffs(adev->test_hung & ~online));
+	if (lost)
+		return accelq_bank_test_refuse(why, -ETIMEDOUT, __ffs(lost));
 
-	for_each_set_bit(c, &online, ACCELQ_MAX_CORES) {
-		int ret = accelq_bank_test_core(adev, c, why);
-
-		if (ret == -ENODEV)
-			continue;
-		if (ret == -ETIMEDOUT)
-			adev->test_hung |= BIT(c);
-		if (ret == -ETIMEDOUT || ret == -EIO) {
-			accelq_bank_test_refuse(why, ret, c);
-			dev_err_ratelimited(adev->dev, "%s\n", why->text);
-			return ret;
-		}
-		if (ret < 0)
-			return accelq_refuse(why, ret, "cannot test the banks: %s",
-					     why->text[0] ? why->text : "the test did not run");
-		if (!ret) {
-			dev_notice(
-				adev->dev,
-				"core %u loses its banks between starts, so models that are already loaded run uncut until they are loaded again; if outputs are wrong, %s\n",
-				c, ACCELQ_OWN_REMEDY);
-			retention = ACCELQ_RETENTION_LOST;
-			break;
-		}
-		retention = ACCELQ_RETENTION_KEPT;
+	ret = accelq_bank_test_core(adev, &c, why);
+	if (ret == -ENODEV)
+		return accelq_refuse(why, ret, "cannot test the banks: no core is online");
+	if (ret == -ETIMEDOUT)
+		adev->test_hung |= BIT(c);
+	if (ret == -ETIMEDOUT || ret == -EIO) {
+		accelq_bank_test_refuse(why, ret, c);
+		dev_err_ratelimited(adev->dev, "%s\n", why->text);
+		return ret;
 	}
-	if (retention == ACCELQ_RETENTION_UNTESTED)
-		return accelq_refuse(why, -ENODEV, "cannot test the banks: no core is online");
+	if (ret < 0)
+		return accelq_refuse(why, ret, "cannot test the banks: %s",
+				     why->text[0] ? why->text : "the test did not run");
+	if (!ret)
+		dev_notice(
+			adev->dev,
+			"core %u loses its banks between starts, so models that are already loaded run uncut until they are loaded again; if outputs are wrong, %s\n",
+			c, ACCELQ_OWN_REMEDY);
 
-	WRITE_ONCE(adev->retention, retention);
+	WRITE_ONCE(adev->retention, ret ? ACCELQ_RETENTION_KEPT : ACCELQ_RETENTION_LOST);
 	return 0;
 }
 
@@ -176,7 +169,7 @@ int accelq_bank_test(struct accelq_device *adev, struct accelq_reason *why)
 	if (mutex_lock_interruptible(&adev->test_lock))
 		return -ERESTARTSYS;
 	if (adev->retention == ACCELQ_RETENTION_UNTESTED)
-		err = accelq_bank_test_cores(adev, why);
+		err = accelq_bank_test_device(adev, why);
 	mutex_unlock(&adev->test_lock);
 	return err;
 }

@@ -104,8 +104,9 @@ int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, u
 
 	INIT_DELAYED_WORK(&adev->watchdog, accelq_watchdog_work);
 	INIT_WORK(&adev->order_work, accelq_sched_order_work);
+	hrtimer_setup(&adev->hold_timer, accelq_sched_end_holds, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	spin_lock_irq(&adev->lock);
-	accelq_policy_init(&adev->policy, num_cores);
+	accelq_policy_init(&adev->policy, num_cores, &adev->clear);
 	adev->online = online;
 	adev->idle = online;
 	spin_unlock_irq(&adev->lock);
@@ -151,6 +152,7 @@ void accelq_device_unregister(struct accelq_device *adev)
 	/* The watchdog bounds this wait. */
 	wait_event_idle(adev->start_ended, accelq_sched_quiet(adev));
 	accelq_watchdog_stop(adev);
+	hrtimer_cancel(&adev->hold_timer);
 
 	/* A test of the banks may still log through adev->dev. Later ones only get -ENODEV. */
 	mutex_lock(&adev->test_lock);

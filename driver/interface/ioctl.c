@@ -23,6 +23,7 @@ union accelq_args {
 	struct accelq_attach_args attach;
 	struct accelq_load_args load;
 	struct accelq_queue_args queue;
+	struct accelq_announce_args announce;
 	struct accelq_reserve_args reserve;
 	struct accelq_bind_args bind;
 	struct accelq_handle_args handle;
@@ -88,11 +89,29 @@ static int accelq_ioctl_queue(struct accelq_request *req)
 {
 	const struct accelq_queue_args *args = &req->args.queue;
 	struct accelq_device *adev = req->client->adev;
-	int err = accelq_queue_check(adev, args->priority, args->cores, &req->why);
+	int err = accelq_queue_check(adev, args, &req->why);
 
-	if (!err && args->priority >= ACCELQ_PRIO_URGENT)
+	if (!err && (args->priority >= ACCELQ_PRIO_URGENT || args->period_us))
 		err = accelq_bank_test(adev, &req->why);
-	return err ?: accelq_queue_create(req->client, args->priority, args->cores, &req->why);
+	return err ?: accelq_queue_create(req->client, args, &req->why);
+}
+
+static int accelq_ioctl_announce(struct accelq_request *req)
+{
+	const struct accelq_announce_args *args = &req->args.announce;
+	struct accelq_queue *queue;
+
+	if (args->flags & ~ACCELQ_ANNOUNCE_QUIET)
+		return -EINVAL;
+
+	queue = accelq_object_get(req->client, args->queue, &accelq_queue_type, NULL);
+	if (!queue)
+		return -ENOENT;
+
+	accelq_sched_announce(req->client->adev, queue, args->submit_ns,
+			      args->flags & ACCELQ_ANNOUNCE_QUIET);
+	accelq_object_put(&queue->obj);
+	return 0;
 }
 
 static int accelq_ioctl_reserve(struct accelq_request *req)
@@ -284,6 +303,7 @@ static const struct accelq_ioctl accelq_ioctls[] = {
 	ACCELQ_IOCTL(EXPORT, accelq_ioctl_export, 0),
 	ACCELQ_IOCTL(USAGE, accelq_ioctl_usage, 0),
 	ACCELQ_IOCTL(RELEASE, accelq_ioctl_release, 0),
+	ACCELQ_IOCTL(ANNOUNCE, accelq_ioctl_announce, 0),
 };
 
 long accelq_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

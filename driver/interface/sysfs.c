@@ -3,6 +3,7 @@
 #include <linux/device.h>
 
 #include "driver/interface/sysfs.h"
+#include "driver/objects/admit.h"
 #include "driver/sched/stats.h"
 
 static struct accelq_device *accelq_sysfs_device(struct device *dev)
@@ -48,6 +49,8 @@ static ssize_t accelq_setting_store(struct device *dev, struct device_attribute 
 		return err;
 	if (value < setting->min || value > setting->max)
 		return -ERANGE;
+	if (setting->offset == offsetof(struct accelq_device, call_limit_us))
+		return accelq_admit_call_limit(accelq_sysfs_device(dev), value) ?: count;
 
 	WRITE_ONCE(*accelq_setting_value(dev, attr), value);
 	return count;

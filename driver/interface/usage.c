@@ -48,7 +48,7 @@ static void accelq_usage_add_job(struct accelq_usage_args *sum, struct accelq_de
 
 static void accelq_usage_add_queue(struct accelq_usage_args *sum, struct accelq_queue *queue)
 {
-	unsigned int priority = queue->policy.share->entities[0].priority;
+	unsigned int priority = queue->policy.priority;
 
 	sum->priorities[priority / 32] |= BIT(priority % 32);
 }

@@ -13,6 +13,7 @@ static int accelq_job_init(struct accelq_binding *binding)
 	INIT_LIST_HEAD(&job->done_link);
 	INIT_LIST_HEAD(&job->queue_link);
 	INIT_LIST_HEAD(&job->place_link);
+	INIT_LIST_HEAD(&job->lend_link);
 	init_waitqueue_head(&job->wait);
 	job->result = accelq_results_claim(&binding->obj.client->result_pages, binding->obj.handle);
 	return job->result ? 0 : -ENOMEM;

@@ -22,6 +22,7 @@
  * @lock: This is the lock of @base.
  * @ending: Whoever holds @lock is about to signal the fence.
  * @adev: The job belongs to this device. The pointer is only compared.
+ * @job: This is the job while the scheduler has it, and otherwise NULL. The lock of @adev guards it.
  * @resvs: Each region that the job uses has its buffer's reservation here. They are only compared.
  */
 struct accelq_fence {
@@ -29,6 +30,7 @@ struct accelq_fence {
 	spinlock_t lock; /* This is the lock of @base. */
 	bool ending;
 	const struct accelq_device *adev;
+	struct accelq_job *job;
 	const struct dma_resv *resvs[ACCELQ_MAX_REGIONS];
 };
 
@@ -63,6 +65,21 @@ static const struct dma_fence_ops accelq_fence_ops = {
 	.signaled = accelq_fence_signaled,
 	.release = accelq_fence_release,
 };
+
+void accelq_fence_set_job(struct dma_fence *fence, struct accelq_job *job)
+{
+	to_accelq_fence(fence)->job = job;
+}
+
+/* Returns the job of @adev that has yet to signal @fence, or NULL if there is none. */
+struct accelq_job *accelq_fence_job(struct dma_fence *fence, struct accelq_device *adev)
+{
+	lockdep_assert_held(&adev->lock);
+
+	if (fence->ops != &accelq_fence_ops || to_accelq_fence(fence)->adev != adev)
+		return NULL;
+	return to_accelq_fence(fence)->job;
+}
 
 /* Tells whether @fence is in @resv because its job, on @adev, uses that buffer. */
 bool accelq_fence_stands_for_job(struct dma_fence *fence, struct accelq_device *adev,

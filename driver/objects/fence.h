@@ -37,6 +37,8 @@ int accelq_fence_publish(struct accelq_out_fence *out, struct accelq_binding *bi
 void accelq_fence_end(struct accelq_out_fence *out, bool accepted);
 bool accelq_fence_stands_for_job(struct dma_fence *fence, struct accelq_device *adev,
 				 struct dma_resv *resv);
+void accelq_fence_set_job(struct dma_fence *fence, struct accelq_job *job);
+struct accelq_job *accelq_fence_job(struct dma_fence *fence, struct accelq_device *adev);
 void accelq_fence_finish(struct accelq_job *job, void (*publish)(struct accelq_job *job));
 
 #endif /* ACCELQ_FENCE_H */

@@ -45,6 +45,9 @@ struct io_uring_cmd;
  * @follower: This job, which is not held, is in flight with this one as its @leader; or NULL.
  * @stalled_ns: The watchdog first saw at this time that the place had no @follower while another
  *	process waited for it; or 0.
+ * @lend_link: This is in accelq_device.lenders, or empty.
+ * @lent_fences: The job has lent its urgency through this many of its fences.
+ * @lent_parts: If the next of those is an array, it has done so through this many of its fences.
  * @holds: This many of @accesses wait for an earlier job.
  * @blocked: The scheduler has the job, but keeps it from the policy because of its in-fences,
  *	@empty or @holds.
@@ -54,6 +57,7 @@ struct io_uring_cmd;
  * @submit_ns: The scheduler got the job at this time.
  * @start_ns: The job's first call started at this time. It is 0 until then.
  * @end_ns: The job ended at this time.
+ * @missed: The job has ended, and has missed the deadline of its reservation.
  *
  * A job is part of its binding, so that submitting allocates nothing. accelq_device.lock guards the
  * fields from @policy on.
@@ -86,6 +90,9 @@ struct accelq_job {
 	struct list_head place_link;
 	struct accelq_job *follower;
 	u64 stalled_ns;
+	struct list_head lend_link;
+	unsigned int lent_fences;
+	unsigned int lent_parts;
 	unsigned int holds;
 	bool blocked;
 	bool hung;
@@ -94,6 +101,26 @@ struct accelq_job {
 	u64 submit_ns;
 	u64 start_ns;
 	u64 end_ns;
+	bool missed;
 };
+
+/*
+ * Returns the priority that @job lends to @other while it waits for it. A reservation counts as the
+ * highest, but not towards another one, which would then take more than its budget.
+ */
+static inline u8 accelq_job_urgency(const struct accelq_job *job, const struct accelq_job *other)
+{
+	if (job->policy.queue->reservation && !other->policy.queue->reservation)
+		return ACCELQ_PRIO_CRITICAL;
+	return job->policy.priority;
+}
+
+/* Has a blocked job lend its urgency to all that it waits for, in driver/sched/inherit.c. */
+static inline void accelq_job_will_lend(struct accelq_device *adev, struct accelq_job *job)
+{
+	job->lent_fences = 0;
+	job->lent_parts = 0;
+	list_move(&job->lend_link, &adev->lenders);
+}
 
 #endif /* ACCELQ_JOB_H */

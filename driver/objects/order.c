@@ -45,6 +45,9 @@ static void accelq_order_wait(struct accelq_access *access, struct accelq_access
 	if (earlier->job->blocked && owner->pid != accelq_job_binding(access->job)->obj.client->pid)
 		owner->awaited_place = max(owner->awaited_place, earlier->seq);
 
+	if (accelq_job_urgency(access->job, earlier->job) > earlier->job->policy.priority)
+		accelq_job_will_lend(owner->adev, access->job);
+
 	/* The first waiters are woken within the interrupt, and the others by a work item. */
 	if (access->job->policy.queue->class == ACCELQ_CLASS_NORMAL)
 		list_add_tail(&access->wait_link, &earlier->waiters);
@@ -96,6 +99,23 @@ static void accelq_order_look(struct accelq_device *adev, struct accelq_access *
 		access->past_writers = true;
 		access->at = (struct accelq_mark){};
 	}
+}
+
+/* Returns the job that an access waits for, or NULL if it waits for none or has yet to look. */
+struct accelq_job *accelq_order_awaited(struct accelq_device *adev, struct accelq_access *access)
+{
+	struct accelq_access *earlier = NULL;
+	struct accelq_range *range;
+
+	if (!access->seq || list_empty(&access->wait_link))
+		return NULL;
+
+	accelq_for_each_range_from(range, adev, !access->past_writers, &access->range->extent,
+				   &access->at) {
+		earlier = accelq_order_before(range, access->seq);
+		break;
+	}
+	return earlier ? earlier->job : NULL;
 }
 
 /* Tells whether a job that came after @job's place would no longer wait for it. */

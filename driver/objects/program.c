@@ -36,6 +36,7 @@ static void accelq_program_free(struct accelq_object *obj)
 {
 	struct accelq_program *prog = container_of(obj, struct accelq_program, obj);
 
+	accelq_dismiss_program(obj->client->adev, &prog->demand);
 	accelq_mem_free(&prog->mem);
 	kvfree(prog->spans);
 	kvfree(prog->calls);
@@ -257,6 +258,10 @@ static int accelq_check_call(struct accelq_loader *ld, unsigned int i)
 			i,
 			us == call->restore.estimate_us ? "to be restored" : "with its save stub",
 			us, limit_us);
+
+	ld->prog->demand.longest_us = max_t(u64, ld->prog->demand.longest_us, us);
+	accelq_stream_add_call(&ld->prog->demand.cut, call->restore.estimate_us,
+			       call->run.estimate_us, call->save.estimate_us);
 	return 0;
 }
 
@@ -391,7 +396,9 @@ static int accelq_load(struct accelq_loader *ld)
 		return err;
 
 	accelq_mem_sync_for_device(&ld->prog->mem, 0, ld->prog->mem.size);
-	return 0;
+	ld->prog->demand.cut.user = ld->prog->user;
+	ld->prog->demand.fallback_us = ld->prog->stubs ? ld->prog->uncut.run.estimate_us : 0;
+	return accelq_admit_program(ld->adev, &ld->prog->demand, ld->why);
 }
 
 int accelq_program_load(struct accelq_client *client, const struct accelq_load_args *args,

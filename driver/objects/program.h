@@ -3,6 +3,7 @@
 #define ACCELQ_PROGRAM_H
 
 #include "driver/base/memory.h"
+#include "driver/objects/admit.h"
 #include "driver/objects/client.h"
 
 /**
@@ -17,6 +18,7 @@
  * @spans: This holds the spans that @calls point at.
  * @cut: @calls are code that accelq has written, and not the compiler's.
  * @stubs: One of @calls has a stub, so they work only if the banks survive between starts.
+ * @demand: Reservations are admitted with these figures of the program.
  * @regions: Each entry describes the region behind the base address of the same number.
  * @used: This is the mask of the regions that any start uses.
  * @scratch: This is the mask of the used regions that are scratch regions.
@@ -34,6 +36,7 @@ struct accelq_program {
 	struct accelq_span *spans;
 	bool cut;
 	bool stubs;
+	struct accelq_demand demand;
 	struct accelq_region regions[ACCELQ_MAX_REGIONS];
 	unsigned long used;
 	unsigned long scratch;

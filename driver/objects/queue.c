@@ -1,115 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A queue has a priority and a set of cores, and is charged to the process that opened it. */
-#include <linux/pid.h>
+/* A queue has a priority, a set of cores, and perhaps a reservation. */
+#include <linux/cred.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "driver/base/user.h"
+#include "driver/objects/process.h"
+#include "driver/objects/program.h"
 #include "driver/objects/queue.h"
 
-/**
- * struct accelq_process - one process at one priority
- * @node: This is in accelq_device.processes.
- * @pid: This identifies the process.
- * @user: This user is charged for the share.
- * @priority: All the queues that point here have this priority.
- * @queues: This many queues point here. accelq_device.processes_lock guards the count.
- * @share: This is the process as the policy sees it. accelq_device.lock guards it.
- */
-struct accelq_process {
-	struct hlist_node node;
-	struct pid *pid;
-	struct accelq_user *user;
-	u8 priority;
-	unsigned int queues;
-	struct accelq_share share;
-};
-
-/* A share outlives its process if a queue does, so RLIMIT_NPROC does not bound them. */
-static int accelq_process_charge(struct accelq_device *adev, struct accelq_process *process,
-				 struct accelq_reason *why)
+static int accelq_queue_cover_programs(struct accelq_queue *queue,
+				       const struct accelq_queue_args *args,
+				       struct accelq_reason *why)
 {
-	process->user = accelq_user_get(adev);
-	if (!process->user)
+	u32 __user *handles = u64_to_user_ptr(args->programs);
+	struct accelq_client *client = queue->obj.client;
+	struct accelq_program *prog;
+	u32 handle;
+
+	for (u32 i = 0; i < args->num_programs; i++) {
+		if (get_user(handle, handles + i))
+			return accelq_refuse(why, -EFAULT, "cannot read the list of programs");
+
+		prog = accelq_object_get(client, handle, &accelq_program_type, why);
+		if (!prog)
+			return -ENOENT;
+
+		accelq_stream_cover(client->adev, &queue->grant->stream, &prog->demand);
+		accelq_object_put(&prog->obj);
+		cond_resched();
+	}
+	return 0;
+}
+
+static int accelq_queue_reserve(struct accelq_queue *queue, const struct accelq_queue_args *args,
+				unsigned long cores, struct accelq_reason *why)
+{
+	queue->grant = kzalloc(sizeof(*queue->grant), GFP_KERNEL_ACCOUNT);
+	if (!queue->grant)
 		return -ENOMEM;
-	if (accelq_user_charge(&process->user->shares, 1, ACCELQ_MAX_USER_SHARES))
-		return 0;
 
-	accelq_user_put(adev, process->user);
-	return accelq_refuse(
-		why, -EDQUOT,
-		"past the limit of %u processes with queues a user, counted at each priority",
-		ACCELQ_MAX_USER_SHARES);
+	INIT_LIST_HEAD(&queue->grant->link);
+	queue->grant->stream = (struct accelq_stream){
+		.period_us = args->period_us,
+		.deadline_us = args->deadline_us,
+		.budget_us = args->budget_us,
+		.user = from_kuid(&init_user_ns, current_euid()),
+	};
+	return accelq_queue_cover_programs(queue, args, why) ?:
+		       accelq_admit_grant(queue->obj.client->adev, queue->grant, cores, why);
 }
 
-static struct accelq_process *accelq_process_get(struct accelq_device *adev, u8 priority,
-						 struct accelq_reason *why)
-{
-	struct pid *pid = task_tgid(current);
-	struct accelq_process *process;
-	int err;
-
-	lockdep_assert_held(&adev->processes_lock);
-
-	hash_for_each_possible(adev->processes, process, node, (unsigned long)pid) {
-		if (process->pid == pid && process->priority == priority) {
-			process->queues++;
-			return process;
-		}
-	}
-
-	process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
-	err = process ? accelq_process_charge(adev, process, why) : -ENOMEM;
-	if (err) {
-		kfree(process);
-		return ERR_PTR(err);
-	}
-
-	process->pid = get_pid(pid);
-	process->priority = priority;
-	process->queues = 1;
-	hash_add(adev->processes, &process->node, (unsigned long)pid);
-
-	spin_lock_irq(&adev->lock);
-	accelq_policy_share_init(&adev->policy, &process->share, priority);
-	spin_unlock_irq(&adev->lock);
-	return process;
-}
-
-static void accelq_process_put(struct accelq_device *adev, struct accelq_process *process)
-{
-	lockdep_assert_held(&adev->processes_lock);
-
-	if (--process->queues)
-		return;
-
-	hash_del(&process->node);
-	put_pid(process->pid);
-	atomic64_dec(&process->user->shares);
-	accelq_user_put(adev, process->user);
-	kfree(process);
-}
-
-static int accelq_queue_open(struct accelq_queue *queue, u8 priority, unsigned long cores,
+static int accelq_queue_open(struct accelq_queue *queue, const struct accelq_queue_args *args,
 			     struct accelq_reason *why)
 {
 	struct accelq_device *adev = queue->obj.client->adev;
-	struct accelq_process *process;
+	unsigned long cores = args->cores ?: GENMASK(adev->policy.num_cores - 1, 0);
+	struct accelq_share *share;
+	int err;
 
 	INIT_LIST_HEAD(&queue->jobs);
 	xa_init_flags(&queue->workspaces, XA_FLAGS_ACCOUNT);
 
-	mutex_lock(&adev->processes_lock);
-	process = accelq_process_get(adev, priority, why);
-	mutex_unlock(&adev->processes_lock);
-	if (IS_ERR(process))
-		return PTR_ERR(process);
+	if (args->period_us) {
+		err = accelq_queue_reserve(queue, args, cores, why);
+		if (err)
+			return err;
+		cores = BIT(queue->grant->core);
+	}
 
-	queue->process = process;
+	share = accelq_process_get(adev, args->priority, why);
+	if (IS_ERR(share))
+		return PTR_ERR(share);
+
 	mutex_lock(&adev->queues_lock);
 	list_add(&queue->link, &adev->queues);
 	spin_lock_irq(&adev->lock);
-	accelq_policy_queue_open(&adev->policy, &queue->policy, &process->share, cores);
+	accelq_policy_queue_open(&adev->policy, &queue->policy, share, cores,
+				 queue->grant ? &queue->grant->policy : NULL);
 	queue->open = true;
 	spin_unlock_irq(&adev->lock);
 	mutex_unlock(&adev->queues_lock);
@@ -133,10 +102,11 @@ static void accelq_queue_close(struct accelq_object *obj)
 	struct accelq_queue *queue = container_of(obj, struct accelq_queue, obj);
 	struct accelq_device *adev = obj->client->adev;
 
-	if (!queue->process)
-		return;
-
 	accelq_queue_stop(queue);
+	if (queue->grant)
+		accelq_dismiss_grant(adev, queue->grant);
+	if (!queue->policy.share)
+		return;
 
 	/* A queue stays listed until it is flushed, so that removal finds every waiting job. */
 	mutex_lock(&adev->queues_lock);
@@ -150,12 +120,9 @@ static void accelq_queue_free(struct accelq_object *obj)
 	struct accelq_device *adev = obj->client->adev;
 
 	xa_destroy(&queue->workspaces);
-	if (!queue->process)
-		return;
-
-	mutex_lock(&adev->processes_lock);
-	accelq_process_put(adev, queue->process);
-	mutex_unlock(&adev->processes_lock);
+	kfree(queue->grant);
+	if (queue->policy.share)
+		accelq_process_put(adev, queue->policy.share);
 }
 
 const struct accelq_object_type accelq_queue_type = {
@@ -169,36 +136,68 @@ static bool accelq_queue_ready(struct accelq_device *adev, struct accelq_queue *
 	bool ready;
 
 	spin_lock_irq(&adev->lock);
-	ready = accelq_policy_queue_ready(&adev->policy, &queue->policy);
+	ready = accelq_policy_queue_ready(&adev->policy, &queue->policy, adev->online);
 	spin_unlock_irq(&adev->lock);
 	return ready;
 }
 
+static int accelq_queue_check_reservation(const struct accelq_queue_args *args,
+					  struct accelq_reason *why)
+{
+	if (!args->period_us) {
+		if (args->deadline_us || args->budget_us || args->num_programs || args->programs)
+			return accelq_refuse(why, -EINVAL, "a reservation needs a period");
+		return 0;
+	}
+
+	if (args->period_us < ACCELQ_MIN_PERIOD_US || args->period_us > ACCELQ_MAX_PERIOD_US)
+		return accelq_refuse(why, -EINVAL, "a period of %u us is not within %u to %u us",
+				     args->period_us, ACCELQ_MIN_PERIOD_US, ACCELQ_MAX_PERIOD_US);
+	if (!args->deadline_us || !args->budget_us)
+		return accelq_refuse(why, -EINVAL, "a reservation needs a deadline and a budget");
+	if (args->deadline_us > args->period_us)
+		return accelq_refuse(why, -EINVAL,
+				     "a deadline of %u us is longer than the period of %u us",
+				     args->deadline_us, args->period_us);
+	if (args->num_programs >= ACCELQ_MAX_HANDLES)
+		return accelq_refuse(why, -E2BIG, "%u programs are more than a file can have",
+				     args->num_programs);
+	if (!accelq_user_may_preempt())
+		return accelq_refuse(
+			why, -EPERM,
+			"a reservation needs CAP_SYS_NICE or a non-zero RLIMIT_RTPRIO");
+	if (args->budget_us > args->deadline_us)
+		return accelq_refuse(why, -EBUSY,
+				     "a budget of %u us is longer than the deadline of %u us",
+				     args->budget_us, args->deadline_us);
+	return 0;
+}
+
 /* Returns 0 if the caller may open such a queue, and otherwise a negative errno. */
-int accelq_queue_check(struct accelq_device *adev, u32 priority, u32 cores,
+int accelq_queue_check(struct accelq_device *adev, const struct accelq_queue_args *args,
 		       struct accelq_reason *why)
 {
 	u32 all = GENMASK(adev->policy.num_cores - 1, 0);
 
-	if (priority > ACCELQ_PRIO_CRITICAL)
-		return accelq_refuse(why, -EINVAL, "priority %u is not in 0 to 255", priority);
-	if (cores & ~all)
+	if (args->priority > ACCELQ_PRIO_CRITICAL)
+		return accelq_refuse(why, -EINVAL, "priority %u is not in 0 to 255",
+				     args->priority);
+	if (args->cores & ~all)
 		return accelq_refuse(why, -EINVAL, "core mask %#x is not within the device's, %#x",
-				     cores, all);
-	if (priority > ACCELQ_PRIO_DEFAULT && !accelq_user_may_preempt())
+				     args->cores, all);
+	if (args->priority > ACCELQ_PRIO_DEFAULT && !accelq_user_may_preempt())
 		return accelq_refuse(
 			why, -EPERM,
 			"priority %u is above %u, which needs CAP_SYS_NICE or a non-zero RLIMIT_RTPRIO",
-			priority, ACCELQ_PRIO_DEFAULT);
-	return 0;
+			args->priority, ACCELQ_PRIO_DEFAULT);
+	return accelq_queue_check_reservation(args, why);
 }
 
-/* The caller has had @priority and @cores approved by accelq_queue_check(). */
-int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
+/* The caller has had @args approved by accelq_queue_check(). */
+int accelq_queue_create(struct accelq_client *client, const struct accelq_queue_args *args,
 			struct accelq_reason *why)
 {
 	struct accelq_device *adev = client->adev;
-	u32 all = GENMASK(adev->policy.num_cores - 1, 0);
 	struct accelq_queue *queue;
 	int err;
 
@@ -206,7 +205,7 @@ int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
 	if (IS_ERR(queue))
 		return PTR_ERR(queue);
 
-	err = accelq_queue_open(queue, priority, cores ?: all, why);
+	err = accelq_queue_open(queue, args, why);
 	if (!err)
 		err = wait_event_interruptible(adev->start_ended, accelq_queue_ready(adev, queue));
 	return accelq_object_finish(&queue->obj, err);

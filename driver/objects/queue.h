@@ -2,9 +2,8 @@
 #ifndef ACCELQ_QUEUE_H
 #define ACCELQ_QUEUE_H
 
+#include "driver/objects/admit.h"
 #include "driver/objects/client.h"
-
-struct accelq_process;
 
 /**
  * struct accelq_queue - a priority and a core mask
@@ -12,7 +11,7 @@ struct accelq_process;
  * @policy: This is the queue as the policy sees it.
  * @jobs: This lists the jobs in flight that have not been flushed.
  * @open: The queue takes jobs.
- * @process: This process is charged for the queue's jobs.
+ * @grant: This is the queue's reservation, or NULL.
  * @link: This is in accelq_device.queues until the queue is closed.
  * @workspaces: This maps a program's handle to its workspace in the queue.
  *
@@ -23,16 +22,16 @@ struct accelq_queue {
 	struct accelq_policy_queue policy;
 	struct list_head jobs;
 	bool open;
-	struct accelq_process *process;
+	struct accelq_grant *grant;
 	struct list_head link;
 	struct xarray workspaces;
 };
 
 extern const struct accelq_object_type accelq_queue_type;
 
-int accelq_queue_check(struct accelq_device *adev, u32 priority, u32 cores,
+int accelq_queue_check(struct accelq_device *adev, const struct accelq_queue_args *args,
 		       struct accelq_reason *why);
-int accelq_queue_create(struct accelq_client *client, u32 priority, u32 cores,
+int accelq_queue_create(struct accelq_client *client, const struct accelq_queue_args *args,
 			struct accelq_reason *why);
 void accelq_queue_stop(struct accelq_queue *queue);
 

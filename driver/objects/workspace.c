@@ -71,6 +71,12 @@ static int accelq_workspace_init(struct accelq_workspace *ws, u32 queue, u32 pro
 	if (!ws->queue || !ws->prog)
 		return -ENOENT;
 
+	if (ws->queue->grant) {
+		err = accelq_admit_growth(client->adev, ws->queue->grant, &ws->prog->demand, why);
+		if (err)
+			return err;
+	}
+
 	sets = hweight_long(ws->queue->policy.cores);
 	ws->free_sets = GENMASK(sets - 1, 0);
 	if (ws->prog->set_size) {

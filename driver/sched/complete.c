@@ -50,6 +50,8 @@ static void accelq_job_report(struct accelq_job *job)
 	result->status = status;
 	result->core = job->policy.core;
 	result->preemptions = job->policy.preemptions;
+	result->flags = (job->missed ? ACCELQ_RESULT_MISSED : 0) |
+			(job->policy.overran ? ACCELQ_RESULT_OVERRAN : 0);
 	result->viewed_regions = READ_ONCE(job->viewed);
 
 	if (job->fence)

@@ -9,10 +9,12 @@
 
 #include "driver/objects/binding.h"
 #include "driver/objects/deps.h"
+#include "driver/objects/fence.h"
 #include "driver/objects/order.h"
 #include "driver/objects/range.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/complete.h"
+#include "driver/sched/inherit.h"
 #include "driver/sched/pace.h"
 #include "driver/sched/place.h"
 #include "driver/sched/sched.h"
@@ -25,7 +27,8 @@ static struct accelq_job *to_accelq_job(struct accelq_policy_job *job)
 	return container_of(job, struct accelq_job, policy);
 }
 
-static struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accelq_step step)
+static struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accelq_step step,
+					      struct accelq_span *span)
 {
 	struct accelq_program *prog = accelq_job_binding(job)->prog;
 	struct accelq_call *call = &prog->calls[job->policy.call];
@@ -35,7 +38,7 @@ static struct accelq_start *accelq_sched_code(struct accelq_job *job, enum accel
 
 	switch (step) {
 	case ACCELQ_STEP_CALL:
-		return &call->run;
+		return span ? &span->run : &call->run;
 	case ACCELQ_STEP_SAVE:
 		return &call[-1].save;
 	case ACCELQ_STEP_RESTORE:
@@ -53,19 +56,32 @@ static void accelq_sched_settle_form(struct accelq_device *adev, struct accelq_j
 	if (READ_ONCE(adev->retention) != ACCELQ_RETENTION_KEPT && prog->stubs) {
 		job->policy.calls = &prog->uncut;
 		job->policy.num_calls = 1;
+		adev->policy.cores[job->policy.core].span = NULL;
 	}
+}
+
+/* The timer is never cancelled, since most holds end with a job that should not wait for that. */
+static void accelq_sched_hold(struct accelq_device *adev, u64 until_ns)
+{
+	if (adev->gone || (adev->hold_end_ns && adev->hold_end_ns <= until_ns))
+		return;
+
+	adev->hold_end_ns = until_ns;
+	hrtimer_start(&adev->hold_timer, until_ns, HRTIMER_MODE_ABS);
 }
 
 /* Gives a core that is not running its next start, if it has one. */
 static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u64 now)
 {
-	enum accelq_step step = accelq_policy_next(&adev->policy, c);
+	enum accelq_step step = accelq_policy_next(&adev->policy, c, now);
 	struct accelq_core *core = &adev->cores[c];
 
 	lockdep_assert_held(&adev->lock);
 
 	if (step == ACCELQ_STEP_IDLE) {
 		adev->idle |= BIT(c);
+		if (adev->policy.cores[c].wake_ns)
+			accelq_sched_hold(adev, adev->policy.cores[c].wake_ns);
 		accelq_stats_dispatched(adev, c, now);
 		return;
 	}
@@ -82,7 +98,7 @@ static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u6
 			accelq_sched_settle_form(adev, job);
 			job->set = accelq_workspace_take_set(job->ws, binding->bases);
 		}
-		core->start = accelq_sched_code(job, step);
+		core->start = accelq_sched_code(job, step, adev->policy.cores[c].span);
 		adev->ops.start(adev, c, core->start->code, binding->bases, binding->prog->used);
 	}
 	core->start_ns = now;
@@ -91,11 +107,37 @@ static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u6
 	accelq_stats_dispatched(adev, c, now);
 }
 
-/* An idle core gives no job up, so one pass leaves none of them with work to find. */
+/* An idle core gives up no job that it has run, so one pass leaves none with work to find. */
 static void accelq_sched_offer(struct accelq_device *adev, unsigned long cores, u64 now)
 {
 	for (cores &= adev->idle; cores; cores &= cores - 1)
 		accelq_sched_dispatch(adev, __ffs(cores), now);
+}
+
+enum hrtimer_restart accelq_sched_end_holds(struct hrtimer *timer)
+{
+	struct accelq_device *adev = container_of(timer, struct accelq_device, hold_timer);
+	unsigned long flags;
+
+	spin_lock_irqsave(&adev->lock, flags);
+	adev->hold_end_ns = 0;
+	if (!adev->gone)
+		accelq_sched_offer(adev, adev->online, ktime_get_ns());
+	spin_unlock_irqrestore(&adev->lock, flags);
+	return HRTIMER_NORESTART;
+}
+
+void accelq_sched_announce(struct accelq_device *adev, struct accelq_queue *queue, u64 submit_ns,
+			   bool quiet)
+{
+	u64 now;
+
+	spin_lock_irq(&adev->lock);
+	now = ktime_get_ns();
+	if (queue->open)
+		accelq_policy_announce(&adev->policy, &queue->policy,
+				       clamp_t(u64, submit_ns, now, KTIME_MAX), quiet);
+	spin_unlock_irq(&adev->lock);
 }
 
 static bool accelq_sched_must_wait(const struct accelq_job *job)
@@ -112,7 +154,8 @@ static bool accelq_sched_doomed(struct accelq_device *adev, struct accelq_job *j
 static bool accelq_sched_order_pending(const struct accelq_device *adev)
 {
 	return !list_empty(&adev->woken) || !list_empty(&adev->spoilt) ||
-	       !list_empty(&adev->failed) || !list_empty(&adev->turns);
+	       !list_empty(&adev->failed) || !list_empty(&adev->turns) ||
+	       !list_empty(&adev->lenders);
 }
 
 /* Leaves to the work item what this hold of the lock could not do for the order of jobs. */
@@ -137,7 +180,7 @@ static bool accelq_sched_admit(struct accelq_device *adev, struct accelq_job *jo
 	job->blocked = false;
 	if (job->deps)
 		job->deps->admitted_ns = now;
-	accelq_policy_add(&adev->policy, &job->policy);
+	accelq_policy_add(&adev->policy, &job->policy, now);
 	return true;
 }
 
@@ -149,6 +192,18 @@ static void accelq_sched_wake(struct accelq_device *adev, int steps, u64 now)
 	while ((job = accelq_order_wake(adev, &steps)))
 		if (accelq_sched_admit(adev, job, now))
 			accelq_sched_arm_watchdog(adev);
+	if (!list_empty(&adev->lenders))
+		accelq_inherit_more(adev);
+}
+
+/* A job that was never ready has no deadline, since the guarantee covers only the DPU's time. */
+static bool accelq_sched_missed(const struct accelq_policy_job *job, u64 now)
+{
+	const struct accelq_reservation *res = job->queue->reservation;
+
+	if (!res || !job->arrival_ns)
+		return false;
+	return job->status == -ESTALE || now - job->arrival_ns > res->deadline_ns;
 }
 
 /* Takes back what a job that has ended held under the lock. The caller offers the idle cores. */
@@ -158,6 +213,11 @@ static void accelq_sched_retire(struct accelq_device *adev, struct accelq_job *j
 		job->ws->free_sets |= BIT(job->set);
 		accelq_pace_note(adev, job, now);
 	}
+	job->policy.seq = 0;
+	if (job->fence)
+		accelq_fence_set_job(job->fence, NULL);
+	if (!list_empty(&job->lend_link))
+		list_del_init(&job->lend_link);
 	if (job->contested) {
 		int steps = ACCELQ_ORDER_STEPS;
 
@@ -168,7 +228,7 @@ static void accelq_sched_retire(struct accelq_device *adev, struct accelq_job *j
 	if (job->empty || job->leader)
 		accelq_place_leave(job);
 	list_del_init(&job->queue_link);
-	job->policy.seq = 0;
+	job->missed = accelq_sched_missed(&job->policy, now);
 	job->end_ns = now;
 }
 
@@ -242,10 +302,8 @@ void accelq_sched_order_work(struct work_struct *work)
 {
 	/* Each of these may return a job to complete. */
 	static struct accelq_job *(*const chores[])(struct accelq_device *) = {
-		accelq_sched_end_turn,
-		accelq_sched_wake_more,
-		accelq_order_spoil_more,
-		accelq_sched_end_spoilt,
+		accelq_sched_end_turn,	 accelq_sched_wake_more,  accelq_inherit_more,
+		accelq_order_spoil_more, accelq_sched_end_spoilt,
 	};
 	struct accelq_device *adev = container_of(work, struct accelq_device, order_work);
 	bool cookie = dma_fence_begin_signalling();
@@ -280,6 +338,7 @@ static void accelq_sched_follow_up(struct accelq_device *adev, struct accelq_job
 		cond_resched();
 		spin_lock_irq(&adev->lock);
 		more = accelq_order_search(adev, job);
+		accelq_sched_defer_order(adev);
 		if (job->blocked && job->empty)
 			ended = !accelq_sched_must_wait(job) && accelq_sched_end(adev, job, 0);
 		else if (job->blocked)
@@ -319,7 +378,9 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 	now = ktime_get_ns();
 	job->submit_ns = now;
 	job->start_ns = 0;
-	accelq_policy_job_init(pj, &queue->policy, prog->calls, prog->num_calls, prog->user, order);
+	job->missed = false;
+	accelq_policy_job_init(pj, &queue->policy, &prog->uncut.run, prog->calls, prog->num_calls,
+			       prog->user, order);
 	/* With no uncut stream to choose, the form is fixed from the outset. */
 	pj->started = !prog->uncut.run.size;
 	if (!job->empty)
@@ -344,10 +405,16 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 		unfinished = accelq_sched_place(adev, job);
 		job->blocked = job->empty || accelq_sched_must_wait(job);
 		if (!job->blocked) {
-			accelq_policy_add(&adev->policy, pj);
+			accelq_policy_add(&adev->policy, pj, now);
 			accelq_sched_offer(adev, queue->policy.cores, now);
 			accelq_sched_arm_watchdog(adev);
+		} else {
+			accelq_job_will_lend(adev, job);
+			accelq_inherit_more(adev);
+			accelq_sched_defer_order(adev);
 		}
+		if (job->fence)
+			accelq_fence_set_job(job->fence, job);
 		list_add_tail(&job->queue_link, &queue->jobs);
 	}
 	spin_unlock_irq(&adev->lock);
@@ -367,10 +434,12 @@ static bool accelq_sched_running(const struct accelq_device *adev, unsigned int 
 static __always_inline struct accelq_job *accelq_sched_advance(struct accelq_device *adev,
 							       unsigned int c)
 {
+	struct accelq_core *core = &adev->cores[c];
+	struct accelq_policy_job *ended;
 	u64 now = ktime_get_ns();
-	struct accelq_policy_job *ended =
-		accelq_policy_finish(&adev->policy, c, now - adev->cores[c].start_ns);
 
+	accelq_policy_measure(&adev->policy, core->start, now - core->start_ns);
+	ended = accelq_policy_finish(&adev->policy, c, now);
 	if (ended)
 		accelq_sched_retire(adev, to_accelq_job(ended), now);
 	accelq_sched_dispatch(adev, c, now);
@@ -445,17 +514,16 @@ void accelq_sched_keep_waiting(struct accelq_device *adev, unsigned int c)
  */
 bool accelq_sched_end(struct accelq_device *adev, struct accelq_job *job, int status)
 {
-	u64 now;
+	u64 now = ktime_get_ns();
 
 	lockdep_assert_held(&adev->lock);
 
 	if (job->blocked)
 		job->policy.status = status;
-	else if (!accelq_policy_cancel(&adev->policy, &job->policy, status))
+	else if (!accelq_policy_cancel(&adev->policy, &job->policy, status, now))
 		return false;
 
 	job->blocked = false;
-	now = ktime_get_ns();
 	accelq_sched_retire(adev, job, now);
 	if (job->contested)
 		accelq_sched_offer(adev, adev->online, now);
@@ -486,8 +554,7 @@ void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped
 
 	spin_lock_irq(&adev->lock);
 	now = ktime_get_ns();
-	job = to_accelq_job(
-		accelq_policy_abort(&adev->policy, c, now - adev->cores[c].start_ns, -ETIMEDOUT));
+	job = to_accelq_job(accelq_policy_abort(&adev->policy, c, -ETIMEDOUT, now));
 	accelq_sched_retire(adev, job, now);
 	adev->stalled &= ~BIT(c);
 	accelq_stats_reset(adev, c, stopped, now);

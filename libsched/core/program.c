@@ -65,6 +65,11 @@ const struct accelq_tensor_info *program_tensor(const struct program *program, u
 	return &program->tensors[index].info;
 }
 
+struct accelq_device *program_device(const struct program *program)
+{
+	return program->device;
+}
+
 unsigned int program_num_calls(const struct program *program)
 {
 	return program->num_calls;

@@ -43,6 +43,7 @@ void program_free(struct program *program);
 /* Describes a tensor, where the outputs are counted after the inputs. */
 const struct accelq_tensor_info *program_tensor(const struct program *program, unsigned int index);
 
+struct accelq_device *program_device(const struct program *program);
 unsigned int program_num_calls(const struct program *program);
 
 #endif

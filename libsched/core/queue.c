@@ -17,14 +17,15 @@ struct accelq_queue {
 	struct accelq_device *device;
 	uint32_t handle;
 	unsigned int priority, cores;
+	struct accelq_reservation reservation;
+	atomic_uint runs;
 	struct accelq_queue *next_shared;
 	struct workspace *workspaces;
 };
 
-int accelq_queue_create(struct accelq_device *device, unsigned int priority, unsigned int cores,
-			struct accelq_queue **queue)
+static int create(struct accelq_device *device, struct accelq_queue_args args,
+		  struct accelq_queue **queue)
 {
-	struct accelq_queue_args args = { .priority = priority, .cores = cores };
 	int ret = device_check_owner(device);
 	struct accelq_queue *opened;
 
@@ -44,10 +45,61 @@ int accelq_queue_create(struct accelq_device *device, unsigned int priority, uns
 	opened->refs = 1;
 	opened->device = device_get(device);
 	opened->handle = ret;
-	opened->priority = priority;
-	opened->cores = cores;
+	opened->priority = args.priority;
+	opened->cores = args.cores;
+	opened->reservation =
+		(struct accelq_reservation){ args.period_us, args.deadline_us, args.budget_us };
 	*queue = opened;
 	return 0;
+}
+
+int accelq_queue_create(struct accelq_device *device, unsigned int priority, unsigned int cores,
+			struct accelq_queue **queue)
+{
+	return create(device, (struct accelq_queue_args){ .priority = priority, .cores = cores },
+		      queue);
+}
+
+int queue_create_reserved(const struct program *const *programs, size_t num_programs,
+			  unsigned int priority, unsigned int cores,
+			  const struct accelq_reservation *reservation, struct accelq_queue **queue)
+{
+	uint32_t *handles = calloc(num_programs, sizeof(*handles));
+	struct accelq_queue_args args = { .priority = priority,
+					  .cores = cores,
+					  .period_us = reservation->period_us,
+					  .deadline_us = reservation->deadline_us,
+					  .budget_us = reservation->budget_us,
+					  .num_programs = num_programs,
+					  .programs = (uintptr_t)handles };
+	int err;
+
+	if (!handles)
+		return error_errno(-ENOMEM, "opening a queue");
+
+	for (size_t i = 0; i < num_programs; i++)
+		handles[i] = programs[i]->handle;
+	err = create(programs[0]->device, args, queue);
+	free(handles);
+	return err;
+}
+
+const struct accelq_reservation *accelq_queue_reservation(const struct accelq_queue *queue)
+{
+	return queue->reservation.period_us ? &queue->reservation : NULL;
+}
+
+/* Only if the queue has no other run can the caller speak for all of it. */
+int queue_announce(struct accelq_queue *queue, uint64_t submit_ns)
+{
+	struct accelq_announce_args args = { .queue = queue->handle,
+					     .flags = queue->runs == 1 ? ACCELQ_ANNOUNCE_QUIET : 0,
+					     .submit_ns = submit_ns };
+	int err = 0;
+
+	if (queue->priority >= ACCELQ_PRIORITY_URGENT || queue->reservation.period_us)
+		err = device_ioctl(queue->device, ACCELQ_IOCTL_ANNOUNCE, &args);
+	return err ? error_errno(err, "announcing a job") : 0;
 }
 
 /* Returns the link that points at the shared queue of this kind, or else the list's end. */
@@ -168,8 +220,10 @@ int queue_join(struct accelq_queue *queue, const struct program *program)
 
 	pthread_mutex_lock(&queue->device->lock);
 	err = get_workspace(queue, program);
-	if (!err)
+	if (!err) {
 		queue->refs++;
+		queue->runs++;
+	}
 	pthread_mutex_unlock(&queue->device->lock);
 	return err;
 }
@@ -179,6 +233,7 @@ void queue_leave(struct accelq_queue *queue, const struct program *program)
 	struct workspace **link, *workspace;
 
 	pthread_mutex_lock(&queue->device->lock);
+	queue->runs--;
 	link = find_workspace(queue, program);
 	workspace = *link;
 	if (workspace && !--workspace->runs) {

@@ -158,6 +158,9 @@ static void end(struct run *run, int status)
 
 static void take_result(struct run *run, const struct accelq_result *result)
 {
+	bool missed = result->flags & ACCELQ_RESULT_MISSED;
+	bool overran = result->flags & ACCELQ_RESULT_OVERRAN;
+
 	run->stats = (struct accelq_job_stats){
 		.submit_ns = result->submit_ns,
 		.start_ns = result->start_ns,
@@ -165,6 +168,10 @@ static void take_result(struct run *run, const struct accelq_result *result)
 		.run_ns = result->run_ns,
 		.core = result->core,
 		.preemptions = result->preemptions,
+		.missed = missed,
+		.overran = overran,
+		.misses = run->stats.misses + missed,
+		.overruns = run->stats.overruns + overran,
 	};
 	if (result->status || run->desc.flags & (ACCELQ_JOB_HELD | ACCELQ_JOB_EMPTY))
 		end(run, result->status);

@@ -21,6 +21,9 @@ int graph_load(struct accelq_device *device, const struct model_file *file,
 /* NULL is accepted. */
 void graph_free(struct graph *graph);
 
+/* Returns the programs of the stages, and their number in @count. */
+const struct program *const *graph_stages(const struct graph *graph, size_t *count);
+
 /* Describes a tensor, where the outputs are counted after the inputs. */
 const struct accelq_tensor_info *graph_tensor(const struct graph *graph, unsigned int index);
 

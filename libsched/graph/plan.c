@@ -307,6 +307,12 @@ int graph_load(struct accelq_device *device, const struct model_file *file,
 	return err;
 }
 
+const struct program *const *graph_stages(const struct graph *graph, size_t *count)
+{
+	*count = graph->num_stages;
+	return (const struct program *const *)graph->stages;
+}
+
 const struct accelq_tensor_info *graph_tensor(const struct graph *graph, unsigned int index)
 {
 	const struct graph_value *value = graph->ports[index];

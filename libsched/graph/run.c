@@ -15,6 +15,8 @@
  * @waiting: the run that was submitted for that step, or NULL
  * @turn: a step on the CPU waits for its turn at the buffers of this stage
  * @options: for the next stage
+ * @reservation: the reservation of its queue, or NULL
+ * @due_ns: when the last stage must end, counted from when the first was submitted; or 0 until then
  * @sum: the figures so far
  * @stats: the figures of the last run that ended
  * @host: the memory of values that lie in no stage
@@ -30,6 +32,8 @@ struct graph_run {
 	struct run *waiting;
 	int turn;
 	struct run_options options;
+	const struct accelq_reservation *reservation;
+	uint64_t due_ns;
 	struct accelq_job_stats sum, stats;
 	char *host;
 	struct accelq_tensor **host_ports;
@@ -71,6 +75,7 @@ int graph_run_create(const struct graph *graph, struct accelq_queue *queue, cons
 		return error_errno(-ENOMEM, "making a job");
 
 	made->graph = graph;
+	made->reservation = accelq_queue_reservation(queue);
 	err = allocate_host(made, queue_device(queue), busy);
 	for (size_t i = 0; i < graph->num_stages && !err; i++)
 		err = run_create(graph->stages[i], queue, busy, &made->stages[i]);
@@ -143,6 +148,7 @@ int graph_run_prepare(struct graph_run *run, const struct run_options *options)
 	run->next = 0;
 	run->waiting = NULL;
 	run->options = *options;
+	run->due_ns = 0;
 	run->sum = (struct accelq_job_stats){ .submit_ns = clock_ns() };
 	err = places_take(run->places);
 	if (!err && graph_run_first(run))
@@ -224,6 +230,12 @@ static int finish_stage(struct graph_run *run, unsigned int stage)
 	run->sum.run_ns += stats->run_ns;
 	run->sum.preemptions += stats->preemptions;
 	run->sum.core = stats->core;
+	if (run->reservation) {
+		run->due_ns =
+			run->due_ns ?: stats->submit_ns + run->reservation->deadline_us * 1000ULL;
+		run->sum.missed |= stats->missed || stats->end_ns > run->due_ns;
+		run->sum.overran |= stats->overran;
+	}
 	return err;
 }
 
@@ -272,6 +284,8 @@ struct run *graph_run_advance(struct graph_run *run, int *status)
 	if (err)
 		err = places_give_up(run->places, err);
 	run->sum.end_ns = clock_ns();
+	run->sum.misses = run->stats.misses + run->sum.missed;
+	run->sum.overruns = run->stats.overruns + run->sum.overran;
 	run->stats = run->sum;
 	*status = err;
 	return NULL;

@@ -224,6 +224,19 @@ struct accelq_operator {
 	void *data;
 };
 
+/**
+ * struct accelq_reservation - time on one core that is guaranteed in every period
+ * @period_us: Jobs come at least this far apart, from 500 microseconds to 10 seconds.
+ * @deadline_us: Each job is due this long after its submission. If this is 0, it is the period.
+ * @budget_us: The jobs of one period may use the core for this long. If this is 0, the model is
+ *	run once to measure it, and a margin is added.
+ */
+struct accelq_reservation {
+	uint32_t period_us;
+	uint32_t deadline_us;
+	uint32_t budget_us;
+};
+
 #define ACCELQ_DEFAULT_CALL_US 250
 
 /* Run the whole graph, CPU operators included, instead of one DPU subgraph. */
@@ -243,6 +256,8 @@ struct accelq_operator {
  * @name: what the environment's patterns match, with a newline between names; it is not kept.
  *	By default the file's, the graph's and the DPU subgraphs' names. One that ends in .xmodel
  *	is a file's, and counts without its folder, both with that ending and without.
+ * @reservation: If this has a period, the model's own queue gets this reservation. By default it
+ *	comes from ACCELQ_PERIOD_US, ACCELQ_DEADLINE_US and ACCELQ_BUDGET_US.
  * @reserved: zero
  */
 struct accelq_model_options {
@@ -252,7 +267,8 @@ struct accelq_model_options {
 	uint32_t num_operators;
 	const struct accelq_operator *operators;
 	const char *name;
-	uint32_t reserved[8];
+	struct accelq_reservation reservation;
+	uint32_t reserved[5];
 };
 
 /**
@@ -265,6 +281,7 @@ struct accelq_model_options {
  * @max_call_us: the length that they were cut to, unless they are layers
  * @priority: of its jobs that are made with no queue
  * @cores: the mask of the cores that those jobs may use, or 0 for all
+ * @reservation: This is what those jobs reserve, or all zero. The first of them fills in the defaults.
  */
 struct accelq_model_info {
 	uint64_t fingerprint;
@@ -275,6 +292,7 @@ struct accelq_model_info {
 	uint32_t max_call_us;
 	uint32_t priority;
 	uint32_t cores;
+	struct accelq_reservation reservation;
 };
 
 /**
@@ -286,7 +304,8 @@ struct accelq_model_info {
  *
  * One model serves any number of jobs, queues and threads, with one copy of its weights.
  *
- * Its defaults are read here from the variables ACCELQ_PRIORITY, ACCELQ_CORES and ACCELQ_CALL_US.
+ * Its defaults are read here from the variables ACCELQ_PRIORITY, ACCELQ_CORES, ACCELQ_CALL_US,
+ * ACCELQ_PERIOD_US, ACCELQ_DEADLINE_US and ACCELQ_BUDGET_US.
  * Each is a list such as "100, yolo*=255": a model takes the last item whose pattern matches one
  * of its names, or else the one with no pattern. If ACCELQ_LOG names a file, a line is added to
  * it with the model's names, its values and the patterns that did not match.
@@ -368,6 +387,30 @@ int accelq_queue_create(struct accelq_device *device, unsigned int priority, uns
 			struct accelq_queue **queue);
 
 /**
+ * accelq_queue_reserve() - open a queue whose jobs are guaranteed to meet a deadline
+ * @model: The queue is for this model's jobs, and has its priority and one of its cores.
+ * @reservation: This says how much time to reserve.
+ * @queue: This gets the queue.
+ *
+ * Within their budget, the queue's jobs run before all priorities. Past it, they go on at the
+ * queue's priority. Jobs of other models may use the queue too, and then share its budget.
+ *
+ * Return: 0; -EBUSY if the reservation does not fit, with the figures in accelq_error(); -EPERM
+ * with neither CAP_SYS_NICE nor an RLIMIT_RTPRIO; or another negative errno.
+ */
+int accelq_queue_reserve(struct accelq_model *model, const struct accelq_reservation *reservation,
+			 struct accelq_queue **queue);
+
+/**
+ * accelq_queue_reservation() - describe a queue's reservation
+ * @queue: This is an open queue.
+ *
+ * Return: the reservation with its defaults filled in, which lives as long as the queue; or NULL
+ * if the queue has none.
+ */
+const struct accelq_reservation *accelq_queue_reservation(const struct accelq_queue *queue);
+
+/**
  * accelq_queue_free() - release a queue
  * @queue: it stays open until its jobs are released too
  */
@@ -383,10 +426,11 @@ void accelq_queue_free(struct accelq_queue *queue);
  *
  * All memory is reserved here. To have several runs in flight, make several jobs.
  *
- * A model's own queue opens with its first such job. If it preempts, it stays open until the
- * model is released.
+ * A model's own queue opens with its first such job. If it preempts or has a reservation, it stays
+ * open until the model is released.
  *
- * Return: 0; an error of accelq_queue_create(); or another negative errno.
+ * Return: 0; an error of accelq_queue_create() or accelq_queue_reserve(); or another negative
+ * errno.
  */
 int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
 		      struct accelq_job **job);
@@ -461,6 +505,19 @@ void *accelq_job_data(const struct accelq_job *job);
  */
 int accelq_job_set_callback(struct accelq_job *job,
 			    void (*callback)(struct accelq_job *job, int status));
+
+/**
+ * accelq_job_announce() - say when a job will be submitted, so that a core is free for it by then
+ * @job: This job's queue should preempt or have a reservation. Otherwise the call has no effect.
+ * @submit_ns: The job will be submitted at this time, on CLOCK_MONOTONIC.
+ *
+ * About 1 ms of notice is enough. The core is held idle for up to 200 microseconds past @submit_ns.
+ * A job that comes later than that waits as if it had not been announced. If it is its queue's only
+ * job, it should not come much earlier, because others may run without a break until @submit_ns.
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_job_announce(struct accelq_job *job, uint64_t submit_ns);
 
 /**
  * accelq_job_run() - submit a job and wait for it
@@ -599,6 +656,10 @@ int accelq_job_cancel(struct accelq_job *job);
  * @run_ns: time that cores spent on it
  * @core: the core that had it last
  * @preemptions: how often it gave up a core
+ * @missed: This is 1 if the run missed the deadline of its reservation, and otherwise 0.
+ * @overran: This is 1 if the reservation's budget ran out before the run ended, and otherwise 0.
+ * @misses: This counts the runs of the job that have missed their deadlines.
+ * @overruns: This counts the runs of the job that have overrun their budgets.
  */
 struct accelq_job_stats {
 	uint64_t submit_ns;
@@ -607,6 +668,10 @@ struct accelq_job_stats {
 	uint64_t run_ns;
 	uint32_t core;
 	uint32_t preemptions;
+	uint32_t missed;
+	uint32_t overran;
+	uint64_t misses;
+	uint64_t overruns;
 };
 
 /**

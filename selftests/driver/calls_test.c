@@ -232,12 +232,12 @@ static void open_waits(struct __test_metadata *_metadata, int low, int high)
 	next = queue_job(uncut[0]->queue, NET_B);
 	job_submit(next);
 	opening = client_queue_begin(client_spawn(NULL), high, 0);
-	for (unsigned int core = 0; core < rig->cores; core++) {
-		ASSERT_TRUE(queue_open_blocks(opening));
-		ASSERT_TRUE(finish_whole(core, uncut[core]));
-	}
-	/* A job that starts meanwhile is cut, or a busy device would never let the queue open. */
+	ASSERT_TRUE(queue_open_blocks(opening));
+	ASSERT_TRUE(finish_whole(0, uncut[0]));
+	/* A job that starts meanwhile is cut, so one core is enough, however busy the device is. */
 	ASSERT_EQ(0, queue_opened(opening));
+	for (unsigned int core = 1; core < rig->cores; core++)
+		ASSERT_TRUE(finish_whole(core, uncut[core]));
 	ASSERT_TRUE(finish_calls(0, next, 0, 0));
 	ASSERT_TRUE(nothing_else_ran());
 }

@@ -91,7 +91,7 @@ link_sources() {
 
 	mkdir -p "$1"
 	find "$1" -xtype l -delete
-	(cd "$TOP" && find Kbuild driver isa uapi selftests/mock/{control.h,modules} \
+	(cd "$TOP" && find Kbuild common driver isa uapi selftests/mock/{control.h,modules} \
 		\( -name Kbuild -o -name '*.[ch]' -o -name '*.dtso' \) ! -name 'probe*.h' ! -name '*.mod.c') |
 		while read -r file; do
 			[[ -L $1/$file ]] || { mkdir -p "$(dirname "$1/$file")" && ln -s "$TOP/$file" "$1/$file"; }

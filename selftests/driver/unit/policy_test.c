@@ -11,7 +11,7 @@
 
 #define TIMEOUT 600
 #define SEQUENCES 1000000
-#define MS 1000000ull
+#define MS ACCELQ_MS
 
 static struct world w;
 static uint64_t seed;
@@ -26,10 +26,32 @@ static unsigned int all_cores(void)
 	return (1u << w.ref.num_cores) - 1;
 }
 
-/* Mostly few values, so that shares tie; some long enough to reach the cap on a share's lead. */
+/* Most times are alike, so that shares tie. Some are long enough to starve a job. */
 static u64 random_time(void)
 {
-	return below(8) ? 1 + below(3) : (1 + below(4)) * 10 * MS;
+	unsigned int kind = below(16);
+
+	if (kind < 11)
+		return 1 + below(3);
+	return kind < 13 ? (1 + below(4)) * 100 * ACCELQ_US : (1 + below(6)) * 10 * MS;
+}
+
+static void open_queue(unsigned int q, unsigned int priority)
+{
+	unsigned int cores = below(2) ? all_cores() : 1 + below(all_cores());
+	struct accelq_reservation res = {};
+
+	if (w.clocked && !below(3)) {
+		res.call_ns = below(2);
+		res.period_ns = (1 + below(3)) * 10 * MS;
+		res.deadline_ns = res.period_ns / (1 + below(2));
+		res.budget_ns = 1 + below(4) * 200 * ACCELQ_US;
+		res.switch_ns = below(2);
+		res.stub_ns = below(2);
+		cores &= -cores;
+	}
+	world_open(&w, q, below(REF_SHARES), priority, below(REF_USERS), cores,
+		   res.period_ns ? &res : NULL);
 }
 
 static void open_or_close(unsigned int q)
@@ -38,8 +60,7 @@ static void open_or_close(unsigned int q)
 	const struct ref_queue *queue = &w.ref.queues[q];
 
 	if (!queue->share) {
-		world_open(&w, q, below(REF_SHARES), priorities[below(ARRAY_SIZE(priorities))],
-			   below(2) ? all_cores() : 1 + below(all_cores()));
+		open_queue(q, priorities[below(ARRAY_SIZE(priorities))]);
 		return;
 	}
 	if (queue->open)
@@ -67,24 +88,40 @@ static void add_job(unsigned int j, unsigned int q)
 		calls[k].restore.size = live > 0;
 		calls[k - 1].save.size = live > 1;
 	}
-	world_add(&w, j, q, num_calls, below(3), below(3));
+	for (unsigned int k = 0; k < num_calls; k++)
+		calls[k].run = w.start;
+	if (w.clocked && num_calls > 2) {
+		w.jobs[j].span = (struct accelq_span){ .run = w.start, .num_calls = 2 };
+		calls[below(num_calls - 1)].span = &w.jobs[j].span;
+	}
+	world_add(&w, j, q, num_calls, below(REF_USERS), below(3));
 }
 
 static void random_event(void)
 {
 	unsigned int choice = below(32), c = below(w.ref.num_cores), j = below(REF_JOBS);
-	bool busy = w.cores[c].step != ACCELQ_STEP_IDLE;
+	unsigned int q = below(REF_QUEUES);
+	bool busy;
 
+	world_pass(&w, random_time());
+	busy = w.cores[c].step != ACCELQ_STEP_IDLE;
 	if (choice < 2)
-		open_or_close(below(REF_QUEUES));
+		open_or_close(q);
 	else if (choice < 5 && w.ref.jobs[j].queue)
 		world_cancel(&w, j, below(2) ? -ECANCELED : -ENODEV);
 	else if (choice == 5 && busy)
-		world_abort(&w, c, random_time(), !below(8));
-	else if (choice < 19 && busy)
-		world_finish(&w, c, random_time());
+		world_abort(&w, c, !below(8));
+	else if (choice == 6 && busy)
+		world_unclaim(&w, c);
+	else if (choice < 10 && w.clocked && w.ref.queues[q].open && ref_rank(&w.ref.queues[q]))
+		accelq_policy_announce(&w.policy, &w.queues[q], w.ref.time_ns + random_time(),
+				       below(2));
+	else if (choice < 12 && w.clocked && w.jobs[j].live)
+		world_inherit(&w, j, below(2) ? 200 : 254 + below(2));
+	else if (choice < 20 && busy)
+		world_finish(&w, c);
 	else
-		add_job(j, below(REF_QUEUES));
+		add_job(j, q);
 }
 
 /* Returns whether every job has ended, but for those that have no core left. */
@@ -94,12 +131,14 @@ static bool drain(void)
 
 	for (unsigned int c = 0; c < w.ref.num_cores && !w.broken;) {
 		online |= !w.cores[c].offline << c;
-		if (w.cores[c].step == ACCELQ_STEP_IDLE) {
+		if (w.cores[c].step == ACCELQ_STEP_IDLE && !w.policy.cores[c].wake_ns) {
 			c++;
-		} else {
-			world_finish(&w, c, random_time());
-			c = 0;
+			continue;
 		}
+		world_pass(&w, random_time());
+		if (w.cores[c].step != ACCELQ_STEP_IDLE)
+			world_finish(&w, c);
+		c = 0;
 	}
 	for (unsigned int j = 0; j < REF_JOBS; j++)
 		if (w.jobs[j].live && w.jobs[j].policy.queue->cores & online)
@@ -122,9 +161,9 @@ struct race {
 static void race_init(struct race *race, unsigned int num_cores)
 {
 	*race = (struct race){ 0 };
-	world_init(&w, num_cores);
+	world_init(&w, num_cores, false);
 	for (unsigned int q = 0; q < 2 * PROCESSES; q++)
-		world_open(&w, q, q / 2, ACCELQ_PRIO_DEFAULT, all_cores());
+		world_open(&w, q, q / 2, ACCELQ_PRIO_DEFAULT, ACCELQ_USER_ROOT, all_cores(), NULL);
 	for (unsigned int p = 0; p < PROCESSES; p++) {
 		race->job_ns[p] = (1 + below(20)) * MS / 4;
 		race->queues[p] = 1 + below(2);
@@ -138,7 +177,7 @@ static void reopen(unsigned int p)
 		world_release(&w, q);
 	}
 	for (unsigned int q = 2 * p; q < 2 * p + 2; q++)
-		world_open(&w, q, p, ACCELQ_PRIO_DEFAULT, all_cores());
+		world_open(&w, q, p, ACCELQ_PRIO_DEFAULT, ACCELQ_USER_ROOT, all_cores(), NULL);
 }
 
 static void top_up(const struct race *race)
@@ -172,10 +211,11 @@ static void run_for(struct race *race, u64 ns)
 			first = race->ends[c] < race->ends[first] ? c : first;
 		}
 		p = process_on(first);
+		world_pass(&w, race->ends[first] - race->now);
 		race->now = race->ends[first];
 		race->ends[first] = 0;
 		race->used[p] += race->job_ns[p];
-		world_finish(&w, first, race->job_ns[p]);
+		world_finish(&w, first);
 	}
 }
 
@@ -208,26 +248,46 @@ FIXTURE_TEARDOWN(policy)
 	TH_LOG("broken rule: %s", w.broken);
 }
 
-TEST_F_TIMEOUT(policy, matches_the_reference_on_a_million_sequences, TIMEOUT)
+/* Returns whether every rule held, and every job ended. */
+static bool run_sequences(unsigned int count, bool clocked)
 {
 	unsigned long events = 0;
 
-	(void)self;
-	for (unsigned int n = 0; n < SEQUENCES; n++) {
+	for (unsigned int n = 0; n < count; n++) {
 		unsigned int length = n % 256 ? 32 : 2000;
 
 		seed = n;
-		world_init(&w, 1 + below(ACCELQ_MAX_CORES));
+		world_init(&w, 1 + below(ACCELQ_MAX_CORES), clocked);
 		for (unsigned int q = below(REF_QUEUES - 1); q < REF_QUEUES; q++)
 			open_or_close(q);
 		for (; length && !w.broken; length--, events++)
 			random_event();
-		ASSERT_TRUE(drain() && !w.broken)
-		TH_LOG("sequence %u: %s", n, w.broken ?: "a job never ends");
+		if (!drain() || w.broken) {
+			printf("# sequence %u: %s\n", n, w.broken ?: "a job never ends");
+			return false;
+		}
 	}
-	printf("# %lu events, %lu jobs, %lu preemptions\n", events, w.ended, w.preemptions);
+	printf("# %lu events, %lu jobs, %lu preemptions, %lu holds, %lu steps on the floor\n",
+	       events, w.ended, w.preemptions, w.holds, w.floors);
+	return true;
+}
+
+TEST_F_TIMEOUT(policy, matches_the_reference_on_a_million_sequences, TIMEOUT)
+{
+	(void)self;
+	ASSERT_TRUE(run_sequences(SEQUENCES, false));
 	for (unsigned int step = 0; step < ARRAY_SIZE(w.steps); step++)
 		EXPECT_GT(w.steps[step], SEQUENCES / 20ul);
+	EXPECT_GT(w.floors, SEQUENCES / 20ul);
+	EXPECT_GT(w.holds, SEQUENCES / 2000ul);
+}
+
+TEST_F_TIMEOUT(policy, keeps_jobs_intact_among_reservations_holds_and_spans, TIMEOUT)
+{
+	(void)self;
+	ASSERT_TRUE(run_sequences(SEQUENCES / 4, true));
+	EXPECT_GT(w.holds, SEQUENCES / 100ul);
+	EXPECT_GT(w.spans, SEQUENCES / 100ul);
 }
 
 TEST_F_TIMEOUT(policy, equals_get_equal_time_whatever_their_jobs_and_queues, TIMEOUT)

@@ -10,6 +10,9 @@ static bool require(struct world *w, bool holds, const char *rule)
 	return holds;
 }
 
+/* This checks that the reference agrees, unless it is left out. */
+#define AGREES(w, holds, rule) ((w)->clocked || require(w, holds, rule))
+
 static struct world_job *job_of(struct accelq_policy_job *job)
 {
 	return (struct world_job *)job;
@@ -22,14 +25,19 @@ static struct ref_queue *queue_of(struct world *w, const struct world_job *job)
 
 static bool same_job(struct world *w, struct accelq_policy_job *job, const struct ref_job *ref)
 {
-	return require(w, job ? ref == &w->ref.jobs[job_of(job) - w->jobs] : !ref,
-		       "the reference names the same job");
+	return AGREES(w, job ? ref == &w->ref.jobs[job_of(job) - w->jobs] : !ref,
+		      "the reference names the same job");
 }
 
-void world_init(struct world *w, unsigned int num_cores)
+void world_init(struct world *w, unsigned int num_cores, bool clocked)
 {
-	accelq_policy_init(&w->policy, num_cores);
+	w->clocked = clocked;
+	w->start = (struct accelq_start){ .size = 1, .estimate_us = 100 };
+	accelq_policy_init(&w->policy, num_cores, &w->start);
 	ref_init(&w->ref, num_cores);
+	for (unsigned int c = 0; c < num_cores; c++)
+		w->policy.cores[c].tolerance_ns = ACCELQ_MS;
+	w->ref.time_ns = 1000 * ACCELQ_MS;
 	for (unsigned int j = 0; j < REF_JOBS; j++)
 		w->jobs[j].live = false;
 	for (unsigned int c = 0; c < num_cores; c++)
@@ -38,7 +46,13 @@ void world_init(struct world *w, unsigned int num_cores)
 
 /* Rules that hold whatever the reference thinks */
 
-static void watch_banks(struct world *w, struct world_core *core, struct world_job *job)
+static unsigned int calls_in_step(const struct world *w, unsigned int c)
+{
+	return w->policy.cores[c].span ? w->policy.cores[c].span->num_calls : 1;
+}
+
+static void watch_banks(struct world *w, struct world_core *core, struct world_job *job,
+			unsigned int calls)
 {
 	const unsigned int cut = job->calls_done, user = 1u << job->policy.user;
 	bool intact = core->holder == job && core->cut == cut;
@@ -60,24 +74,46 @@ static void watch_banks(struct world *w, struct world_core *core, struct world_j
 	}
 	core->users |= user;
 	core->holder = job;
-	core->cut = cut + (core->step == ACCELQ_STEP_CALL);
+	core->cut = cut + (core->step == ACCELQ_STEP_CALL ? calls : 0);
 	job->under_way = true;
+}
+
+/* A job that has inherited a priority counts with that, once its queue has room for it. */
+static int rank_of(struct world *w, const struct world_job *job)
+{
+	if (!w->clocked || job->policy.state == ACCELQ_JOB_WAITING)
+		return ref_rank(queue_of(w, job));
+	return accelq_class_of(job->policy.priority);
+}
+
+/* Inheritance can make a job preempt one of its own queue, and the other cores wait for that. */
+static bool queue_has_two_jobs_on_a_core(const struct world *w)
+{
+	for (unsigned int c = 0; w->clocked && c < w->ref.num_cores; c++) {
+		const struct accelq_policy_core *core = &w->policy.cores[c];
+
+		if (core->next && core->job && core->next->queue == core->job->queue)
+			return true;
+	}
+	return false;
 }
 
 static void watch_waiting(struct world *w, unsigned int c)
 {
 	const struct accelq_policy_core *core = &w->policy.cores[c];
 	struct world_job *owner = job_of(core->next ?: core->job);
+	bool excused = owner->policy.shield || owner->policy.queue->reservation || core->way ||
+		       queue_has_two_jobs_on_a_core(w);
 	int under_way = 0;
 
 	for (struct world_job *job = w->jobs; job < w->jobs + REF_JOBS; job++) {
 		if (!job->live)
 			continue;
-		if (job->policy.state == ACCELQ_JOB_WAITING ||
-		    job->policy.state == ACCELQ_JOB_PARKED)
+		if (!excused && (job->policy.state == ACCELQ_JOB_WAITING ||
+				 job->policy.state == ACCELQ_JOB_PARKED))
 			require(w,
 				!ref_may_use(queue_of(w, job), c) ||
-					ref_rank(queue_of(w, job)) <= ref_rank(queue_of(w, owner)),
+					rank_of(w, job) <= rank_of(w, owner),
 				"a core yields at the first cut");
 		under_way += job->under_way && job->policy.queue == core->job->queue;
 	}
@@ -93,15 +129,21 @@ static void watch_start(struct world *w, unsigned int c)
 
 	require(w, job->live && ref_may_use(queue, c), "a core runs only live jobs that allow it");
 	if (core->step != ACCELQ_STEP_CLEAR)
-		watch_banks(w, core, job);
+		watch_banks(w, core, job, calls_in_step(w, c));
 	watch_waiting(w, c);
-	for (unsigned int q = 0; core->step == ACCELQ_STEP_WHOLE && q < REF_QUEUES; q++) {
+	w->floors += !!job->policy.shield;
+	w->spans += calls_in_step(w, c) > 1;
+	if (w->policy.cores[c].on_budget ||
+	    (core->step != ACCELQ_STEP_WHOLE && calls_in_step(w, c) == 1))
+		return;
+	for (unsigned int q = 0; q < REF_QUEUES; q++) {
 		const struct ref_queue *rival = &w->ref.queues[q];
 
 		require(w,
-			!rival->open || !ref_may_use(rival, c) ||
-				ref_rank(rival) <= ref_rank(queue),
-			"no uncut job starts where it could be preempted");
+			!rival->open || !ref_may_use(rival, c) || w->queues[q].reservation ||
+				!list_empty(&w->queues[q].arrival.link) ||
+				ref_rank(rival) <= rank_of(w, job),
+			"no long start is made where it could be preempted");
 	}
 }
 
@@ -109,8 +151,13 @@ static void watch_idle_cores(struct world *w)
 {
 	unsigned int idle = 0;
 
+	if (queue_has_two_jobs_on_a_core(w))
+		return;
+
 	for (unsigned int c = 0; c < w->ref.num_cores; c++)
-		idle |= (!w->cores[c].offline && w->cores[c].step == ACCELQ_STEP_IDLE) << c;
+		idle |= (!w->cores[c].offline && w->cores[c].step == ACCELQ_STEP_IDLE &&
+			 !w->policy.cores[c].wake_ns)
+			<< c;
 	for (struct world_job *job = w->jobs; idle && job < w->jobs + REF_JOBS; job++) {
 		const struct accelq_policy_core *core = &w->policy.cores[job->policy.core];
 
@@ -128,10 +175,10 @@ static void ended(struct world *w, struct world_job *job)
 	require(w, job->live, "a job ends once");
 	require(w, !result->status == (job->calls_done == result->num_calls),
 		"a job succeeds exactly if all its calls ran");
-	require(w,
-		result->status == ref->status && result->preemptions == ref->preemptions &&
-			result->run_ns == ref->run_ns && result->core == ref->core,
-		"the reference has the same result");
+	(void)AGREES(w,
+		     result->status == ref->status && result->preemptions == ref->preemptions &&
+			     result->run_ns == ref->run_ns && result->core == ref->core,
+		     "the reference has the same result");
 	job->live = false;
 	for (unsigned int c = 0; c < w->ref.num_cores; c++)
 		if (w->cores[c].holder == job)
@@ -144,13 +191,18 @@ static void ended(struct world *w, struct world_job *job)
 
 static void dispatch(struct world *w, unsigned int c)
 {
-	enum accelq_step step = accelq_policy_next(&w->policy, c);
+	enum accelq_step step = accelq_policy_next(&w->policy, c, w->ref.time_ns);
+	u64 wake_ns = w->policy.cores[c].wake_ns;
 
 	w->cores[c].step = step;
 	w->steps[step]++;
 	if (step != ACCELQ_STEP_IDLE)
 		watch_start(w, c);
-	require(w, step == ref_next(&w->ref, c), "the reference takes the same step");
+	w->holds += !!wake_ns;
+	require(w, !wake_ns || (step == ACCELQ_STEP_IDLE && wake_ns > w->ref.time_ns),
+		"only an idle core is woken, and later");
+	(void)AGREES(w, step == ref_next(&w->ref, c) && wake_ns == w->ref.cores[c].wake_ns,
+		     "the reference takes the same step");
 	same_job(w, w->policy.cores[c].job, w->ref.cores[c].job);
 }
 
@@ -162,35 +214,70 @@ static void offer(struct world *w, unsigned int cores)
 	watch_idle_cores(w);
 }
 
-static bool share_in_use(const struct world *w, const struct ref_share *share)
+void world_pass(struct world *w, u64 ns)
 {
-	for (unsigned int q = 0; q < REF_QUEUES; q++)
-		if (w->ref.queues[q].share == share)
+	w->ref.time_ns += ns;
+	for (unsigned int c = 0; c < w->ref.num_cores; c++) {
+		u64 wake_ns = w->policy.cores[c].wake_ns;
+
+		if (wake_ns && wake_ns <= w->ref.time_ns)
+			offer(w, 1u << c);
+	}
+}
+
+static bool in_use(const struct world *w, const struct ref_share *share,
+		   const struct ref_group *group)
+{
+	for (const struct ref_queue *q = w->ref.queues; q < w->ref.queues + REF_QUEUES; q++)
+		if (q->share && (q->share == share || q->share->group == group))
 			return true;
 	return false;
 }
 
+/* Returns the user's group at that priority, which is made if no queue uses it. */
+static unsigned int find_group(struct world *w, unsigned int priority, unsigned int user)
+{
+	unsigned int unused = 0;
+
+	for (unsigned int g = 0; g < REF_SHARES; g++) {
+		const struct ref_group *group = &w->ref.groups[g];
+
+		if (!in_use(w, NULL, group))
+			unused = g;
+		else if (group->priority == priority && group->user == user)
+			return g;
+	}
+	accelq_policy_group_init(&w->policy, &w->groups[unused], priority, user);
+	ref_group_init(&w->ref, &w->ref.groups[unused], priority, user);
+	return unused;
+}
+
 void world_open(struct world *w, unsigned int q, unsigned int share, unsigned int priority,
-		unsigned int cores)
+		unsigned int user, unsigned int cores, const struct accelq_reservation *reservation)
 {
 	struct ref_share *ref_share = &w->ref.shares[share];
 
-	if (!share_in_use(w, ref_share)) {
-		accelq_policy_share_init(&w->policy, &w->shares[share], priority);
-		ref_share_init(&w->ref, ref_share, priority);
+	if (!in_use(w, ref_share, NULL)) {
+		unsigned int g = find_group(w, priority, user);
+
+		accelq_policy_share_init(&w->policy, &w->shares[share], &w->groups[g]);
+		ref_share_init(&w->ref, ref_share, &w->ref.groups[g]);
 	}
-	accelq_policy_queue_open(&w->policy, &w->queues[q], &w->shares[share], cores);
+	if (reservation)
+		w->reservations[q] = *reservation;
+	accelq_policy_queue_open(&w->policy, &w->queues[q], &w->shares[share], cores,
+				 reservation ? &w->reservations[q] : NULL);
 	w->ref.queues[q] = (struct ref_queue){ .share = ref_share, .cores = cores, .open = true };
-	require(w,
-		accelq_policy_queue_ready(&w->policy, &w->queues[q]) ==
-			ref_queue_ready(&w->ref, &w->ref.queues[q]),
-		"the reference finds the queue as ready");
+	(void)AGREES(w,
+		     accelq_policy_queue_ready(&w->policy, &w->queues[q], cores) ==
+			     ref_queue_ready(&w->ref, &w->ref.queues[q]),
+		     "the reference finds the queue as ready");
 }
 
 void world_close(struct world *w, unsigned int q)
 {
 	accelq_policy_queue_close(&w->policy, &w->queues[q]);
-	w->ref.queues[q].open = false;
+	ref_queue_close(&w->ref, &w->ref.queues[q]);
 }
 
 void world_release(struct world *w, unsigned int q)
@@ -210,29 +297,37 @@ void world_add(struct world *w, unsigned int j, unsigned int q, unsigned int num
 	job->under_way = false;
 	job->calls_done = 0;
 	job->spilled = 0;
-	accelq_policy_job_init(&job->policy, &w->queues[q], job->calls, num_calls, user, order);
-	accelq_policy_add(&w->policy, &job->policy);
+	accelq_policy_job_init(&job->policy, &w->queues[q], &w->start, job->calls, num_calls, user,
+			       order);
+	accelq_policy_add(&w->policy, &job->policy, w->ref.time_ns);
 	w->ref.jobs[j] = (struct ref_job){ .queue = &w->ref.queues[q],
 					   .calls = job->calls,
 					   .num_calls = num_calls,
 					   .user = user,
 					   .order = order };
-	ref_add(&w->ref, &w->ref.jobs[j]);
+	if (!w->clocked)
+		ref_add(&w->ref, &w->ref.jobs[j]);
 	offer(w, w->ref.queues[q].cores);
+}
+
+void world_inherit(struct world *w, unsigned int j, unsigned int priority)
+{
+	accelq_policy_inherit(&w->policy, &w->jobs[j].policy, priority);
+	offer(w, w->jobs[j].policy.queue->cores);
 }
 
 void world_cancel(struct world *w, unsigned int j, int status)
 {
-	bool gone = accelq_policy_cancel(&w->policy, &w->jobs[j].policy, status);
+	bool gone = accelq_policy_cancel(&w->policy, &w->jobs[j].policy, status, w->ref.time_ns);
 
-	require(w, gone == ref_cancel(&w->ref, &w->ref.jobs[j], status),
-		"the reference cancels alike");
+	(void)AGREES(w, gone == ref_cancel(&w->ref, &w->ref.jobs[j], status),
+		     "the reference cancels alike");
 	if (gone)
 		ended(w, &w->jobs[j]);
 	watch_idle_cores(w);
 }
 
-void world_finish(struct world *w, unsigned int c, u64 ns)
+void world_finish(struct world *w, unsigned int c)
 {
 	struct world_job *job = job_of(w->policy.cores[c].job);
 	struct world_core *core = &w->cores[c];
@@ -241,14 +336,14 @@ void world_finish(struct world *w, unsigned int c, u64 ns)
 	if (core->step == ACCELQ_STEP_WHOLE)
 		job->calls_done = job->policy.num_calls;
 	else if (core->step == ACCELQ_STEP_CALL)
-		job->calls_done++;
+		job->calls_done += calls_in_step(w, c);
 	else if (core->step == ACCELQ_STEP_SAVE)
 		job->spilled = job->calls_done;
 	else if (core->step == ACCELQ_STEP_CLEAR)
 		*core = (struct world_core){ 0 };
 
-	done = accelq_policy_finish(&w->policy, c, ns);
-	if (!same_job(w, done, ref_finish(&w->ref, c, ns)))
+	done = accelq_policy_finish(&w->policy, c, w->ref.time_ns);
+	if (!same_job(w, done, w->clocked ? NULL : ref_finish(&w->ref, c)))
 		return;
 	if (done)
 		ended(w, job);
@@ -256,11 +351,19 @@ void world_finish(struct world *w, unsigned int c, u64 ns)
 	offer(w, ~(1u << c));
 }
 
-void world_abort(struct world *w, unsigned int c, u64 ns, bool offline)
+void world_unclaim(struct world *w, unsigned int c)
 {
-	struct accelq_policy_job *done = accelq_policy_abort(&w->policy, c, ns, -ETIMEDOUT);
+	accelq_policy_unclaim(&w->policy, c);
+	ref_unclaim(&w->ref, c);
+	offer(w, ~0u);
+}
 
-	same_job(w, done, ref_abort(&w->ref, c, ns, -ETIMEDOUT));
+void world_abort(struct world *w, unsigned int c, bool offline)
+{
+	struct accelq_policy_job *done =
+		accelq_policy_abort(&w->policy, c, -ETIMEDOUT, w->ref.time_ns);
+
+	same_job(w, done, w->clocked ? NULL : ref_abort(&w->ref, c, -ETIMEDOUT));
 	ended(w, job_of(done));
 	w->cores[c].step = ACCELQ_STEP_IDLE;
 	w->cores[c].holder = NULL;

@@ -107,22 +107,30 @@ void app_close(struct app *app)
 	app_setting("call_limit_us", 2000);
 }
 
-struct accelq_job *app_job(struct app *app, unsigned int priority, unsigned int cores)
+struct accelq_job *app_job_on(struct app *app, struct accelq_queue *queue)
 {
 	const struct netgen_subgraph *first = app->net->subgraphs;
-	struct accelq_queue *queue;
 	struct accelq_job *job;
 
 	if (app->num_jobs == APP_JOBS)
 		errx(1, "too many jobs");
 
-	app_must(accelq_queue_create(app->device, priority, cores, &queue));
 	app_must(accelq_job_create(app->model, queue, &job));
-	accelq_queue_free(queue);
 	for (unsigned int k = 0; k < first->nr_inputs; k++)
 		app_must(accelq_tensor_write(accelq_job_input(job, k), first->inputs[k].data,
 					     first->inputs[k].size));
 	app->jobs[app->num_jobs++] = job;
+	return job;
+}
+
+struct accelq_job *app_job(struct app *app, unsigned int priority, unsigned int cores)
+{
+	struct accelq_queue *queue;
+	struct accelq_job *job;
+
+	app_must(accelq_queue_create(app->device, priority, cores, &queue));
+	job = app_job_on(app, queue);
+	accelq_queue_free(queue);
 	return job;
 }
 

@@ -38,6 +38,7 @@ int app_load(struct app *app, struct netgen_config config,
 
 /* A job in a queue of its own, with its inputs filled in. app_close() frees it. */
 struct accelq_job *app_job(struct app *app, unsigned int priority, unsigned int cores);
+struct accelq_job *app_job_on(struct app *app, struct accelq_queue *queue);
 
 /* Takes a job off the app's hands. */
 void app_disown(struct app *app, const struct accelq_job *job);

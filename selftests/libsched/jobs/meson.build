@@ -2,7 +2,7 @@
 app_deps = [accelq_dep, board_dep, netgen_dep, m_dep]
 app_lib = static_library('app', 'app.c', dependencies: app_deps)
 
-foreach name : ['fences', 'graph', 'order', 'submit', 'threads']
+foreach name : ['deadlines', 'fences', 'graph', 'order', 'submit', 'threads']
   executable(name + '_test', name + '_test.c',
              link_with: app_lib,
              dependencies: [app_deps, kselftest_dep, uring_dep, dependency('threads'),

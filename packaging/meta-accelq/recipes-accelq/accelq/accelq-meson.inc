@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 require accelq.inc
 
-ACCELQ_PARTS += "meson.build meson_options.txt common libsched packaging tools vart"
+ACCELQ_PARTS += "meson.build meson_options.txt libsched packaging tools vart"
 DEPENDS = "elfutils file jansson liburing protobuf-c protobuf-c-native"
 
 inherit meson pkgconfig
