@@ -114,8 +114,9 @@ TEST_F(held, saved_job_resumes_on_another_core)
 	ASSERT_TRUE(running(CORE, job, SAVE(cut)));
 	ASSERT_TRUE(busy_cores_are(ONLY_CORE));
 	ASSERT_TRUE(step(CORE, job, SAVE(cut)));
-	/* It stays cut, though nothing could preempt it on this core. */
-	ASSERT_TRUE(restore_and_finish(0, job, cut, 1));
+	/* Nothing could preempt it on this core. */
+	ASSERT_TRUE(step(0, job, RESTORE(cut)));
+	ASSERT_TRUE(finish_in_spans(0, job, cut + 1, 1));
 	ASSERT_TRUE(finish_whole(CORE, urgent));
 	ASSERT_TRUE(nothing_else_ran());
 }
@@ -205,7 +206,7 @@ TEST_F(held, urgent_job_overtakes_during_a_clearing)
 	ASSERT_TRUE(nothing_else_ran());
 }
 
-TEST_F(held, form_is_fixed_at_the_first_start)
+TEST_F(held, starts_grow_once_nothing_could_preempt)
 {
 	struct queue *queue = client_queue(client_spawn(NULL), NORMAL, ONLY_CORE);
 	struct job *started = queue_job(queue, NET_A), *waiting = queue_job(queue, NET_B);
@@ -214,7 +215,8 @@ TEST_F(held, form_is_fixed_at_the_first_start)
 	ASSERT_TRUE(submit_and_step_to(CORE, started, 0));
 	job_submit(waiting);
 	queue_close(urgent);
-	ASSERT_TRUE(finish_calls(CORE, started, 0, 0));
+	ASSERT_TRUE(step(CORE, started, CALL(0)));
+	ASSERT_TRUE(finish_in_spans(CORE, started, 1, 0));
 	ASSERT_TRUE(finish_whole(CORE, waiting));
 	ASSERT_TRUE(nothing_else_ran());
 }

@@ -123,6 +123,33 @@ TEST_F(held, even_whatever_the_number_of_open_files)
 	contend(_metadata, &many, &one);
 }
 
+TEST_F(held, a_user_gains_nothing_by_having_more_processes)
+{
+	struct contender many = { .net = NET_A }, one = { .net = NET_B },
+			 blocker = { .net = NET_C };
+	unsigned int ahead = 0;
+
+	for (int process = 0; process < 3; process++) {
+		many.client = client_spawn(&(struct identity){ .uid = 1000 });
+		add_jobs(&many, 1, 4 * rig->cores);
+	}
+	one.client = client_spawn(&(struct identity){ .uid = 1001 });
+	add_jobs(&one, 1, 4 * rig->cores);
+	add_jobs(&blocker, 1, rig->cores);
+	submit_all(&blocker);
+	submit_all(&many);
+	submit_all(&one);
+	board_set(rig->board, MOCK_CTL_SLOWDOWN, 10);
+	board_hold(rig->board, 0);
+	wait_all(_metadata, &many);
+	wait_all(_metadata, &one);
+
+	/* With a share for each process, three times as many would start first. */
+	for (unsigned int i = 0; i < many.count; i++)
+		ahead += many.jobs[i]->stats.start_ns < one.jobs[one.count - 1]->stats.start_ns;
+	EXPECT_LE(ahead, 2 * one.count);
+}
+
 TEST_F(held, idle_time_earns_no_credit)
 {
 	struct contender busy = { .net = NET_A }, idle = { .net = NET_B };

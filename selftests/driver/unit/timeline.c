@@ -64,6 +64,7 @@ static void add_client(struct timeline *t, const struct client_plan *plan, uint3
 	client->plan.least = plan->least ?: 100;
 	client->plan.depth = plan->depth ?: 1;
 	client->next_ns = t->now + plan->phase_us * ACCELQ_US;
+	client->stage_ns = NEVER;
 	client->whole = start_of(plan->num_calls * plan->call_us);
 	for (unsigned int i = 0; i < plan->num_calls; i++)
 		client->calls[i] = (struct accelq_call){
@@ -154,23 +155,40 @@ static void finish(struct timeline *t)
 	client->in_flight--;
 	client->ended++;
 	client->overruns += job->overran;
-	client->worst_response_ns = max(client->worst_response_ns, t->now - job->arrival_ns);
+	client->worst_response_ns =
+		max(client->worst_response_ns,
+		    t->now - (client->plan.stages ? client->frame_ns : job->arrival_ns));
+	if (++client->stage < client->plan.stages)
+		client->stage_ns = t->now + client->plan.gap_us * ACCELQ_US;
 	if (!client->plan.period_us && client->next_ns == NEVER)
 		plan_next_job(t, client, client->plan.phase_us);
 }
 
-/* A periodic client drops a frame for which it has no job. */
+static void add_job(struct timeline *t, struct client *client, struct accelq_policy_job *job)
+{
+	accelq_policy_job_init(job, &client->queue, &client->whole, client->calls,
+			       client->plan.num_calls, client->plan.user, 0);
+	accelq_policy_add(&t->policy, job, t->now);
+	client->in_flight++;
+}
+
+/* A periodic client drops a frame for which it has no job, or while it is between two stages. */
 static void submit(struct timeline *t, struct client *client)
 {
+	if (client->stage_ns <= t->now) {
+		client->stage_ns = NEVER;
+		add_job(t, client, client->jobs);
+		return;
+	}
+
 	for (unsigned int j = 0; j < client->plan.depth; j++) {
 		struct accelq_policy_job *job = &client->jobs[j];
 
-		if (job->state != ACCELQ_JOB_OUTSIDE)
+		if (job->state != ACCELQ_JOB_OUTSIDE || client->stage_ns != NEVER)
 			continue;
-		accelq_policy_job_init(job, &client->queue, &client->whole, client->calls,
-				       client->plan.num_calls, client->plan.user, 0);
-		accelq_policy_add(&t->policy, job, t->now);
-		client->in_flight++;
+		add_job(t, client, job);
+		client->frame_ns = t->now;
+		client->stage = 0;
 		if (client->plan.period_us)
 			break;
 	}
@@ -186,7 +204,9 @@ static bool will_announce(const struct client *client)
 
 static u64 next_event(const struct client *client)
 {
-	return client->next_ns - (will_announce(client) ? client->plan.notice_us * ACCELQ_US : 0);
+	u64 ns = client->next_ns - (will_announce(client) ? client->plan.notice_us * ACCELQ_US : 0);
+
+	return min(ns, client->stage_ns);
 }
 
 static void step(struct timeline *t)
@@ -202,7 +222,7 @@ static void step(struct timeline *t)
 		if (t->running)
 			finish(t);
 		dispatch(t);
-	} else if (will_announce(first)) {
+	} else if (will_announce(first) && first->stage_ns > t->now) {
 		accelq_policy_announce(&t->policy, &first->queue, first->next_ns, true);
 		first->announced = true;
 	} else {

@@ -25,16 +25,18 @@
  * @period_us: its jobs come this far apart; if this is 0, each comes when an earlier one has ended
  * @jitter_us: each job comes up to this much later again
  * @depth: how many jobs it may have in flight; 1 by default
+ * @stages: each period has this many jobs, of which each comes @gap_us after the one before has ended
+ * @gap_us: that time
  * @notice_us: it announces each job this long before
  */
 struct client_plan {
 	unsigned int priority, user;
 	struct accelq_stream reserved;
 	unsigned int num_calls, call_us, stub_us, least;
-	unsigned int phase_us, period_us, jitter_us, depth, notice_us;
+	unsigned int phase_us, period_us, jitter_us, depth, stages, gap_us, notice_us;
 };
 
-/* Times are counted from the tenth job on, and a response lasts from a job's arrival to its end. */
+/* Times are counted from the tenth job on, and a response lasts from a frame's arrival to its end. */
 struct client {
 	struct client_plan plan;
 	struct accelq_share share;
@@ -44,7 +46,8 @@ struct client {
 	struct accelq_call calls[TIMELINE_CALLS];
 	struct accelq_span spans[TIMELINE_CALLS / 2];
 	struct accelq_policy_job jobs[TIMELINE_DEPTH];
-	u64 next_ns;
+	u64 next_ns, frame_ns, stage_ns;
+	unsigned int stage;
 	bool announced;
 	unsigned int in_flight, ended, overruns;
 	u64 progress_ns, worst_response_ns, worst_wait_ns;

@@ -68,7 +68,7 @@ static unsigned int random_set(struct client_plan *plans)
 	return count;
 }
 
-/* Has a stream submit longer jobs than it said, or more of them, at any times. */
+/* Has a stream submit longer jobs than it said, or more of them, or pause within a period. */
 static void break_word(struct client_plan *plan)
 {
 	plan->num_calls = between(0, 1) ? between(1, plan->num_calls) : between(1, TIMELINE_CALLS);
@@ -76,6 +76,12 @@ static void break_word(struct client_plan *plan)
 	plan->jitter_us = between(0, 1) * between(0, plan->reserved.period_us);
 	plan->depth = between(1, TIMELINE_DEPTH);
 	plan->notice_us = between(0, 1) * between(1, 1000);
+	if (plan->period_us && between(0, 1)) {
+		plan->num_calls = between(1, plan->reserved.budget_us / plan->call_us);
+		plan->stages = between(2, 4);
+		plan->gap_us = between(1, plan->reserved.deadline_us);
+		plan->depth = 1;
+	}
 }
 
 static bool set_misses_nothing(unsigned int seed, unsigned long *jobs, u64 *closest)
@@ -222,6 +228,40 @@ TEST(a_frame_that_jitters_waits_for_one_call)
 	      .jitter_us = 2000,
 	      .reserved = { 33333, 33333, 4500 } });
 	EXPECT_LE(t.clients[1].worst_wait_ns, 300 * ACCELQ_US);
+}
+
+TEST(a_later_stage_runs_before_all_priorities_however_long_the_cpu_took)
+{
+	for (unsigned int gap_us = 100; gap_us < 20000; gap_us *= 3) {
+		RUN(10 * SECOND, FLOOD(255, 1),
+		    { .user = 1,
+		      FRAME,
+		      .period_us = 33333,
+		      .stages = 2,
+		      .gap_us = gap_us,
+		      .reserved = { 33333, 33333, 9000 } });
+		EXPECT_EQ(0U, t.clients[1].overruns);
+		EXPECT_LE(t.clients[1].worst_wait_ns, 300 * ACCELQ_US);
+	}
+}
+
+/* The gaps between the two streams' frames are too short for one of these calls. */
+TEST(making_way_starves_no_job_with_long_calls)
+{
+	RUN(10 * SECOND,
+	    { .priority = 128, .user = 1, .num_calls = 4, .call_us = 1900, .depth = 2 },
+	    { .user = 1,
+	      .num_calls = 1,
+	      .call_us = 500,
+	      .period_us = 4000,
+	      .reserved = { 4000, 4000, 500 } },
+	    { .user = 1,
+	      .num_calls = 1,
+	      .call_us = 500,
+	      .period_us = 4000,
+	      .phase_us = 2000,
+	      .reserved = { 4000, 4000, 500 } });
+	EXPECT_GE(permille(0), 30U);
 }
 
 TEST(an_overrun_gets_no_more_than_its_budget_beside_higher_priorities)

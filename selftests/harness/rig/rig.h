@@ -36,6 +36,7 @@ enum start_kind {
 	START_RESTORE,
 	START_CALL,
 	START_SAVE,
+	START_SPAN,
 	START_WHOLE,
 	START_CLEAR
 };
@@ -48,7 +49,9 @@ struct code_id {
 /* What the library gave the driver. */
 struct program {
 	unsigned int num_calls;
-	struct code_id calls[RIG_MAX_CALLS][START_SAVE + 1];
+	struct code_id calls[RIG_MAX_CALLS][START_SPAN + 1];
+	/* The longest span that begins with each call has this many calls, or there is none. */
+	unsigned int span_calls[RIG_MAX_CALLS];
 };
 
 struct rig_net {

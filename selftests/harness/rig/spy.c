@@ -18,6 +18,7 @@ static struct code_id identify(const struct accelq_code_desc *code)
 static void note_program(const struct accelq_load_args *args)
 {
 	const struct accelq_call_desc *calls = (const void *)(uintptr_t)args->calls;
+	const struct accelq_span_desc *span = (const void *)(uintptr_t)args->spans;
 
 	spy.program = (struct program){ .num_calls = args->num_calls ?: 1 };
 	spy.program.calls[0][START_CALL] = identify(&args->whole);
@@ -25,6 +26,13 @@ static void note_program(const struct accelq_load_args *args)
 		spy.program.calls[i][START_RESTORE] = identify(&calls[i].restore);
 		spy.program.calls[i][START_CALL] = identify(&calls[i].run);
 		spy.program.calls[i][START_SAVE] = identify(&calls[i].save);
+	}
+	for (unsigned int i = 0; i < args->num_spans; i++, span++) {
+		if (span->first_call >= RIG_MAX_CALLS ||
+		    span->num_calls < spy.program.span_calls[span->first_call])
+			continue;
+		spy.program.calls[span->first_call][START_SPAN] = identify(&span->run);
+		spy.program.span_calls[span->first_call] = span->num_calls;
 	}
 }
 

@@ -35,7 +35,7 @@ uint64_t record_job_base(const struct start_record *record, const struct rig_net
 static const char *name_start(char name[NAME_SIZE], const struct rig_net *net, struct start start)
 {
 	static const char *const kinds[] = { "the restore stub of call", "call",
-					     "the save stub of call" };
+					     "the save stub of call", "the span from call" };
 	int index = (int)(net - rig->nets);
 
 	if (start.kind == START_CLEAR)
@@ -56,7 +56,7 @@ static const char *name_record(char name[NAME_SIZE], const struct start_record *
 		if (record_has_code(record, net->whole))
 			return name_start(name, net, start);
 		for (start.call = 0; start.call < net->program.num_calls; start.call++) {
-			for (start.kind = START_RESTORE; start.kind <= START_SAVE; start.kind++) {
+			for (start.kind = START_RESTORE; start.kind <= START_SPAN; start.kind++) {
 				if (record_has_code(record, start_code(net, start)))
 					return name_start(name, net, start);
 			}
@@ -161,6 +161,21 @@ bool finish_calls(unsigned int core, struct job *job, unsigned int from, unsigne
 	unsigned int last = job_calls(job) - 1;
 
 	return step_to(core, job, from, last) && finish(core, job, CALL(last), preemptions);
+}
+
+bool finish_in_spans(unsigned int core, struct job *job, unsigned int from,
+		     unsigned int preemptions)
+{
+	for (;;) {
+		unsigned int calls = job->net->program.span_calls[from];
+		struct start start = { calls ? START_SPAN : START_CALL, from };
+
+		from += calls ?: 1;
+		if (from == job_calls(job))
+			return finish(core, job, start, preemptions);
+		if (!step(core, job, start))
+			return false;
+	}
 }
 
 bool restore_and_finish(unsigned int core, struct job *job, unsigned int cut,

@@ -54,6 +54,9 @@ bool step_and_save(unsigned int core, struct job *job, unsigned int cut);
 /* These step a job to its end, then check its status, outputs, times, core and preemptions. */
 bool finish_whole(unsigned int core, struct job *job);
 bool finish_calls(unsigned int core, struct job *job, unsigned int from, unsigned int preemptions);
+/* The job makes the longest start that it has, each time. */
+bool finish_in_spans(unsigned int core, struct job *job, unsigned int from,
+		     unsigned int preemptions);
 bool restore_and_finish(unsigned int core, struct job *job, unsigned int cut,
 			unsigned int preemptions);
 
