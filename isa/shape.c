@@ -14,6 +14,16 @@ uint32_t dpu_shape_max_pixels(const struct dpu_target *t, bool load, unsigned in
 	return bank == t->depthwise_bank ? 9 : 169;
 }
 
+/* In ISA0, DNNDK's compiler goes a little further than accelq's own code does. */
+static uint32_t longest_seen(const struct dpu_target *t, bool load, unsigned int bank)
+{
+	if (!t->isa && !load)
+		return 640;
+	if (!t->isa && bank == t->depthwise_bank && bank != t->bias_bank)
+		return 16;
+	return dpu_shape_max_pixels(t, load, bank);
+}
+
 static const char *check_xfer(const struct dpu_target *t, const struct dpu_op *op)
 {
 	const struct dpu_xfer *x = &op->xfer;
@@ -21,7 +31,7 @@ static const char *check_xfer(const struct dpu_target *t, const struct dpu_op *o
 
 	if (x->region >= DPU_SHAPE_REGIONS)
 		return "a transfer uses a base register above 3";
-	if (x->pixels > dpu_shape_max_pixels(t, load, x->bank)) {
+	if (x->pixels > longest_seen(t, load, x->bank)) {
 		if (!image)
 			return "a LOAD of weights or biases is longer than the compiler's";
 		return load ? "a LOAD's length is above 728" : "a SAVE's length is above 512";
@@ -41,7 +51,7 @@ static const char *check_save(struct dpu_shape *s, const struct dpu_walker *w,
 	s->pair_open = takes && !returns;
 	if (w->insn.hp_id && !second)
 		return "a SAVE with hp_id 1 is not the second of a pair that shares one lock";
-	if (others & (others - 1))
+	if (w->target.isa && others & (others - 1))
 		return "a SAVE waits for more than one other engine";
 	if (w->target.isa && others & LOAD_TOKEN)
 		return "a token goes from LOAD to SAVE";

@@ -64,6 +64,19 @@ TEST(transfers)
 	}
 }
 
+TEST(isa0_has_the_shapes_of_dnndk_too)
+{
+	for (uint32_t more = 0; more < 2; more++) {
+		begin(STREAM_ISA0);
+		stream_put(&s,
+			   INSN(SAVE, .length = 640 + more, .dpdon = TOKEN(LOAD) | TOKEN(CONV)));
+		EXPECT_EQ(more, !!*verdict());
+		begin(STREAM_ISA0);
+		stream_put(&s, INSN(LOAD, .bank_id = s.target.depthwise_bank, .length = 16 + more));
+		EXPECT_EQ(more, !!*verdict());
+	}
+}
+
 TEST(only_the_second_save_of_a_pair_uses_the_second_port)
 {
 	for (int between = 0; between < 2; between++) {
