@@ -17,7 +17,6 @@
 #define SEPARATORS ",;\n"
 /* Some files of variables, such as Docker's, pass their quotes on. */
 #define PADDING " \t\r\"'"
-#define SUFFIX ".xmodel"
 #define RESERVED_US "a whole number of microseconds up to 10000000"
 
 static const struct {
@@ -158,10 +157,18 @@ static void add_name(FILE *list, const char *name, size_t length)
 		fprintf(list, "%.*s%c", (int)length, name, '\0');
 }
 
-static bool has_suffix(const char *name, size_t length)
+/* Returns the length of the ending that makes a name a model file's, or 0. */
+static size_t suffix_length(const char *name, size_t length)
 {
-	return length > strlen(SUFFIX) &&
-	       !strncasecmp(name + length - strlen(SUFFIX), SUFFIX, strlen(SUFFIX));
+	static const char *const suffixes[] = { ".xmodel", ".elf", ".so" };
+
+	for (size_t i = 0; i < sizeof(suffixes) / sizeof(*suffixes); i++) {
+		size_t n = strlen(suffixes[i]);
+
+		if (length > n && !strncasecmp(name + length - n, suffixes[i], n))
+			return n;
+	}
+	return 0;
 }
 
 /* Without its folder, whose name would match every model in it. */
@@ -171,8 +178,8 @@ static void add_file(FILE *list, const char *path, size_t length)
 
 	length -= base - path;
 	add_name(list, base, length);
-	if (has_suffix(base, length))
-		add_name(list, base, length - strlen(SUFFIX));
+	if (suffix_length(base, length))
+		add_name(list, base, length - suffix_length(base, length));
 }
 
 static void add_given_names(FILE *list, const char *lines)
@@ -180,7 +187,7 @@ static void add_given_names(FILE *list, const char *lines)
 	while (*lines) {
 		size_t length = strcspn(lines, "\r\n");
 
-		(has_suffix(lines, length) ? add_file : add_name)(list, lines, length);
+		(suffix_length(lines, length) ? add_file : add_name)(list, lines, length);
 		lines += length + !!lines[length];
 	}
 }
@@ -216,7 +223,7 @@ static int list_names(const char *path, const struct model_file *file,
 static bool matches(const char *pattern, const struct names *names)
 {
 	/* A file as the shell completes it, with its folder. */
-	if (has_suffix(pattern, strlen(pattern)) && strchr(pattern, '/'))
+	if (suffix_length(pattern, strlen(pattern)) && strchr(pattern, '/'))
 		pattern = strrchr(pattern, '/') + 1;
 
 	/* PyTorch's names have brackets, so a name also matches itself. */

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "isa/isa.h"
+#include "libsched/include/accelq_kernel.h"
 #include "tools/cli.h"
 #include "tools/estimate.h"
 
@@ -342,8 +343,21 @@ static json_t *show_fit(const struct info *info, const struct model_dpu *dpu, un
 			json_array_append_new(names, json_string(kinds[i].name));
 		}
 	}
-	return json_pack("{s:o*,s:o*,s:o}", "dpu", info->dpu_name ? json_text(info->dpu_name) : NULL,
-			 "refusal", refusal ? json_text(refusal) : NULL, "changes", names);
+	return json_pack("{s:o*,s:o*,s:o}", "dpu",
+			 info->dpu_name ? json_text(info->dpu_name) : NULL, "refusal",
+			 refusal ? json_text(refusal) : NULL, "changes", names);
+}
+
+static json_t *show_kernel(const struct info *info, const struct accelq_kernel *kernel)
+{
+	bool debug = kernel->flags & ACCELQ_KERNEL_DEBUG;
+	const int32_t *means = kernel->means;
+
+	show(info, "DPU subgraph %u: DNNDK kernel %s, %u nodes%s, means %d,%d,%d", kernel->subgraph,
+	     kernel->name, kernel->num_nodes, debug ? " in debug mode" : "", means[0], means[1],
+	     means[2]);
+	return json_pack("{s:o,s:i,s:b,s:[iii]}", "name", json_text(kernel->name), "nodes",
+			 kernel->num_nodes, "debug", debug, "means", means[0], means[1], means[2]);
 }
 
 static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
@@ -352,7 +366,10 @@ static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, si
 	char *refusal;
 	struct estimate estimate = must_estimate(info, dpu, number, &refusal);
 
-	show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
+	if (dpu->kernel)
+		json_object_set_new(json, "kernel", show_kernel(info, dpu->kernel));
+	else
+		show(info, "DPU subgraph %zu: %zu operators", number, dpu->subgraph->n_ops);
 	json_object_set_new(json, "target", show_target(info, dpu->fingerprint));
 	json_object_set_new(json, "load", show_fit(info, dpu, estimate.fit->changes, refusal));
 	json_object_set_new(json, "inputs",
@@ -487,7 +504,8 @@ static void use_fingerprint(struct info *info, const struct arg *arg)
 	uint64_t fingerprint = strtoull(arg->value, &end, 16);
 
 	if (end == arg->value || *end)
-		fail(EXIT_USAGE, "--fingerprint needs a number such as 0x0101000016010407, not '%s'",
+		fail(EXIT_USAGE,
+		     "--fingerprint needs a number such as 0x0101000016010407, not '%s'",
 		     arg->value);
 	info->settings.device.fingerprint = target_of(fingerprint).fingerprint;
 	info->dpu_name = arg->value;

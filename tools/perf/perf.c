@@ -76,7 +76,8 @@ struct workload *perf_add_workload(struct perf *perf)
 
 static void complete_workload(struct workload *w)
 {
-	const char *file = basename(w->session.path), *suffix = strstr(file, ".xmodel");
+	const char *file = basename(w->session.path),
+		   *suffix = strstr(file, ".xmodel") ?: strstr(file, ".elf");
 
 	if (!w->name || !*w->name)
 		w->name = must_copy(text("%.*s", suffix ? (int)(suffix - file) : NAME_MAX, file));
