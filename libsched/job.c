@@ -87,24 +87,49 @@ static int create_on(struct accelq_model *model, struct accelq_queue *queue,
 	return err;
 }
 
-int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
-		      struct accelq_job **job)
+/* Gets a reference to the queue that the user gave, or else to the model's own. */
+static int choose_queue(struct accelq_model *model, struct accelq_queue **queue)
 {
 	int err = device_check_owner(model_device(model));
 
 	if (err)
 		return err;
-	if (queue && queue_device(queue) != model_device(model))
+	if (!*queue)
+		return model_default_queue(model, queue);
+	if (queue_device(*queue) != model_device(model))
 		return error_set(-EXDEV,
 				 "the model and the queue come from two accelq_open() calls");
-	if (queue)
-		return create_on(model, queue, job);
 
-	err = model_default_queue(model, &queue);
+	queue_get(*queue);
+	return 0;
+}
+
+int accelq_job_create(struct accelq_model *model, struct accelq_queue *queue,
+		      struct accelq_job **job)
+{
+	int err = choose_queue(model, &queue);
+
 	if (err)
 		return err;
 
 	err = create_on(model, queue, job);
+	accelq_queue_free(queue);
+	return err;
+}
+
+int accelq_job_set_queue(struct accelq_job *job, struct accelq_queue *queue)
+{
+	int err;
+
+	if (!job->run)
+		return error_set(-EOPNOTSUPP, "a job with CPU operators cannot change its queue");
+	err = run_explain(job->in_flight ? -EBUSY : 0) ?: choose_queue(job->model, &queue);
+	if (err)
+		return err;
+
+	err = run_set_queue(job->run, queue);
+	if (!err)
+		job->queue = queue;
 	accelq_queue_free(queue);
 	return err;
 }

@@ -102,6 +102,19 @@ unsigned int run_region(const struct run *run, unsigned int index)
 	return run->tensors[index].layout->region;
 }
 
+int run_set_queue(struct run *run, struct accelq_queue *queue)
+{
+	int err = queue_join(queue, run->program);
+
+	if (err)
+		return err;
+
+	queue_leave(run->queue, run->program);
+	run->queue = queue;
+	run->desc.queue = queue_handle(queue);
+	return 0;
+}
+
 struct accelq_tensor *run_tensor(struct run *run, unsigned int index)
 {
 	return &run->tensors[index];

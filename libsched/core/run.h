@@ -55,6 +55,9 @@ int run_create(const struct program *program, struct accelq_queue *queue, const 
 /* Cancels a run that is in flight, and waits for the DPU to let go of it. NULL is accepted. */
 void run_free(struct run *run);
 
+/* Moves a run that is not in flight. It stays where it is after an error. */
+int run_set_queue(struct run *run, struct accelq_queue *queue);
+
 /* Returns a tensor, where the outputs are counted after the inputs. */
 struct accelq_tensor *run_tensor(struct run *run, unsigned int index);
 

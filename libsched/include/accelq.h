@@ -254,8 +254,8 @@ struct accelq_reservation {
  * @num_operators: entries in @operators
  * @operators: custom CPU operators; the array is not kept
  * @name: what the environment's patterns match, with a newline between names; it is not kept.
- *	By default the file's, the graph's and the DPU subgraphs' names. One that ends in .xmodel
- *	is a file's, and counts without its folder, both with that ending and without.
+ *	By default the file's, the graph's and the DPU subgraphs' names. One that ends in .xmodel,
+ *	.elf or .so is a file's, and counts without its folder, both with that ending and without.
  * @reservation: If this has a period, the model's own queue gets this reservation. By default it
  *	comes from ACCELQ_PERIOD_US, ACCELQ_DEADLINE_US and ACCELQ_BUDGET_US.
  * @reserved: zero
@@ -458,6 +458,16 @@ struct accelq_tensor *accelq_job_input(struct accelq_job *job, unsigned int inde
  * Return: a tensor that lives as long as the job, or NULL past the last.
  */
 struct accelq_tensor *accelq_job_output(struct accelq_job *job, unsigned int index);
+
+/**
+ * accelq_job_set_queue() - move a job to another queue, with its tensors and their addresses
+ * @job: a job with no CPU operators that is not in flight
+ * @queue: as for accelq_job_create()
+ *
+ * Return: 0; -EOPNOTSUPP for a job with CPU operators; or an error of accelq_job_create(). After
+ * an error, the job is unchanged.
+ */
+int accelq_job_set_queue(struct accelq_job *job, struct accelq_queue *queue);
 
 /**
  * accelq_job_set_order() - set a job's place in its queue, from its next submission on
