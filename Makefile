@@ -31,8 +31,10 @@ PREPARE := selftests/vm/prepare
 
 # A folder of real models: the one given, else the one that "make models" filled, else none.
 MODELS ?= $(shell selftests/vm/models --where)
-WITH_MODELS = $(if $(MODELS),ACCELQ_MODELS='$(models_path)',env -u ACCELQ_MODELS)
-models_path = $(or $(shell realpath -qe -- '$(MODELS)'/),$(error MODELS=$(MODELS) is not a folder))
+# DNNDK may name a folder of real kernels, with the results of a board for two of them.
+WITH_MODELS = env -u ACCELQ_MODELS -u ACCELQ_DNNDK $(call with_folder,MODELS) $(call with_folder,DNNDK)
+with_folder = $(if $($1),ACCELQ_$1='$(call folder_path,$1)')
+folder_path = $(or $(shell realpath -qe -- '$($1)'/),$(error $1=$($1) is not a folder))
 
 .PHONY: help host demo test test-all test-kernels bench fuzz stress lint models man clean
 
@@ -45,6 +47,7 @@ help:
 	@echo 'make demo [MODELS=DIR]                    show preemption on the emulated board'
 	@echo 'make test [MODELS=DIR] [ONLY=REGEX]       test every feature, in a few minutes'
 	@echo 'make test-all [MODELS=DIR] [ONLY=REGEX]   run the rest: kernels, packages, fuzzers'
+	@echo '              [DNNDK=DIR]                 and the comparison with a real ZCU102'
 	@echo 'make test-kernels [MODELS=DIR]            build and test the module on each supported kernel'
 	@echo 'make fuzz [SECONDS=600] [ONLY=...]        run each fuzzer for that long'
 	@echo 'make stress [SEED=N]                      100,000 jobs among kills, hangs and unbinds'

@@ -5,3 +5,5 @@ executable('accelq-bench',
            dependencies: [accelq_dep, board_dep, model_dep, netgen_dep, uring_dep, m_dep,
                           dependency('zlib'), cc.find_library('dl')],
            install: true, install_dir: get_option('libexecdir') / 'accelq')
+executable('n2cube_bench', 'n2cube.c', dependencies: [accelq_dep, n2cube_dep],
+           include_directories: top_inc, install: true, install_dir: tests_dir)

@@ -77,6 +77,8 @@ def rows:
 	    one("scaling"; "all_cores") / one("scaling"; "one_core")),
 	row("load_ms"; ["load"]; at_most(150) + cpu_floor; one("load"; "ms")),
 
+	row("n2cube_latency_ratio"; ["n2cube"]; at_most(1.01);
+	    one("n2cube"; "n2cube_us") / one("n2cube"; "native_us")),
 	row("vart_latency_ratio"; ["vart"]; at_most(1.01); over_native("vart"; "own")),
 	row("vart_urgent_added_max_us"; ["vart_pairs"]; at_most(350);
 	    all_of("vart_pairs"; "added_max_us") | max),

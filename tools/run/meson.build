@@ -3,6 +3,7 @@ run_libdir = get_option('prefix') / get_option('libdir') / 'accelq'
 run_adapter = run_libdir / 'vart/libvart-dpu-runner.so'
 run_pythondir = get_option('prefix') / get_option('datadir') / 'accelq/python'
 run_args = ['-DADAPTER="@0@"'.format(run_adapter),
+            '-DN2CUBE_DIR="@0@"'.format(run_libdir / 'n2cube'),
             '-DPRELOADS_DIR="@0@"'.format(run_libdir),
             '-DPYTHON_DIR="@0@"'.format(run_pythondir)]
 

@@ -263,6 +263,8 @@ int run_main(int argc, char **argv)
 	check_program(*command);
 
 	put_first("LD_PRELOAD", find_runner());
+	if (!access(N2CUBE_DIR, F_OK))
+		put_first("LD_LIBRARY_PATH", N2CUBE_DIR);
 	put_first("PYTHONPATH", PYTHON_DIR);
 
 	execvp(*command, command);

@@ -35,10 +35,12 @@ do_install:append() {
 USERADD_PACKAGES = "${PN}-udev"
 GROUPADD_PARAM:${PN}-udev = "--system accelq"
 
-PACKAGES =+ "${PN}-udev ${PN}-vart libaccelq libaccelq-image libaccelq-xrt"
+PACKAGES =+ "${PN}-n2cube ${PN}-udev ${PN}-vart libaccelq libaccelq-image libaccelq-xrt"
+FILES:${PN}-n2cube = "${libdir}/accelq/n2cube"
 FILES:${PN}-udev = "${sysconfdir}/udev"
 FILES:${PN}-vart = "${libdir}/accelq/vart"
 FILES:libaccelq = "${libdir}/libaccelq${SOLIBS}"
 FILES:libaccelq-image = "${libdir}/libaccelq-image${SOLIBS}"
 FILES:libaccelq-xrt = "${libdir}/libaccelq-xrt${SOLIBS}"
+INSANE_SKIP:${PN}-n2cube = "dev-so"
 INSANE_SKIP:${PN}-vart = "dev-so"
