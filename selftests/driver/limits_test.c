@@ -201,7 +201,7 @@ TEST_F(once, shares_of_a_user)
 	pid = machine_fork();
 	if (!pid)
 		_exit(!raw_refused(RAW_CREATE(raw_open(), QUEUE, queue, .priority = 0), EDQUOT,
-				   "past the limit of 256 processes"));
+				   "already has 256 processes"));
 	EXPECT_TRUE(machine_child_succeeds(pid));
 }
 
