@@ -13,7 +13,6 @@
 #include "driver/objects/export.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/cancel.h"
-#include "driver/sched/place.h"
 #include "driver/sched/sched.h"
 
 union accelq_args {
@@ -203,7 +202,7 @@ static int accelq_ioctl_release(struct accelq_request *req)
 	if (!binding)
 		return -ENOENT;
 
-	accelq_place_release(req->client->adev, &binding->job);
+	accelq_sched_release(req->client->adev, &binding->job);
 	accelq_object_put(&binding->obj);
 	return 0;
 }

@@ -27,6 +27,19 @@ void accelq_sched_cancel(struct accelq_device *adev, struct accelq_job *job,
 		accelq_job_complete(job);
 }
 
+/* Ends a held job, unless it has ended. */
+void accelq_sched_release(struct accelq_device *adev, struct accelq_job *job)
+{
+	bool ended;
+
+	spin_lock_irq(&adev->lock);
+	ended = job->blocked && job->held && accelq_sched_end(adev, job, job->spoilt ? -EPIPE : 0);
+	spin_unlock_irq(&adev->lock);
+
+	if (ended)
+		accelq_job_complete(job);
+}
+
 /* Ends every job of a queue that takes no more, one at a time to keep interrupts prompt. */
 static void accelq_sched_flush(struct accelq_device *adev, struct accelq_queue *queue, int status)
 {

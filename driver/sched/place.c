@@ -6,17 +6,9 @@
  * Between two steps the place depends on its process, which may have been stopped. That harms
  * nobody until another process waits, so only then does the place run out of time.
  */
-#include <linux/ktime.h>
-#include <linux/sched.h>
-
 #include "driver/objects/binding.h"
 #include "driver/objects/order.h"
-#include "driver/sched/complete.h"
 #include "driver/sched/place.h"
-#include "driver/sched/sched.h"
-
-/* The watchdog looks at this many held jobs each time, in turn. */
-#define ACCELQ_PLACES_PER_WATCH 64
 
 static struct accelq_job *accelq_place_owner(struct accelq_job *job)
 {
@@ -56,12 +48,10 @@ void accelq_place_take(struct accelq_device *adev, struct accelq_job *job)
 
 	accelq_job_binding(job)->obj.client->stalled = false;
 	accelq_place_owner(job)->stalled_ns = 0;
-	if (job->held) {
+	if (job->held)
 		list_add_tail(&job->place_link, &adev->held);
-		accelq_sched_arm_watchdog(adev);
-	} else {
+	else
 		job->leader->follower = job;
-	}
 }
 
 /* Forgets a job that has ended. The caller holds accelq_device.lock. */
@@ -72,24 +62,13 @@ void accelq_place_leave(struct accelq_job *job)
 		job->leader->follower = NULL;
 }
 
-/* Ends a held job, unless it has ended. */
-void accelq_place_release(struct accelq_device *adev, struct accelq_job *job)
-{
-	bool ended;
-
-	spin_lock_irq(&adev->lock);
-	ended = job->blocked && job->held && accelq_sched_end(adev, job, job->spoilt ? -EPIPE : 0);
-	spin_unlock_irq(&adev->lock);
-
-	if (ended)
-		accelq_job_complete(job);
-}
-
 /*
+ * Tells whether a held job has run out of time. The caller holds accelq_device.lock.
+ *
  * Another process may wait for a held job through later jobs of the same file. Once one place has
  * run out of time, the file's others get none, because a row of them would multiply the wait.
  */
-static bool accelq_place_expired(struct accelq_device *adev, struct accelq_job *job, u64 now)
+bool accelq_place_expired(struct accelq_device *adev, struct accelq_job *job, u64 now)
 {
 	struct accelq_client *client = accelq_job_binding(job)->obj.client;
 	u64 timeout_ns = (u64)READ_ONCE(adev->fence_timeout_ms) * NSEC_PER_MSEC;
@@ -101,32 +80,4 @@ static bool accelq_place_expired(struct accelq_device *adev, struct accelq_job *
 	owner->stalled_ns = owner->stalled_ns ?: now;
 	client->stalled |= now - owner->stalled_ns >= timeout_ns;
 	return client->stalled;
-}
-
-/* Fails held jobs that have kept another process waiting for too long without taking a step. */
-void accelq_place_watch(struct accelq_device *adev)
-{
-	struct accelq_job *job, *first = NULL;
-
-	for (unsigned int i = 0; i < ACCELQ_PLACES_PER_WATCH && !list_empty(&adev->held); i++) {
-		bool again, ended = false;
-
-		spin_lock_irq(&adev->lock);
-		job = list_first_entry_or_null(&adev->held, struct accelq_job, place_link);
-		again = !job || job == first;
-		if (!again) {
-			list_move_tail(&job->place_link, &adev->held);
-			ended = accelq_place_expired(adev, job, ktime_get_ns()) &&
-				accelq_sched_end(adev, job, -ESTALE);
-		}
-		spin_unlock_irq(&adev->lock);
-
-		if (again)
-			return;
-		if (ended)
-			accelq_job_complete(job);
-		else
-			first = first ?: job;
-		cond_resched();
-	}
 }

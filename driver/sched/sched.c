@@ -358,6 +358,8 @@ static bool accelq_sched_place(struct accelq_device *adev, struct accelq_job *jo
 	job->spoilt = false;
 	if (job->held || job->leader)
 		accelq_place_take(adev, job);
+	if (job->held)
+		accelq_sched_arm_watchdog(adev);
 	if (!job->contested || !accelq_order_enter(adev, job))
 		return job->empty && !job->held;
 

@@ -11,18 +11,23 @@
 #include <linux/device.h>
 #include <linux/dma-fence.h>
 #include <linux/ktime.h>
+#include <linux/sched.h>
 
 #include "driver/base/device.h"
 #include "driver/objects/binding.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/blame.h"
 #include "driver/sched/cancel.h"
+#include "driver/sched/complete.h"
 #include "driver/sched/place.h"
 #include "driver/sched/sched.h"
 #include "driver/sched/watchdog.h"
 
 /* The estimate knows nothing of other traffic on the memory bus. */
 #define ACCELQ_WATCHDOG_SLACK 20
+
+/* The watchdog looks at this many held jobs each time, in turn. */
+#define ACCELQ_PLACES_PER_WATCH 64
 
 /* Returns when the watchdog next acts on a busy core's start. */
 static u64 accelq_watchdog_deadline(struct accelq_device *adev, const struct accelq_core *core)
@@ -126,6 +131,34 @@ static void accelq_watchdog_revive(struct accelq_device *adev, unsigned int c)
 	accelq_watchdog_release(&adev->cores[c]);
 }
 
+/* Fails held jobs that have kept another process waiting for too long without taking a step. */
+static void accelq_watchdog_places(struct accelq_device *adev)
+{
+	struct accelq_job *job, *first = NULL;
+
+	for (unsigned int i = 0; i < ACCELQ_PLACES_PER_WATCH && !list_empty(&adev->held); i++) {
+		bool again, ended = false;
+
+		spin_lock_irq(&adev->lock);
+		job = list_first_entry_or_null(&adev->held, struct accelq_job, place_link);
+		again = !job || job == first;
+		if (!again) {
+			list_move_tail(&job->place_link, &adev->held);
+			ended = accelq_place_expired(adev, job, ktime_get_ns()) &&
+				accelq_sched_end(adev, job, -ESTALE);
+		}
+		spin_unlock_irq(&adev->lock);
+
+		if (again)
+			return;
+		if (ended)
+			accelq_job_complete(job);
+		else
+			first = first ?: job;
+		cond_resched();
+	}
+}
+
 void accelq_watchdog_work(struct work_struct *work)
 {
 	struct accelq_device *adev = container_of(work, struct accelq_device, watchdog.work);
@@ -144,7 +177,7 @@ void accelq_watchdog_work(struct work_struct *work)
 		else if (!(idle & BIT(c)))
 			accelq_watchdog_watch(adev, c);
 	}
-	accelq_place_watch(adev);
+	accelq_watchdog_places(adev);
 
 	spin_lock_irq(&adev->lock);
 	adev->watching = false;

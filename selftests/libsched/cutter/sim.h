@@ -15,7 +15,7 @@
 enum sim_schedule {
 	SIM_NEVER,
 	SIM_ALWAYS,
-	/* At random, this takes spans, preempts, saves and then goes on after all, or restores twice. */
+	/* At random, this takes spans, preempts, saves and then goes on, or restores twice. */
 	SIM_RANDOM,
 	/* This preempts after each start, which is the longest of at most sim->span_calls calls. */
 	SIM_SPANS,
