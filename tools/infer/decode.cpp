@@ -13,10 +13,12 @@
 #include <endian.h>
 #include <string>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "libsched/include/accelq_image.h"
+#include "tools/infer/decoder.h"
 #include "tools/infer/opencv.hpp"
 
 /*
@@ -198,8 +200,28 @@ static void keep_grey(const std::string &file, cv::Mat &picture)
 	picture = grey;
 }
 
-int main()
+/* Returns in a new child for each request, so that no picture can harm the next one. */
+static void serve()
 {
+	char request;
+
+	while (read(DECODER_SOCKET, &request, 1) == 1) {
+		const pid_t child = fork();
+		int status;
+
+		if (!child)
+			return;
+		if (child < 0 || waitpid(child, &status, 0) < 0 ||
+		    write(DECODER_SOCKET, &status, sizeof(status)) < 0)
+			refuse(std::string("cannot be decoded: ") + strerror(errno));
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1 && !strcmp(argv[1], DECODER_SERVE))
+		serve();
 	std::string file = read_all(STDIN_FILENO);
 
 	capture_warnings();

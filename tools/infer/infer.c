@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* accelq infer: run a model once. */
+/* accelq infer: run a model on each set of input files. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +13,11 @@ struct infer {
 	struct session session;
 	struct accelq_image_options image;
 	unsigned int means, scales, top;
-	bool verbose, json, npy, dequantize;
+	bool has_top, verbose, json, npy, dequantize;
 	const char *output_dir;
 	struct labels labels;
 	const char **inputs;
-	unsigned int num_inputs;
+	unsigned int num_inputs, runs;
 };
 
 static const struct argp_option option_table[] = {
@@ -27,7 +27,8 @@ static const struct argp_option option_table[] = {
 	OPTION("npy", OPT_NPY, NULL, "Write out0.npy and so on instead of raw files."),
 	OPTION("dequantize", OPT_DEQUANTIZE, NULL,
 	       "Write float32, whatever the outputs' types are."),
-	OPTION("top", OPT_TOP, "K", "Print the K largest values of each output."),
+	OPTION_DEFAULT("top", OPT_TOP, "K", "Print the K largest values of each output.",
+		       "5 for a classifier without --output-dir, and otherwise 0"),
 	OPTION("labels", OPT_LABELS, "FILE",
 	       "Name the largest values from FILE, one label per line. This implies --top 5."),
 	OPTION_DEFAULT(
@@ -58,9 +59,10 @@ static const struct argp syntax = {
 	.args_doc = "MODEL --input FILE...",
 	.doc = "Run a model on input files.\n\n"
 	       "Give one file for each input, in the order of \"accelq info MODEL\". A file\n"
-	       "may be a picture, a .npy array or raw data.\n"
+	       "may be a picture, a .npy array or raw data. With more files, the model runs\n"
+	       "once for each such set.\n"
 	       "\vExample:\n"
-	       "  accelq infer mnist.xmodel --scale 1/255 --top 3 --input digit.png",
+	       "  accelq infer mnist.xmodel --scale 1/255 --input digits/*.png",
 };
 
 static struct accelq_rect parse_crop(const struct arg *arg)
@@ -106,7 +108,7 @@ static bool output_option(struct infer *infer, const struct arg *arg)
 	else if (arg->key == OPT_DEQUANTIZE)
 		infer->dequantize = true;
 	else if (arg->key == OPT_TOP)
-		infer->top = parse_number(arg, 1, 1000000);
+		infer->top = parse_number(arg, 0, 1000000);
 	else if (arg->key == OPT_LABELS)
 		labels_read(&infer->labels, arg->value);
 	else if (arg->key == OPT_VERBOSE)
@@ -115,6 +117,7 @@ static bool output_option(struct infer *infer, const struct arg *arg)
 		infer->json = true;
 	else
 		return false;
+	infer->has_top |= arg->key == OPT_TOP;
 	return true;
 }
 
@@ -158,10 +161,41 @@ static void parse(struct infer *infer, int argc, char **argv)
 		fail(EXIT_USAGE, "no model given before --input; try accelq infer --help");
 	if ((infer->npy || infer->dequantize) && !infer->output_dir)
 		fail(EXIT_USAGE, "--npy and --dequantize need --output-dir");
-	if (infer->labels.path && !infer->top)
-		infer->top = DEFAULT_TOP;
-	infer->verbose |= !infer->output_dir && !infer->top;
 	complete_norm(infer);
+}
+
+/* Each output of a classifier is a single list of scores. */
+static bool is_classifier(const struct accelq_model *model)
+{
+	const struct accelq_tensor_info *info;
+
+	for (unsigned int k = 0; (info = accelq_model_output(model, k)); k++)
+		for (unsigned int d = 0; d < info->num_dims; d++)
+			if (info->shape[d] != 1 && info->shape[d] != info->elements)
+				return false;
+	return true;
+}
+
+/* Settles what depends on the model: the number of runs, and what is printed by default. */
+static void fit_model(struct infer *infer)
+{
+	const struct session *session = &infer->session;
+	unsigned int inputs = accelq_model_info(session->model)->num_inputs;
+
+	infer->runs = inputs ? infer->num_inputs / inputs : 1;
+	if (!infer->runs || infer->runs * inputs != infer->num_inputs)
+		fail(EXIT_USAGE, "%s takes %u input file(s) for each run, not %u", session->path,
+		     inputs, infer->num_inputs);
+	if (infer->labels.path)
+		labels_fit(&infer->labels, session->model);
+
+	if (!infer->has_top && infer->labels.path) {
+		infer->top = DEFAULT_TOP;
+	} else if (!infer->top && !infer->output_dir) {
+		if (!infer->has_top && is_classifier(session->model))
+			infer->top = DEFAULT_TOP;
+		infer->verbose |= !infer->top || infer->runs == 1;
+	}
 }
 
 static void print_top(json_t *top)
@@ -175,20 +209,17 @@ static void print_top(json_t *top)
 		    json_string_value(json_object_get(entry, "label")) ?: "");
 }
 
-static json_t *take_output(const struct infer *infer, struct accelq_tensor *tensor, unsigned int k)
+static json_t *take_output(const struct infer *infer, struct accelq_tensor *tensor, unsigned int k,
+			   const char *dir)
 {
 	const struct accelq_tensor_info *info = accelq_tensor_info(tensor);
 	json_t *top = infer->top ? output_top(tensor, infer->top, &infer->labels) : NULL;
 	bool several = accelq_model_info(infer->session.model)->num_outputs > 1;
 	char file[32];
 
-	snprintf(file, sizeof(file), "out%u%s", k,
-		 !infer->output_dir ? "" :
-		 infer->npy	    ? ".npy" :
-				      ".bin");
-	if (infer->output_dir)
-		output_write(tensor, text("%s/%s", infer->output_dir, file), infer->npy,
-			     infer->dequantize);
+	snprintf(file, sizeof(file), "out%u%s", k, !dir ? "" : infer->npy ? ".npy" : ".bin");
+	if (dir)
+		output_write(tensor, text("%s/%s", dir, file), infer->npy, infer->dequantize);
 	if (!infer->json && (infer->verbose || (top && several)))
 		say("%s: %s, %s, %s", file, shape_text(info->shape, info->num_dims),
 		    info->type == ACCELQ_INT8 ? text("fix point %d", info->fix_point) :
@@ -201,25 +232,53 @@ static json_t *take_output(const struct infer *infer, struct accelq_tensor *tens
 			 "fix_point", info->fix_point, "top", top);
 }
 
-static void report(const struct infer *infer, struct accelq_job *job)
+static void report(const struct infer *infer, struct accelq_job *job, const char **paths,
+		   const char *dir)
 {
 	const struct accelq_model_info *info = accelq_model_info(infer->session.model);
 	const struct accelq_job_stats *stats = accelq_job_stats(job);
 	double total_ns = stats->end_ns - stats->submit_ns;
-	json_t *outputs = json_array();
+	json_t *inputs = json_array(), *outputs = json_array();
 
+	for (unsigned int k = 0; k < info->num_inputs; k++) {
+		json_array_append_new(inputs, json_text(paths[k]));
+		if (infer->runs > 1 && !infer->json && (infer->top || infer->verbose))
+			say("%s:", paths[k]);
+	}
 	for (unsigned int k = 0; k < info->num_outputs; k++)
-		json_array_append_new(outputs, take_output(infer, accelq_job_output(job, k), k));
+		json_array_append_new(outputs,
+				      take_output(infer, accelq_job_output(job, k), k, dir));
 	if (infer->json)
-		print_json(json_pack("{s:O,s:f,s:f,s:i,s:i,s:i}", "outputs", outputs, "latency_us",
-				     total_ns / 1e3, "running_us", stats->run_ns / 1e3, "core",
-				     stats->core, "calls", info->num_calls, "preemptions",
-				     stats->preemptions),
-			   false);
+		print_json(json_pack("{s:O,s:O,s:f,s:f,s:i,s:i,s:i}", "inputs", inputs, "outputs",
+				     outputs, "latency_us", total_ns / 1e3, "running_us",
+				     stats->run_ns / 1e3, "core", stats->core, "calls",
+				     info->num_calls, "preemptions", stats->preemptions),
+			   infer->runs > 1);
 	else if (infer->verbose)
 		say("%.3f ms in all, %.3f ms on core %u, %u calls, %u preemptions", total_ns / 1e6,
 		    stats->run_ns / 1e6, stats->core, info->num_calls, stats->preemptions);
+	json_decref(inputs);
 	json_decref(outputs);
+}
+
+static void run(const struct infer *infer, struct accelq_job *job, unsigned int n)
+{
+	unsigned int inputs = infer->num_inputs / infer->runs;
+	const char **paths = infer->inputs + (size_t)n * inputs;
+	char *dir = NULL;
+
+	for (unsigned int k = 0; k < inputs; k++)
+		input_read(accelq_job_input(job, k), paths[k], &infer->image);
+	if (infer->output_dir) {
+		dir = must_copy(infer->runs > 1 && *infer->output_dir ?
+					text("%s/%u", infer->output_dir, n) :
+					infer->output_dir);
+		make_dir(dir);
+	}
+	must(accelq_job_run(job));
+	report(infer, job, paths, dir);
+	fflush(stdout);
+	free(dir);
 }
 
 int infer_main(int argc, char **argv)
@@ -227,26 +286,15 @@ int infer_main(int argc, char **argv)
 	struct infer infer = { .session = SESSION_DEFAULTS };
 	struct session *session = &infer.session;
 	struct accelq_job *job;
-	unsigned int inputs;
 
 	infer.inputs = must_alloc(argc, sizeof(*infer.inputs));
 	parse(&infer, argc, argv);
 
 	session_open(session);
-	inputs = accelq_model_info(session->model)->num_inputs;
-	if (infer.num_inputs != inputs)
-		fail(EXIT_USAGE, "%s takes %u input file(s), not %u", session->path, inputs,
-		     infer.num_inputs);
-	if (infer.labels.path)
-		labels_fit(&infer.labels, session->model);
-
+	fit_model(&infer);
 	must(accelq_job_create(session->model, session->queue, &job));
-	for (unsigned int k = 0; k < inputs; k++)
-		input_read(accelq_job_input(job, k), infer.inputs[k], &infer.image);
-	if (infer.output_dir)
-		make_dir(infer.output_dir);
-	must(accelq_job_run(job));
-	report(&infer, job);
+	for (unsigned int n = 0; n < infer.runs; n++)
+		run(&infer, job, n);
 
 	accelq_job_free(job);
 	session_close(session);

@@ -29,17 +29,21 @@ static bool matches(const char *pattern, const char *string)
 /* Returns the media type after "image/", or "" for a file that is no picture. */
 static const char *picture_type(const struct input *input)
 {
-	magic_t magic = magic_open(MAGIC_MIME_TYPE | MAGIC_NO_CHECK_CDF | MAGIC_NO_CHECK_ELF);
+	/* Its database is loaded once, for all files. */
+	static magic_t magic;
 	const char *type = NULL;
+	bool loaded = magic;
 
-	if (magic && !magic_load(magic, NULL))
+	if (!loaded) {
+		magic = magic_open(MAGIC_MIME_TYPE | MAGIC_NO_CHECK_CDF | MAGIC_NO_CHECK_ELF);
+		loaded = magic && !magic_load(magic, NULL);
+	}
+	if (loaded)
 		type = magic_buffer(magic, input->data, MIN(input->size, HEAD_SIZE));
 	if (!type)
 		fail(EXIT_FAILURE, "libmagic cannot tell what %s is: %s", input->path,
 		     (magic ? magic_error(magic) : NULL) ?: "out of memory");
-	type = text("%s", matches("image/*", type) ? type + strlen("image/") : "");
-	magic_close(magic);
-	return type;
+	return text("%s", matches("image/*", type) ? type + strlen("image/") : "");
 }
 
 static void read_rest(struct input *input, FILE *file)

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* A picture file, as a viewer would show it, into a tensor. */
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tools/infer/decoder.h"
 #include "tools/infer/infer.h"
 
 #define MAX_MESSAGE 1024
@@ -17,34 +20,71 @@ struct picture {
 	int width, height, channels;
 };
 
-static FILE *memory_file(void)
-{
-	FILE *file = fdopen(memfd_create("picture", MFD_CLOEXEC), "w+");
+/* One decoder serves all pictures, because it takes long to start. */
+static struct {
+	pid_t pid;
+	int socket;
+	int files[3]; /* its standard input, output and error, in memory */
+} decoder;
 
-	if (!file)
-		fail(EXIT_FAILURE, "cannot make a file in memory: %m");
-	return file;
-}
-
-/* Gives the decoder @files as its standard input, output and error, and returns its status. */
-static int run_decoder(FILE *const files[3])
+static void start_decoder(void)
 {
 	posix_spawn_file_actions_t actions;
-	int status = 0;
-	pid_t pid;
+	int sockets[2];
 
 	/* OpenCV then refuses a larger picture before it decodes any of it. */
 	setenv("OPENCV_IO_MAX_IMAGE_WIDTH", text("%d", ACCELQ_IMAGE_MAX_SIDE), true);
 	setenv("OPENCV_IO_MAX_IMAGE_HEIGHT", text("%d", ACCELQ_IMAGE_MAX_SIDE), true);
 	signal(SIGCHLD, SIG_DFL);
 	posix_spawn_file_actions_init(&actions);
-	for (int fd = 0; fd < 3; fd++)
-		posix_spawn_file_actions_adddup2(&actions, fileno(files[fd]), fd);
-	errno = posix_spawn(&pid, DECODER, &actions, NULL, (char *[]){ DECODER, NULL }, environ);
-	if (errno || waitpid(pid, &status, 0) < 0)
+	for (int fd = 0; fd < 3; fd++) {
+		decoder.files[fd] = memfd_create("picture", MFD_CLOEXEC);
+		if (decoder.files[fd] < 0)
+			fail(EXIT_FAILURE, "cannot make a file in memory: %m");
+		posix_spawn_file_actions_adddup2(&actions, decoder.files[fd], fd);
+	}
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+		fail(EXIT_FAILURE, "cannot make a socket for the decoder: %m");
+	posix_spawn_file_actions_adddup2(&actions, sockets[1], DECODER_SOCKET);
+	errno = posix_spawn(&decoder.pid, DECODER, &actions, NULL,
+			    (char *[]){ DECODER, DECODER_SERVE, NULL }, environ);
+	if (errno)
 		fail(EXIT_FAILURE, "cannot run " DECODER ": %m");
 	posix_spawn_file_actions_destroy(&actions);
-	return status;
+	close(sockets[1]);
+	decoder.socket = sockets[0];
+}
+
+/* Returns the status of decoding one picture, or that of the decoder itself if it has ended. */
+static int run_decoder(void)
+{
+	int status = 0;
+
+	if (send(decoder.socket, "", 1, MSG_NOSIGNAL) == 1 &&
+	    recv(decoder.socket, &status, sizeof(status), 0) == sizeof(status))
+		return status;
+	waitpid(decoder.pid, &status, 0);
+	return status ?: W_EXITCODE(EXIT_FAILURE, 0);
+}
+
+/* Opens one of the decoder's files at its start. Both processes share the position in it. */
+static FILE *open_file(int fd)
+{
+	FILE *file = fdopen(fcntl(decoder.files[fd], F_DUPFD_CLOEXEC, 0), "r+");
+
+	if (!file)
+		fail(EXIT_FAILURE, "cannot open a file in memory: %m");
+	rewind(file);
+	return file;
+}
+
+static void refill(int fd, const struct input *input, size_t size)
+{
+	int file = decoder.files[fd];
+
+	if (ftruncate(file, 0) || pwrite(file, input->data, size, 0) != (ssize_t)size ||
+	    lseek(file, 0, SEEK_SET))
+		fail(EXIT_FAILURE, "%s: %m", input->path);
 }
 
 static struct picture take_pixels(FILE *file)
@@ -52,7 +92,6 @@ static struct picture take_pixels(FILE *file)
 	struct picture p = {};
 	size_t rows;
 
-	rewind(file);
 	if (fscanf(file, "%d %d %d", &p.width, &p.height, &p.channels) != 3 || fgetc(file) != '\n')
 		fail(EXIT_FAILURE, DECODER " printed no picture");
 	p.pixels = must_alloc((size_t)p.width * p.height, p.channels);
@@ -68,7 +107,6 @@ static const char *take_message(FILE *file, int status)
 
 	if (WIFSIGNALED(status))
 		return text("made the decoder fail: %s", strsignal(WTERMSIG(status)));
-	rewind(file);
 	if (!fgets(line, sizeof(line), file))
 		return "cannot be decoded";
 	/* Any other status is the dynamic linker's. */
@@ -78,21 +116,25 @@ static const char *take_message(FILE *file, int status)
 
 static const char *decode(const struct input *input, struct picture *p)
 {
-	FILE *files[] = { memory_file(), memory_file(), memory_file() };
 	const char *why = NULL;
+	FILE *result;
 	int status;
 
-	if (fwrite(input->data, 1, input->size, files[STDIN_FILENO]) != input->size ||
-	    fflush(files[STDIN_FILENO]))
-		fail(EXIT_FAILURE, "%s: %m", input->path);
-	rewind(files[STDIN_FILENO]);
-	status = run_decoder(files);
-	if (status)
-		why = take_message(files[STDERR_FILENO], status);
+	/* A decoder that has just started may be writing why it cannot load. */
+	if (!decoder.pid)
+		start_decoder();
 	else
-		*p = take_pixels(files[STDOUT_FILENO]);
-	for (size_t i = 0; i < COUNT(files); i++)
-		fclose(files[i]);
+		refill(STDERR_FILENO, input, 0);
+	refill(STDOUT_FILENO, input, 0);
+	refill(STDIN_FILENO, input, input->size);
+
+	status = run_decoder();
+	result = open_file(status ? STDERR_FILENO : STDOUT_FILENO);
+	if (status)
+		why = take_message(result, status);
+	else
+		*p = take_pixels(result);
+	fclose(result);
 	return why;
 }
 
