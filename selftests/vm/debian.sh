@@ -107,6 +107,14 @@ unpack() {
 	unpack_debs "$1"
 }
 
+# unpack_with_dependencies DIR PACKAGE...: unpack those for the guest, and all that they depend on.
+unpack_with_dependencies() {
+	mkdir -p "$1"/usr/{bin,sbin,lib}
+	ln -s usr/bin usr/sbin usr/lib "$1"
+	private_apt bookworm arm64 apt-get install -y --download-only --no-install-recommends "${@:2}"
+	unpack_debs "$1"
+}
+
 # unpack_source DIR SUITE PACKAGE: a source package, with Debian's patches applied.
 unpack_source() {
 	private_apt "$2" source apt-get source --download-only "$3"

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The tests run every example, so with them none is optional, and only then are they installed.
+# The exception is gstreamer.c, which its own test builds.
 stb_dep = dependency('stb', required: get_option('tests') and accelq_image_dep.found(),
                      include_type: 'system')
 
