@@ -44,6 +44,7 @@ model_dep = declare_dependency(link_with: model_lib,
 # The built-in CPU operators are linked whole, as accelq_op_attr() is public.
 ops_lib = static_library('ops',
                          'convert/fixed.c',
+                         'convert/lookup.c',
                          'graph/ops/layout.c',
                          'graph/ops/math.c',
                          'graph/ops/ops.c',

@@ -24,10 +24,11 @@ static int quantize(struct accelq_tensor *tensor, const void *values, bool bytes
 	const struct accelq_tensor_info *info = accelq_tensor_info(tensor);
 	struct quantizer quantizer;
 	char *data;
-	int err = begin(tensor, count, true, &data) ?: quantizer_init(&quantizer, info, norm);
+	int err =
+		begin(tensor, count, true, &data) ?: quantizer_init(&quantizer, info, norm, bytes);
 
 	if (!err)
-		quantizer_store(&quantizer, info, data, values, bytes);
+		quantizer_store(&quantizer, info, data, values);
 	return err ?: accelq_private_wrote(tensor);
 }
 

@@ -39,14 +39,6 @@ static __always_inline float32x4x4_t widen(int16x8_t low, int16x8_t high)
 				  vcvtq_f32_s32(vmovl_high_s16(high)) } };
 }
 
-static __always_inline float32x4x4_t load_bytes(const uint8_t *from)
-{
-	uint8x16_t x = vld1q_u8(from);
-
-	return widen(vreinterpretq_s16_u16(vmovl_u8(vget_low_u8(x))),
-		     vreinterpretq_s16_u16(vmovl_high_u8(x)));
-}
-
 static __always_inline float32x4x4_t load_floats(const float *from)
 {
 	return (float32x4x4_t){ { vld1q_f32(from), vld1q_f32(from + 4), vld1q_f32(from + 8),
@@ -63,7 +55,7 @@ static __always_inline int16x8_t narrow(float32x4_t low, float32x4_t high, bool 
 }
 
 static __always_inline size_t quantize_blocks(const struct fixed_format *format, int8_t *to,
-					      const void *from, size_t n, bool bytes, bool half_up)
+					      const float *from, size_t n, bool half_up)
 {
 	float32x4_t mean[3], gain[3];
 	size_t done;
@@ -77,8 +69,7 @@ static __always_inline size_t quantize_blocks(const struct fixed_format *format,
 #pragma GCC unroll 3
 		for (size_t k = 0; k < 3; k++) {
 			size_t i = done + k * LANES;
-			float32x4x4_t x = bytes ? load_bytes((const uint8_t *)from + i) :
-						  load_floats((const float *)from + i);
+			float32x4x4_t x = load_floats(from + i);
 
 #pragma GCC unroll 4
 			for (size_t v = 0; v < 4; v++)
@@ -92,16 +83,15 @@ static __always_inline size_t quantize_blocks(const struct fixed_format *format,
 }
 
 /* These return how many elements they did. */
-static size_t quantize_fast(const struct fixed_format *format, void *to, const void *from, size_t n,
-			    bool bytes)
+static size_t quantize_fast(const struct fixed_format *format, void *to, const float *from,
+			    size_t n)
 {
 	if (format->type != ACCELQ_INT8 || format->min != INT8_MIN || format->max != INT8_MAX)
 		return 0;
 	if (format->rounding == FIXED_TRUNCATE)
-		return bytes ? quantize_blocks(format, to, from, n, true, false) :
-			       quantize_blocks(format, to, from, n, false, false);
-	if (format->rounding == FIXED_HALF_UP && !bytes)
-		return quantize_blocks(format, to, from, n, false, true);
+		return quantize_blocks(format, to, from, n, false);
+	if (format->rounding == FIXED_HALF_UP)
+		return quantize_blocks(format, to, from, n, true);
 	return 0;
 }
 
@@ -120,8 +110,8 @@ static size_t dequantize_fast(float scale, float *to, const int8_t *from, size_t
 	return done;
 }
 #else
-static size_t quantize_fast(const struct fixed_format *format, void *to, const void *from, size_t n,
-			    bool bytes)
+static size_t quantize_fast(const struct fixed_format *format, void *to, const float *from,
+			    size_t n)
 {
 	return 0;
 }
@@ -138,8 +128,9 @@ void fixed_format_init(struct fixed_format *format, enum accelq_type type, int f
 	*format = (struct fixed_format){
 		.type = type, .rounding = rounding, .min = types[type].min, .max = types[type].max
 	};
-	for (size_t i = 0; i < FIXED_PERIOD; i++)
-		format->gain[i] = ldexpf(1, fix_point);
+	format->gain[0] = ldexpf(1, fix_point);
+	for (size_t i = 1; i < FIXED_PERIOD; i++)
+		format->gain[i] = format->gain[0];
 }
 
 static double to_integer(const struct fixed_format *format, double x)
@@ -204,13 +195,13 @@ static float load(enum accelq_type type, const char *from, size_t i)
 
 void fixed_from_float(const struct fixed_format *format, void *to, const float *from, size_t n)
 {
-	for (size_t i = quantize_fast(format, to, from, n, false); i < n; i++)
+	for (size_t i = quantize_fast(format, to, from, n); i < n; i++)
 		store(format, to, i, from[i]);
 }
 
 void fixed_from_bytes(const struct fixed_format *format, void *to, const uint8_t *from, size_t n)
 {
-	for (size_t i = quantize_fast(format, to, from, n, true); i < n; i++)
+	for (size_t i = 0; i < n; i++)
 		store(format, to, i, from[i]);
 }
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
-# The parts that need more than libaccelq does are libraries of their own. accelq_image_dep and
-# accelq_xrt_dep are not found unless theirs is built.
-yuv_dep = cc.find_library('yuv', has_headers: 'libyuv/scale_uv.h', required: get_option('image'))
+# The optional parts are libraries of their own. accelq_image_dep and accelq_xrt_dep are not found
+# unless theirs is built.
+image_sources = files('colour.c', 'image.c', 'pixels.c', 'resample.c')
+image_needs = get_option('image').disabled() ? dependency('', required: false) : m_dep
 # By name, as Debian's xrt.pc has a wrong prefix.
 xrt_args = ['-isystem', meson.get_external_property('sys_root', '') + get_option('xrt_headers')]
 xrt_dep = cc.find_library('xrt_coreutil', required: get_option('xrt'))
@@ -12,8 +13,8 @@ else
 endif
 
 addons = {
-  'image': {'sources': ['image.c', 'quantizer.c'], 'needs': yuv_dep, 'public': [], 'cflags': [],
-            'description': 'Pictures into accelq tensors'},
+  'image': {'sources': [image_sources, 'quantizer.c'], 'needs': image_needs, 'public': [],
+            'cflags': [], 'description': 'Pictures into accelq tensors'},
   'xrt': {'sources': ['xrt.c'], 'needs': xrt_dep, 'public': [xrt_dep],
           'cflags': ['-I' + get_option('xrt_headers')],
           'description': 'XRT buffer objects as accelq tensors'},

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libaccelq-image: crop, resize and quantise a picture into a tensor, with libyuv. */
+/* libaccelq-image: crop, resize and quantise a picture into a tensor. */
 #ifndef ACCELQ_IMAGE_H
 #define ACCELQ_IMAGE_H
 
@@ -108,7 +108,8 @@ enum accelq_fit {
 
 /**
  * struct accelq_image_options - for accelq_tensor_set_image(); zero in any field means the default
- * @region: the part of the picture to take, by default all; in NV12 it grows to even corners
+ * @region: the part of the picture to take, by default all. In a YUV format it grows to even
+ *	columns, and in NV12 and I420 to even rows too
  * @fit: stretch by default
  * @order: of a tensor with three channels: ACCELQ_PIXELS_RGB or ACCELQ_PIXELS_BGR
  * @background: the pixel value around a letterbox, 0 to 255, before @norm
@@ -147,7 +148,7 @@ struct accelq_placement {
  * @options: or NULL for the defaults
  * @placement: NULL, or gets where the picture went
  *
- * Resizing is bilinear, and values are stored as by accelq_tensor_quantize().
+ * Resizing is bilinear, as with OpenCV's INTER_LINEAR. Values are stored as by accelq_tensor_quantize().
  *
  * Return: 0; -EINVAL if the tensor, picture and options do not fit together; -ENOMEM; or as
  * accelq_tensor_write().

@@ -7,3 +7,9 @@ executable('accelq-bench',
            install: true, install_dir: get_option('libexecdir') / 'accelq')
 executable('n2cube_bench', 'n2cube.c', dependencies: [accelq_dep, n2cube_dep],
            include_directories: top_inc, install: true, install_dir: tests_dir)
+
+if have_pictures
+  executable('pictures_bench', 'pictures.cpp', include_directories: top_inc,
+             dependencies: [accelq_image_dep, imgproc_dep],
+             install: true, install_dir: get_option('libexecdir') / 'accelq')
+endif

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "selftests/libsched/tensors/bench_input.h"
+
 #define WIDTH 1920
 #define HEIGHT 1080
 #define ROUNDS 5
@@ -20,12 +22,6 @@ static int8_t *stored;
 static float *floats;
 static size_t other_offset;
 static int other_fd;
-
-static void must(int ret)
-{
-	if (ret < 0)
-		errx(1, "%s", accelq_error());
-}
 
 /* The loops that an application would write. Unlike the library, they do not saturate. */
 static __always_inline void plain_loop(bool from_bytes)
@@ -156,23 +152,6 @@ static void compare(const char *name, void (*work)(void), void (*plain)(void), v
 	free(copy);
 }
 
-/* The first of @paths that takes a dense picture of three channels. */
-static struct accelq_model *load_model(char **paths)
-{
-	struct accelq_device *device;
-	struct accelq_model *model;
-
-	must(accelq_open(NULL, &device));
-	for (; *paths; paths++) {
-		must(accelq_model_load(device, *paths, NULL, &model));
-		info = accelq_model_input(model, 0);
-		if (info->num_dims == 4 && info->shape[3] == 3 && info->size == info->elements)
-			return model;
-		accelq_model_free(model);
-	}
-	errx(1, "no model takes a picture of three channels");
-}
-
 int main(int argc, char **argv)
 {
 	struct accelq_job *job, *other;
@@ -180,7 +159,8 @@ int main(int argc, char **argv)
 
 	if (argc < 2)
 		errx(2, "usage: tensors_bench MODEL.xmodel...");
-	model = load_model(argv + 1);
+	model = load_picture_model(argv + 1);
+	info = accelq_model_input(model, 0);
 	must(accelq_job_create(model, NULL, &job));
 	must(accelq_job_create(model, NULL, &other));
 	tensor = accelq_job_input(job, 0);

@@ -3,56 +3,12 @@
  * Conversion and pictures, into tensors of every layout, which are plain memory here. It runs on
  * the host and in the guest, so NEON meets the same values.
  */
-#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "kselftest_harness.h"
-#include "libsched/base/addon.h"
 #include "libsched/base/error.h"
-#include "libsched/include/accelq_image.h"
-#include "selftests/libsched/tensors/shapes.h"
-
-#define UNTOUCHED 0x5a
-
-struct accelq_tensor {
-	struct accelq_tensor_info info;
-	char *data;
-};
-
-const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *tensor)
-{
-	return &tensor->info;
-}
-
-int accelq_private_access(struct accelq_tensor *tensor, bool write, char **data)
-{
-	(void)write;
-	*data = tensor->data;
-	return 0;
-}
-
-int accelq_private_wrote(struct accelq_tensor *tensor)
-{
-	(void)tensor;
-	return 0;
-}
-
-/* Memory that ends where a page that faults begins. */
-static void *guarded(size_t size)
-{
-	size_t page = sysconf(_SC_PAGESIZE), pages = roundup(size, page);
-	char *map = mmap(NULL, pages + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			 -1, 0);
-
-	if (map == MAP_FAILED || mprotect(map + pages, page, PROT_NONE))
-		abort();
-	return memset(map + pages - size, UNTOUCHED, size);
-}
-
-static struct accelq_tensor make(const struct accelq_tensor_info *info)
-{
-	return (struct accelq_tensor){ *info, guarded(info->size) };
-}
+#include "selftests/libsched/tensors/frames.h"
+#include "selftests/libsched/tensors/plain.h"
 
 static size_t offset_of(const struct accelq_tensor_info *info, size_t i)
 {
@@ -176,32 +132,29 @@ static double luma(double x, double y, double red, double blue)
 
 static void paint_pixel(const struct accelq_image *image, int x, int y)
 {
-	uint8_t *row = (uint8_t *)image->data + (size_t)y * image->stride;
-	uint8_t *uv = (uint8_t *)image->data + (size_t)(HEIGHT + y / 2) * image->stride + x;
-	bool hd = image->pixels == ACCELQ_PIXELS_NV12_BT709;
-	bool full = image->pixels == ACCELQ_PIXELS_NV12_FULL || image->pixels == ACCELQ_PIXELS_GREY;
+	bool hd = yuv_variant(image->pixels) == 1, grey = image->pixels == ACCELQ_PIXELS_GREY;
+	bool full = yuv_variant(image->pixels) == 2 || grey;
+	int rows = (int)colour_rows(image->pixels);
 	double red = hd ? 0.2126 : 0.299, blue = hd ? 0.0722 : 0.114;
-	double range = full ? 0.5 : 112 / 255.0, middle = luma(x + 0.5, y + 0.5, red, blue);
+	double range = full ? 0.5 : 112 / 255.0, u = x + 0.5, v = y + (rows - 1) / 2.0;
+	double level = luma(x, y, red, blue), middle = luma(u, v, red, blue);
 
-	if (image->pixels <= ACCELQ_PIXELS_BGR) {
+	if (!is_yuv(image->pixels) && !grey) {
 		for (int c = 0; c < 3; c++)
-			row[3 * x + c] = lround(shade(x, y, image->pixels ? 2 - c : c));
+			*frame_at(image, x, y, c) = lround(shade(x, y, c));
 		return;
 	}
 
-	row[x] = lround(full ? luma(x, y, red, blue) : 16 + luma(x, y, red, blue) * 219 / 255);
-	if (image->pixels != ACCELQ_PIXELS_GREY && !(x % 2) && !(y % 2)) {
-		uv[0] = lround(128 + (shade(x + 0.5, y + 0.5, 2) - middle) / (1 - blue) * range);
-		uv[1] = lround(128 + (shade(x + 0.5, y + 0.5, 0) - middle) / (1 - red) * range);
-	}
+	*frame_at(image, x, y, 0) = lround(full ? level : 16 + level * 219 / 255);
+	if (grey || x % 2 || y % rows)
+		return;
+	*frame_at(image, x, y, 1) = lround(128 + (shade(u, v, 2) - middle) / (1 - blue) * range);
+	*frame_at(image, x, y, 2) = lround(128 + (shade(u, v, 0) - middle) / (1 - red) * range);
 }
 
 static struct accelq_image picture(enum accelq_pixels pixels)
 {
-	bool nv12 = pixels >= ACCELQ_PIXELS_NV12;
-	uint32_t stride = pixels <= ACCELQ_PIXELS_BGR ? 3 * WIDTH : WIDTH + nv12;
-	size_t size = stride * (HEIGHT + (nv12 ? HEIGHT / 2 + 1 : 0));
-	struct accelq_image image = { guarded(size), WIDTH, HEIGHT, pixels, .stride = stride };
+	struct accelq_image image = frame_make(pixels, WIDTH, HEIGHT, pixels % 2);
 
 	for (int i = 0; i < WIDTH * HEIGHT; i++)
 		paint_pixel(&image, i % WIDTH, i / WIDTH);
@@ -238,10 +191,12 @@ TEST(every_format_lands_where_the_placement_says)
 {
 	static const struct accelq_rect regions[] = { {}, { 33, 11, 21, 45 }, { 51, 55, 50, 20 } };
 
-	for (enum accelq_pixels pixels = 0; pixels <= ACCELQ_PIXELS_NV12_FULL; pixels++) {
+	for (enum accelq_pixels pixels = 0; pixels < NUM_PIXELS; pixels++) {
 		struct accelq_image image = picture(pixels);
 
-		for (unsigned int n = 0; n < 3 * 3 * 3 * 2; n++) {
+		/* Every variant of YUV takes another fifth of the cases. */
+		for (unsigned int n = is_yuv(pixels) ? pixels % 5 : 0; n < 3 * 3 * 3 * 2;
+		     n += is_yuv(pixels) ? 5 : 1) {
 			struct accelq_image_options options = { .region = regions[n % 3],
 								.fit = n / 3 % 3,
 								.order = n / 9 % 3,
@@ -254,11 +209,8 @@ TEST(every_format_lands_where_the_placement_says)
 
 			ASSERT_EQ(0, accelq_tensor_set_image(&t, &image, &options, &at));
 			error = worst_error(&t, pixels, &options, &at);
-			/*
-			 * libyuv's weights add up to 127/128 and it truncates. NV12 has
-			 * half as many colours as pixels each way, and they are amplified.
-			 */
-			ASSERT_TRUE(error <= (pixels < ACCELQ_PIXELS_NV12 ? 3.5 : 9))
+			/* An enlarged picture's edge is flat, and in YUV pixels share colours. */
+			ASSERT_TRUE(error <= (is_yuv(pixels) ? 5 : 2))
 			TH_LOG("format %d, case %u: off by %g", pixels, n, error);
 			ASSERT_TRUE(gaps_untouched(&t));
 		}
@@ -289,16 +241,14 @@ TEST(a_region_of_the_tensors_size_is_not_resized)
 	struct accelq_tensor t = make(SHAPE(ACCELQ_UINT8, 0, 1, 24, 40, 3));
 	struct accelq_placement at;
 
-	for (enum accelq_pixels pixels = 0; pixels <= ACCELQ_PIXELS_NV12_FULL; pixels++) {
+	for (enum accelq_pixels pixels = 0; pixels < NUM_PIXELS; pixels++) {
 		struct accelq_image image = picture(pixels);
 
 		ASSERT_EQ(0, accelq_tensor_set_image(&t, &image, &options, &at));
-		EXPECT_TRUE(worst_error(&t, pixels, &options, &at) <=
-			    (pixels < ACCELQ_PIXELS_NV12 ? 0.5 : 5));
+		EXPECT_TRUE(worst_error(&t, pixels, &options, &at) <= (is_yuv(pixels) ? 4 : 0.5));
 	}
 }
 
-/* Resizing borrows the memory of a dense tensor, and must give what it gives beside one. */
 TEST(a_picture_is_stored_as_its_pixels_would_be)
 {
 	struct accelq_image_options options = { .fit = ACCELQ_FIT_LETTERBOX,
@@ -321,29 +271,99 @@ TEST(a_picture_is_stored_as_its_pixels_would_be)
 	}
 }
 
-/* A flat picture stays flat but for libyuv's rounding, and nothing is read past its end. */
+/* A flat picture stays flat, and nothing is read past its end. */
 TEST(tiny_and_thin_pictures)
 {
-	static const uint32_t sides[] = { 1, 2, 3, 16, 33, 64 };
+	static const enum accelq_pixels formats[] = {
+		ACCELQ_PIXELS_RGB,	 ACCELQ_PIXELS_GREY,	  ACCELQ_PIXELS_BGRA,
+		ACCELQ_PIXELS_NV12_FULL, ACCELQ_PIXELS_UYVY_FULL, ACCELQ_PIXELS_I420_FULL,
+	};
+	static const uint32_t widths[] = { 1, 2, 3, 16, 33, 63, 64, 127 }, heights[] = { 1, 2, 17 };
 	struct accelq_tensor tensors[] = { make(SHAPE(ACCELQ_UINT8, 0, 1, 1, 1, 3)),
 					   make(SHAPE(ACCELQ_UINT8, 0, 1, 16, 16, 3)),
 					   make(SHAPE(ACCELQ_UINT8, 0, 1, 33, 24, 1)) };
 
-	for (unsigned int n = 0; n < 6 * 6 * 3 * 3; n++) {
-		const enum accelq_pixels formats[] = { ACCELQ_PIXELS_RGB, ACCELQ_PIXELS_GREY,
-						       ACCELQ_PIXELS_NV12_FULL };
-		uint32_t w = sides[n % 6], h = sides[n / 6 % 6], f = n / 36 % 3;
-		size_t sizes[] = { 3 * w * h, w * h, roundup(w, 2) * (h + (h + 1) / 2) };
-		struct accelq_image image = {
-			memset(guarded(sizes[f]), 128, sizes[f]), w, h, .pixels = formats[f]
-		};
-		struct accelq_tensor *t = &tensors[n / 108];
+	for (unsigned int n = 0; n < 8 * 3 * 6; n++) {
+		uint32_t w = widths[n % 8], h = heights[n / 8 % 3];
+		struct accelq_image image = frame_make(formats[n / 24], w, h, n % 3);
 
-		memset(t->data, 0, t->info.size);
-		ASSERT_EQ(0, accelq_tensor_set_image(t, &image, NULL, NULL));
-		for (size_t i = 0; i < t->info.size; i++)
-			ASSERT_LE(abs((uint8_t)t->data[i] - 128), 2)
-		TH_LOG("case %u", n);
+		for (uint32_t i = 0; i < w * h * 3; i++)
+			*frame_at(&image, i / 3 % w, i / 3 / w, i % 3) = 128;
+		for (struct accelq_tensor *t = tensors; t < tensors + 3; t++) {
+			memset(t->data, 0, t->info.size);
+			ASSERT_EQ(0, accelq_tensor_set_image(t, &image, NULL, NULL));
+			for (size_t i = 0; i < t->info.size; i++)
+				ASSERT_EQ(128, (uint8_t)t->data[i])
+			TH_LOG("case %u", n);
+		}
+	}
+}
+
+/* The steps between pixels take every size, so each byte meets each end of what NEON loads. */
+TEST(every_width_shrinks_to_a_few_pixels)
+{
+	struct accelq_image image = frame_make(ACCELQ_PIXELS_RGB, 400, 1, 0);
+
+	for (uint32_t i = 0; i < 3 * 400; i++)
+		*frame_at(&image, i / 3, 0, i % 3) = 10 + i % 3;
+	for (uint32_t width = 1; width <= 3; width++) {
+		struct accelq_tensor t = make(SHAPE(ACCELQ_UINT8, 0, 1, 1, width, 3));
+
+		for (image.width = 1; image.width <= 400; image.width++) {
+			ASSERT_EQ(0, accelq_tensor_set_image(&t, &image, NULL, NULL));
+			for (size_t i = 0; i < t.info.size; i++)
+				ASSERT_EQ(10 + (int)i % 3, t.data[i]);
+		}
+	}
+}
+
+/* The expected values come from the standards' definitions, and include those that are clipped. */
+TEST(yuv_has_the_standards_colours_up_to_the_extremes)
+{
+	static const double shares[][2] = { { 0.299, 0.114 },
+					    { 0.2126, 0.0722 },
+					    { 0.299, 0.114 } };
+	struct accelq_tensor t = make(SHAPE(ACCELQ_UINT8, 0, 1, 16, 512, 3));
+
+	for (unsigned int variant = 0; variant < 3; variant++) {
+		struct accelq_image image = frame_make(ACCELQ_PIXELS_YUYV + variant, 512, 16, 0);
+		double red = shares[variant][0], blue = shares[variant][1];
+		bool full = variant == 2;
+
+		for (unsigned int i = 0; i < 16 * 512; i++) {
+			*frame_at(&image, i % 512, i / 512, 0) = i / 512 * 17;
+			*frame_at(&image, i % 512, i / 512, 1) = i / 2 % 16 * 17;
+			*frame_at(&image, i % 512, i / 512, 2) = i / 32 % 16 * 17;
+		}
+		ASSERT_EQ(0, accelq_tensor_set_image(&t, &image, NULL, NULL));
+		for (unsigned int i = 0; i < 16 * 512; i++) {
+			double y = *frame_at(&image, i % 512, i / 512, 0), rgb[3];
+			double u = *frame_at(&image, i % 512, i / 512, 1) - 128;
+			double v = *frame_at(&image, i % 512, i / 512, 2) - 128;
+
+			y = full ? y : (y - 16) * 255 / 219;
+			rgb[0] = y + v * (1 - red) * (full ? 2 : 255 / 112.0);
+			rgb[2] = y + u * (1 - blue) * (full ? 2 : 255 / 112.0);
+			rgb[1] = (y - red * rgb[0] - blue * rgb[2]) / (1 - red - blue);
+			for (unsigned int c = 0; c < 3; c++)
+				ASSERT_TRUE(fabs(fmin(fmax(rgb[c], 0), 255) -
+						 (uint8_t)t.data[3 * i + c]) <= 1.5)
+			TH_LOG("variant %u, pixel %u", variant, i);
+		}
+	}
+}
+
+/* In the first release the structure ended with @uv, so a program's may end there. */
+TEST(only_i420_reads_the_last_fields)
+{
+	const size_t size = offsetof(struct accelq_image, v);
+	struct accelq_tensor t = make(SHAPE(ACCELQ_INT8, 0, 1, 8, 8, 3));
+
+	for (enum accelq_pixels pixels = 0; pixels <= ACCELQ_PIXELS_NV12_FULL; pixels++) {
+		struct accelq_image image = frame_make(pixels, 4, 4, 0);
+
+		EXPECT_EQ(0, accelq_tensor_set_image(&t, memcpy(guarded(size), &image, size), NULL,
+						     NULL));
 	}
 }
 
@@ -369,7 +389,11 @@ TEST(wrong_pictures_are_refused)
 	REFUSED("not 16385x1", WITH_IMAGE(.width = 16385, .height = 1));
 	REFUSED("stride of 5", WITH_IMAGE(.width = 2, .height = 1, .stride = 5));
 	REFUSED("stride", WITH_IMAGE(.width = 2, .height = 2, .stride = 1U << 30));
-	REFUSED("format 6", WITH_IMAGE(.width = 1, .height = 1, .pixels = 6));
+	REFUSED("format 17", WITH_IMAGE(.width = 1, .height = 1, .pixels = NUM_PIXELS));
+	REFUSED("stride of 6",
+		WITH_IMAGE(.width = 3, .height = 1, .pixels = ACCELQ_PIXELS_YUYV, .stride = 6));
+	REFUSED("uv_stride of 1",
+		WITH_IMAGE(.width = 3, .height = 1, .pixels = ACCELQ_PIXELS_I420, .uv_stride = 1));
 	EXPECT_EQ(UNTOUCHED, t.data[0]);
 
 	t = make(SHAPE(ACCELQ_INT8, 0, 1, 3, 8, 8));

@@ -24,7 +24,7 @@ do_install:append() {
     rm -r ${D}/*
     install -d ${D}${libexecdir}
     mv ${WORKDIR}/tests ${D}${libexecdir}/accelq
-    # It needs libyuv, for which these releases have no recipe.
+    # It needs libaccelq-image, which this recipe does not build.
     sed -i /convert_test/d ${D}${libexecdir}/accelq/kselftest-list.txt
 }
 

@@ -14,9 +14,9 @@ PACKAGECONFIG[curses] = "-Dcurses=enabled,,ncurses,,ncurses-terminfo-base"
 PACKAGECONFIG[ini] = "-Dini=enabled,,libinih"
 PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux"
 PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
-# These need AMD's recipes, or for libyuv one of your own.
-PACKAGECONFIG[image] = "-Dimage=enabled,,libyuv"
+PACKAGECONFIG[image] = "-Dimage=enabled"
 PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv zlib"
+# These need AMD's recipes.
 PACKAGECONFIG[vart] = "-Dvart=enabled,,vart xir"
 PACKAGECONFIG[xrt] = "-Dxrt=enabled,,util-linux xrt"
 
