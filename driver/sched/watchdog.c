@@ -181,7 +181,8 @@ void accelq_watchdog_work(struct work_struct *work)
 
 	spin_lock_irq(&adev->lock);
 	adev->watching = false;
-	if (adev->idle != all || !list_empty(&adev->held))
+	/* A core that is held idle has jobs to start, without any submission. */
+	if (adev->hold_end_ns || adev->idle != all || !list_empty(&adev->held))
 		accelq_sched_arm_watchdog(adev);
 	spin_unlock_irq(&adev->lock);
 	dma_fence_end_signalling(cookie);
