@@ -28,7 +28,9 @@ static int measure(const struct program *program, struct accelq_queue *queue, ui
 	return err;
 }
 
-/* At the highest priority nothing starves the runs, and they delay no more than reserved ones will. */
+/*
+ * At the highest priority nothing starves the runs, and they delay no more than reserved ones will.
+ */
 static int default_budget(const struct program *const *programs, size_t num_programs,
 			  unsigned int cores, uint32_t *budget_us)
 {

@@ -261,8 +261,8 @@ struct accelq_load_args {
  * @period_us: The queue gets a reservation with this period. That needs the same right as a high
  *	priority. If this is 0, there is no reservation, and all further fields must be 0 too.
  * @deadline_us: The budget is delivered within this time, which is at most the period.
- * @budget_us: The queue's jobs may use a core for this long in each period, ahead of all priorities.
- *	Past that, they go on at @priority.
+ * @budget_us: The queue's jobs may use a core for this long in each period, ahead of all
+ *	priorities. Past that, they go on at @priority.
  * @num_programs: This is the length of @programs.
  * @programs: This points at an array of __u32, which holds the handles of the programs that the
  *	queue will run. Admission allows for their calls and stubs.
@@ -271,10 +271,12 @@ struct accelq_load_args {
  * have preempted. Destroying a queue cancels its jobs.
  *
  * A reserved queue is bound to one core of its mask, on which every reservation still meets its
- * deadline. If there is no such core, the request fails with EBUSY and the reason gives the figures.
+ * deadline. If there is no such core, the request fails with EBUSY and the reason gives the
+ * figures.
  *
  * The first request for a reservation, or for a priority that preempts, also tests the on-chip
- * memory. It fails with ETIMEDOUT if that test hangs, and with EIO if the test's code does not work.
+ * memory. It fails with ETIMEDOUT if that test hangs, and with EIO if the test's code does not
+ * work.
  */
 struct accelq_queue_args {
 	__u64 reason;
@@ -314,7 +316,8 @@ struct accelq_announce_args {
  *
  * A queue takes a program's jobs only while the pair has a workspace, which holds one set of
  * scratch regions for each of the queue's cores. The request fails with EEXIST if the pair already
- * has one. A queue with a reservation is admitted again with the program, which may fail with EBUSY.
+ * has one. A queue with a reservation is admitted again with the program, which may fail with
+ * EBUSY.
  */
 struct accelq_reserve_args {
 	__u64 reason;

@@ -20,7 +20,9 @@ static u32 accelq_fallback_us(struct accelq_device *adev, const struct accelq_de
 	return READ_ONCE(adev->retention) == ACCELQ_RETENTION_LOST ? demand->fallback_us : 0;
 }
 
-/* The limit counts whether or not any program comes near it, so that a later load refuses nothing. */
+/*
+ * The limit counts whether or not any program comes near it, so that a later load refuses nothing.
+ */
 static u32 accelq_longest_start_us(struct accelq_device *adev)
 {
 	u32 us = adev->call_limit_us;

@@ -22,7 +22,8 @@
  * @lock: This is the lock of @base.
  * @ending: Whoever holds @lock is about to signal the fence.
  * @adev: The job belongs to this device. The pointer is only compared.
- * @job: This is the job while the scheduler has it, and otherwise NULL. The lock of @adev guards it.
+ * @job: This is the job while the scheduler has it, and otherwise NULL. The lock of @adev guards
+ *	it.
  * @resvs: Each region that the job uses has its buffer's reservation here. They are only compared.
  */
 struct accelq_fence {

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * This file serves reservations, earliest deadline first. Whatever a queue submits, it takes no more
- * from the others than common/admission.c has allowed for:
+ * This file serves reservations, earliest deadline first. Whatever a queue submits, it takes no
+ * more from the others than common/admission.c has allowed for:
  *
  * - Periods begin at least period_ns apart. A job that comes a little early may use the next
  *   period's budget at once, but only with that period's deadline.
  * - Each time that a queue takes the core for a job, it pays switch_ns for the stubs and clearing
  *   that this may cause. A period's allowance includes one such payment.
  * - A start that overruns the budget is repaid from the next period's.
- * - While a queue is empty, its budget lapses as fast as a job would have used it. Otherwise a later
- *   job could squeeze a whole budget in before the deadline, at the others' expense. Such a job may
- *   still use what has lapsed, but only after every job whose budget is guaranteed.
+ * - While a queue is empty, its budget lapses as fast as a job would have used it. Otherwise a
+ *   later job could squeeze a whole budget in before the deadline, at the others' expense. Such a
+ *   job may still use what has lapsed, but only after every job whose budget is guaranteed.
  */
 #include "driver/policy/budgets.h"
 

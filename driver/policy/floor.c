@@ -2,10 +2,10 @@
 /*
  * Work that higher priorities keep from running gets a floor of 5% of each core.
  *
- * Each priority has a lag, which grows while it has jobs and shrinks by 20 times the time that their
- * calls run. Stubs and clearing are no progress, so they do not count. A priority whose lag has
- * reached a slice's worth is starved. A preempting class is held back only if all the work below it
- * is starved as a whole, so an urgent client that leaves enough idle time never notices.
+ * Each priority has a lag, which grows while it has jobs and shrinks by 20 times the time that
+ * their calls run. Stubs and clearing are no progress, so they do not count. A priority whose lag
+ * has reached a slice's worth is starved. A preempting class is held back only if all the work
+ * below it is starved as a whole, so an urgent client that leaves enough idle time never notices.
  *
  * The floor never preempts. It takes a core when a job has ended, or lets a job keep its core.
  * Reserved queues have their budgets, and take no part.

@@ -346,7 +346,9 @@ static struct accelq_policy_job *accelq_best(struct accelq_policy *policy, unsig
 		struct accelq_policy_job *job;
 
 		list_for_each_entry(job, &policy->parked[rank], link) {
-			/* A job that is here only by inheritance does not pass a higher priority. */
+			/*
+			 * A job that is here only by inheritance does not pass a higher priority.
+			 */
 			bool heir = !job->started && job->priority > job->queue->priority;
 
 			if ((job->queue->cores >> c & 1) && (!heir || job->priority >= waiting))
@@ -355,7 +357,9 @@ static struct accelq_policy_job *accelq_best(struct accelq_policy *policy, unsig
 		if (!first || (int)accelq_class_of(waiting) != rank)
 			continue;
 
-		/* A queue lacks room only while a core saves one of its jobs for another of them. */
+		/*
+		 * A queue lacks room only while a core saves one of its jobs for another of them.
+		 */
 		job = accelq_shares_first_of(first, c);
 		return job->queue->room ? job : NULL;
 	}

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * This file orders the jobs that wait. A core serves the highest priority first. There it serves the
- * user who has used the least device time, and then that user's process which has used the least.
- * Each core keeps its own scale for that time, because core masks let the cores' clocks advance at
- * different rates.
+ * This file orders the jobs that wait. A core serves the highest priority first. There it serves
+ * the user who has used the least device time, and then that user's process which has used the
+ * least. Each core keeps its own scale for that time, because core masks let the cores' clocks
+ * advance at different rates.
  */
 #include "driver/policy/shares.h"
 
@@ -69,7 +69,9 @@ static void accelq_entity_join(struct rb_root_cached *tree, struct accelq_entity
 	accelq_entity_insert(tree, entity);
 }
 
-/* @tree is NULL if the entity is not waiting. An entity more than @max_lead ahead is not charged. */
+/*
+ * @tree is NULL if the entity is not waiting. An entity more than @max_lead ahead is not charged.
+ */
 static void accelq_entity_charge(struct rb_root_cached *tree, struct accelq_entity *entity,
 				 struct accelq_level *level, u32 user, u64 ns, u64 max_lead)
 {

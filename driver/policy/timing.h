@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How long a start will take. What is promised rests on bounds; a prediction only shortens waits. */
+/*
+ * How long a start will take. What is promised rests on bounds; a prediction only shortens waits.
+ */
 #ifndef ACCELQ_TIMING_H
 #define ACCELQ_TIMING_H
 

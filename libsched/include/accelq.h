@@ -281,7 +281,8 @@ struct accelq_model_options {
  * @max_call_us: the length that they were cut to, unless they are layers
  * @priority: of its jobs that are made with no queue
  * @cores: the mask of the cores that those jobs may use, or 0 for all
- * @reservation: This is what those jobs reserve, or all zero. The first of them fills in the defaults.
+ * @reservation: This is what those jobs reserve, or all zero. The first of them fills in the
+ *	defaults.
  */
 struct accelq_model_info {
 	uint64_t fingerprint;

@@ -25,7 +25,8 @@
  * @period_us: its jobs come this far apart; if this is 0, each comes when an earlier one has ended
  * @jitter_us: each job comes up to this much later again
  * @depth: how many jobs it may have in flight; 1 by default
- * @stages: each period has this many jobs, of which each comes @gap_us after the one before has ended
+ * @stages: each period has this many jobs, of which each comes @gap_us after the one before has
+ *	ended
  * @gap_us: that time
  * @notice_us: it announces each job this long before
  */
@@ -36,7 +37,9 @@ struct client_plan {
 	unsigned int phase_us, period_us, jitter_us, depth, stages, gap_us, notice_us;
 };
 
-/* Times are counted from the tenth job on, and a response lasts from a frame's arrival to its end. */
+/*
+ * Times are counted from the tenth job on, and a response lasts from a frame's arrival to its end.
+ */
 struct client {
 	struct client_plan plan;
 	struct accelq_share share;
