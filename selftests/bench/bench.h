@@ -20,6 +20,12 @@
  */
 #define PARTS 5
 
+/* A stream is counted from its tenth frame. */
+#define UNCOUNTED_FRAMES 9
+
+/* Users other than root have numbers from this one on. */
+#define FIRST_USER 1001
+
 /* One DPU subgraph of a file. */
 struct network {
 	const char *path;
@@ -41,10 +47,21 @@ struct contender {
 };
 
 extern const struct contender uring_contender, ioctl_contender;
-extern const struct contender stock_contender, drm_sched_contender;
+extern const struct contender stock_contender, layers_contender, drm_sched_contender;
 /* Only loads and runs, under "accelq run", which sets its priority. */
 extern const struct contender vart_contender;
 
+bool is_accelq(const struct contender *which);
+/* Tells whether the compiler wrote the code that layers_contender needs to differ from stock. */
+bool has_layers(const struct network *network);
+
+/* Ends the program if the library has returned an error, and otherwise returns @ret. */
+int check(int ret);
+/* Opens the device through the interface of the contender under test. */
+struct accelq_device *open_device(void);
+/* Makes accelq's jobs of the last network anew, with a reservation, or with none for NULL. */
+void reserve_jobs(const struct accelq_reservation *reservation);
+void announce_job(unsigned int job, uint64_t submit_ns);
 /* For a job of accelq's own: from now on each run syncs its tensors. */
 void touch_tensors(unsigned int job);
 
@@ -57,6 +74,8 @@ struct setup {
 	char **files;
 	unsigned int num_files;
 	unsigned int call_us;
+	unsigned int period_us, jitter_us, frames; /* of a periodic stream */
+	unsigned int sets;
 	bool two_users;
 	bool hogs;
 	const struct contender *urgent; /* of the urgent jobs, where there is a flood too */
@@ -64,6 +83,12 @@ struct setup {
 
 void bench_latency(const struct setup *setup);
 void bench_pairs(const struct setup *setup);
+void bench_announced(const struct setup *setup);
+void bench_stream(const struct setup *setup);
+void bench_floods(const struct setup *setup);
+void bench_admitted(const struct setup *setup);
+void bench_misses(const struct setup *setup);
+void bench_starved(const struct setup *setup);
 void bench_throughput(const struct setup *setup);
 void bench_scaling(const struct setup *setup);
 void bench_call_gap(const struct setup *setup);
@@ -84,12 +109,22 @@ void report(const char *name, double value, const char *of);
 void profile_begin(void);
 void profile_end(const char *unit, unsigned int units);
 
+/* In a turn, each job of a flood runs once. Turn n ended at ended_ns[n % 2], on the board's clock. */
+struct progress {
+	uint64_t turns;
+	uint64_t ended_ns[2];
+};
+
 /* A process that keeps @depth jobs of each subgraph of a file in flight. */
 struct flood {
 	const char *path;
 	unsigned int call_us;
 	unsigned int depth;
 	uid_t user;
+	unsigned int subgraph, subgraphs; /* These pick a range, unless @subgraphs is 0. */
+	bool runaway; /* It has priority 255. */
+	const struct accelq_reservation *reservation; /* or NULL */
+	struct progress *progress; /* in shared memory, or NULL */
 };
 
 /* These return once the new process is at work. */
@@ -103,11 +138,21 @@ void stop(pid_t pid);
 void in_child(void (*function)(const void *arg), const void *arg);
 
 void become_user(uid_t user);
+/* Gives this process and its children the right to preempt, as whichever user they run. */
+void allow_preempting(void);
 void set_policy(int policy);
+uint64_t clock_ns(clockid_t clock);
+/* These two use CLOCK_MONOTONIC. */
+uint64_t now_ns(void);
+void sleep_until(uint64_t ns);
+/* Sorts @values. */
+double percentile(double *values, unsigned int count, unsigned int percent);
 unsigned int count_subgraphs(const char *path);
 const char *network_name(const struct network *network);
 struct start_record read_start(uint64_t number);
 void *must_alloc(size_t count, size_t size);
+/* Returns zeroed memory that children share. */
+void *must_share(size_t size);
 
 /* Runs jobs 0 to @depth - 1 in turn, each again as soon as it ends, @total times in all. */
 void run_pipelined(unsigned int depth, uint64_t total);

@@ -20,35 +20,6 @@
 
 static struct accelq_device *device;
 
-static int check(int ret)
-{
-	if (ret < 0)
-		errx(1, "%s", accelq_error());
-	return ret;
-}
-
-static uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
-static uint64_t now_ns(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
-
-static void open_device(void)
-{
-	struct accelq_device_options options = {
-		.door = contender == &uring_contender ? ACCELQ_DOOR_URING : ACCELQ_DOOR_IOCTL,
-	};
-
-	check(accelq_open(&options, &device));
-}
-
 static void make_jobs(struct accelq_model *model, unsigned int cores, struct accelq_job **jobs,
 		      unsigned int count)
 {
@@ -191,7 +162,7 @@ void bench_jobs(const struct setup *setup)
 {
 	struct accelq_job *jobs[CHAIN];
 
-	open_device();
+	device = open_device();
 	load_jobs(setup->files[0], 0, jobs, CHAIN);
 	time_chain(jobs);
 	time_waiting_jobs(jobs);
@@ -259,7 +230,7 @@ void bench_forms(const struct setup *setup)
 	struct accelq_queue *urgent;
 	double plain_ns;
 
-	open_device();
+	device = open_device();
 	load_jobs(setup->files[0], 0, &plain, 1);
 	load_jobs(setup->files[0], ACCELQ_MODEL_GRAPH, &graph, 1);
 	plain_ns = mean_run_ns(plain);
@@ -326,7 +297,7 @@ void bench_pipeline(const struct setup *setup)
 	double stage_ns[2] = {}, dpu_ns;
 
 	(void)setup;
-	open_device();
+	device = open_device();
 	make_jobs(load_generated(network, &options), 3, jobs, FRAMES_IN_FLIGHT);
 
 	first = board_starts(board);

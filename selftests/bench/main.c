@@ -12,6 +12,7 @@ static const struct contender *const contenders[] = {
 	&uring_contender,
 	&ioctl_contender,
 	&stock_contender,
+	&layers_contender,
 	&drm_sched_contender,
 };
 
@@ -23,6 +24,12 @@ static const struct experiment {
 } experiments[] = {
 	{ "latency", bench_latency, 2, "the first model, urgent, beside a flood of the second" },
 	{ "pairs", bench_pairs, 1, "the most that each model adds to each, as a flood" },
+	{ "announced", bench_announced, 2, "what a flood adds to jobs that are announced" },
+	{ "stream", bench_stream, 2, "the first model, periodic, beside a flood of the second" },
+	{ "floods", bench_floods, 2, "that stream beside each subgraph of the other models" },
+	{ "admitted", bench_admitted, 1, "the share of seeded sets of streams that is admitted" },
+	{ "misses", bench_misses, 1, "late frames in such sets, beside greedy clients" },
+	{ "starved", bench_starved, 2, "each later model at priority 0, beside the first at 255" },
 	{ "throughput", bench_throughput, 1, "each subgraph, with and without an urgent queue" },
 	{ "scaling", bench_scaling, 1, "throughput on one core and on all" },
 	{ "call-gap", bench_call_gap, 1, "idle time between calls" },
@@ -48,32 +55,56 @@ void report(const char *name, double value, const char *of)
 static _Noreturn void usage(void)
 {
 	fputs("Usage: accelq-bench [--call-us N] [--two-users] [--hogs] [--vart]\n"
+	      "                    [--period-us N] [--jitter-us N] [--frames N] [--sets N]\n"
 	      "                    EXPERIMENT MODEL...\n"
-	      "Prints a sample a line. $CONTENDER is uring, ioctl, stock or drm_sched.\n",
+	      "Prints a sample a line. $CONTENDER is uring, ioctl, stock, layers or drm_sched.\n",
 	      stderr);
 	for (size_t i = 0; i < ARRAY_SIZE(experiments); i++)
 		fprintf(stderr, "  %-11s %s\n", experiments[i].name, experiments[i].help);
 	exit(2);
 }
 
+static unsigned int number(void)
+{
+	char *end;
+	unsigned int value = strtoul(optarg, &end, 10);
+
+	if (*end || !value)
+		usage();
+	return value;
+}
+
 static void parse_options(int argc, char **argv, struct setup *setup)
 {
 	static const struct option options[] = {
 		{ "call-us", required_argument, NULL, 'c' },
+		{ "period-us", required_argument, NULL, 'p' },
+		{ "jitter-us", required_argument, NULL, 'j' },
+		{ "frames", required_argument, NULL, 'f' },
+		{ "sets", required_argument, NULL, 's' },
 		{ "two-users", no_argument, NULL, 'u' },
 		{ "hogs", no_argument, NULL, 'h' },
 		{ "vart", no_argument, NULL, 'v' },
 		{},
 	};
 	int option;
-	char *end;
 
 	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
-			setup->call_us = strtoul(optarg, &end, 10);
-			if (*end || !setup->call_us)
-				usage();
+			setup->call_us = number();
+			break;
+		case 'p':
+			setup->period_us = number();
+			break;
+		case 'j':
+			setup->jitter_us = number();
+			break;
+		case 'f':
+			setup->frames = number();
+			break;
+		case 's':
+			setup->sets = number();
 			break;
 		case 'u':
 			setup->two_users = true;
@@ -92,7 +123,9 @@ static void parse_options(int argc, char **argv, struct setup *setup)
 
 int main(int argc, char **argv)
 {
-	struct setup setup = { .call_us = ACCELQ_DEFAULT_CALL_US };
+	struct setup setup = {
+		.call_us = ACCELQ_DEFAULT_CALL_US, .period_us = 33333, .frames = 300, .sets = 30
+	};
 	const char *name = getenv("CONTENDER") ?: "uring";
 	const struct experiment *experiment = NULL;
 

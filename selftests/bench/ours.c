@@ -7,46 +7,47 @@
 
 static struct accelq_device *device;
 static struct accelq_queue *queue;
+static struct accelq_model *model; /* the last that was loaded */
 static struct accelq_job **jobs;
-static unsigned int num_jobs;
+static unsigned int num_jobs, model_jobs;
 
-static void check(int ret)
+int check(int ret)
 {
 	if (ret < 0)
 		errx(1, "%s", accelq_error());
+	return ret;
+}
+
+struct accelq_device *open_device(void)
+{
+	struct accelq_device_options options = {
+		.door = contender == &uring_contender ? ACCELQ_DOOR_URING : ACCELQ_DOOR_IOCTL,
+	};
+	struct accelq_device *opened;
+
+	check(accelq_open(&options, &opened));
+	return opened;
 }
 
 /* What a parent had opened is left alone. */
-static void open_queue(enum accelq_door door, unsigned int priority, unsigned int cores)
+static void open_queue(unsigned int priority, unsigned int cores)
 {
-	struct accelq_device_options options = { .door = door };
-
 	num_jobs = 0;
-	check(accelq_open(&options, &device));
+	device = open_device();
 	check(accelq_queue_create(device, priority, cores, &queue));
-}
-
-static void open_uring(unsigned int priority, unsigned int cores)
-{
-	open_queue(ACCELQ_DOOR_URING, priority, cores);
-}
-
-static void open_ioctl(unsigned int priority, unsigned int cores)
-{
-	open_queue(ACCELQ_DOOR_IOCTL, priority, cores);
 }
 
 static void load(const struct network *network, unsigned int call_us, unsigned int count)
 {
 	struct accelq_model_options options = { .subgraph = network->subgraph,
 						.max_call_us = call_us };
-	struct accelq_model *model;
 
 	check(accelq_model_load(device, network->path, &options, &model));
 	/* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
 	jobs = reallocarray(jobs, num_jobs + count + 1, sizeof(*jobs));
 	if (!jobs)
 		err(1, "listing jobs");
+	model_jobs = count;
 	while (count--)
 		check(accelq_job_create(model, queue, &jobs[num_jobs++]));
 }
@@ -66,6 +67,24 @@ static void run(unsigned int job)
 	check(accelq_job_run(jobs[job]));
 }
 
+void reserve_jobs(const struct accelq_reservation *reservation)
+{
+	struct accelq_queue *reserved = NULL;
+
+	if (reservation)
+		check(accelq_queue_reserve(model, reservation, &reserved));
+	for (unsigned int job = num_jobs - model_jobs; job < num_jobs; job++) {
+		accelq_job_free(jobs[job]);
+		check(accelq_job_create(model, reserved ?: queue, &jobs[job]));
+	}
+	accelq_queue_free(reserved);
+}
+
+void announce_job(unsigned int job, uint64_t submit_ns)
+{
+	check(accelq_job_announce(jobs[job], submit_ns));
+}
+
 void touch_tensors(unsigned int job)
 {
 	struct accelq_tensor *tensor;
@@ -76,5 +95,10 @@ void touch_tensors(unsigned int job)
 		check(accelq_tensor_data(tensor) ? 0 : -1);
 }
 
-const struct contender uring_contender = { "uring", open_uring, load, submit, wait_all, run };
-const struct contender ioctl_contender = { "ioctl", open_ioctl, load, submit, wait_all, run };
+const struct contender uring_contender = { "uring", open_queue, load, submit, wait_all, run };
+const struct contender ioctl_contender = { "ioctl", open_queue, load, submit, wait_all, run };
+
+bool is_accelq(const struct contender *which)
+{
+	return which == &uring_contender || which == &ioctl_contender;
+}

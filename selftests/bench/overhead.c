@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a scheduler costs, in time that the DPU idles and in time that the CPU works. */
-#include <err.h>
 #include <math.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -47,7 +45,8 @@ static void report_gaps(const char *name)
 void bench_call_gap(const struct setup *setup)
 {
 	pid_t urgent = start_idle_urgent_queue();
-	pid_t flood = start_flood(&(struct flood){ setup->files[0], setup->call_us, 2, 0 });
+	pid_t flood = start_flood(
+		&(struct flood){ .path = setup->files[0], .call_us = setup->call_us, .depth = 2 });
 
 	report_gaps("gap_ns");
 	stop(flood);
@@ -58,7 +57,9 @@ void bench_call_gap(const struct setup *setup)
 static void gaps_with_waiting(const char *name, const struct setup *setup, unsigned int jobs,
 			      unsigned int processes)
 {
-	struct flood flood = { setup->files[0], setup->call_us, jobs / processes + 1, 0 };
+	struct flood flood = { .path = setup->files[0],
+			       .call_us = setup->call_us,
+			       .depth = jobs / processes + 1 };
 	pid_t floods[PROCESSES];
 
 	board_set(board, MOCK_CTL_SLOWDOWN, 1000);
@@ -108,15 +109,12 @@ void bench_round_trip(const struct setup *setup)
  */
 void bench_cpu(const struct setup *setup)
 {
-	uint64_t *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	uint64_t *shared = must_share(sizeof(*shared));
 	uint64_t elapsed, rounds;
 	unsigned int jobs = 0;
 	double round_ns = INFINITY, cpu_ns[PARTS];
 	pid_t spinner;
 
-	if (shared == MAP_FAILED)
-		err(1, "mapping a counter");
 	load_jobs(setup, IN_FLIGHT);
 	spinner = start_hog(SCHED_IDLE, shared);
 	usleep(CALIBRATION_US);

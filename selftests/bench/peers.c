@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The userspace halves of the stock and drm_sched contenders. */
+/* The userspace halves of the stock, layers and drm_sched contenders. */
 #include <err.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,6 +18,8 @@ static int fd;
 static bool urgent;
 static struct peer_run runs[PEER_MAX_JOBS];
 static unsigned int num_runs;
+/* For each of @runs, this has the addresses of its layers' code, up to a 0. */
+static uint64_t *layers[PEER_MAX_JOBS];
 
 static void request(unsigned long command, uintptr_t arg)
 {
@@ -112,6 +114,48 @@ static void stock_wait(unsigned int first, unsigned int count)
 		stock_run(first++);
 }
 
+bool has_layers(const struct network *network)
+{
+	struct model_file *file;
+	bool has = read_network(network, &file)->n_layers;
+
+	model_file_free(file);
+	return has;
+}
+
+/* An urgent model runs whole, which is its quickest way, and so does one that has no layers. */
+static void layers_load(const struct network *network, unsigned int call_us, unsigned int count)
+{
+	struct model_file *file;
+	const struct model_dpu *dpu = read_network(network, &file);
+	size_t n_layers = urgent ? 0 : dpu->n_layers;
+	uint64_t *code = must_alloc(n_layers + 2, sizeof(*code));
+
+	stock_load(network, call_us, count);
+	code[0] = runs[num_runs - 1].code;
+	for (size_t i = 0; i < n_layers; i++)
+		code[i] = upload(dpu->layers[i].words, dpu->layers[i].n_words);
+	do {
+		layers[num_runs - count] = code;
+	} while (--count);
+	model_file_free(file);
+}
+
+/* As AMD's runtime does with XLNX_ENABLE_DEBUG_MODE=1, this takes the mutex for each layer. */
+static void layers_run(unsigned int job)
+{
+	for (const uint64_t *code = layers[job]; *code; code++) {
+		runs[job].code = *code;
+		stock_run(job);
+	}
+}
+
+static void layers_wait(unsigned int first, unsigned int count)
+{
+	while (count--)
+		layers_run(first++);
+}
+
 static struct cut *cut_network(const struct model_dpu *dpu, unsigned int call_us)
 {
 	struct cut_request request = dpu_cut_request(dpu);
@@ -195,6 +239,10 @@ static void sched_run(unsigned int job)
 
 const struct contender stock_contender = {
 	"stock", open_peer, stock_load, stock_submit, stock_wait, stock_run,
+};
+
+const struct contender layers_contender = {
+	"layers", open_peer, layers_load, stock_submit, layers_wait, layers_run,
 };
 
 const struct contender drm_sched_contender = {

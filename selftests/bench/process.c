@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The processes that an experiment sets to work, and other shared helpers. */
 #include <err.h>
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -21,6 +24,48 @@ void *must_alloc(size_t count, size_t size)
 	if (!memory)
 		err(1, "allocating");
 	return memory;
+}
+
+void *must_share(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mapping shared memory");
+	return memory;
+}
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+void sleep_until(uint64_t ns)
+{
+	struct timespec until = { (time_t)(ns / 1000000000), (long)(ns % 1000000000) };
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
+		;
+}
+
+static int compare_values(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+double percentile(double *values, unsigned int count, unsigned int percent)
+{
+	qsort(values, count, sizeof(*values), compare_values);
+	return values[(count * percent + 99) / 100 - 1];
 }
 
 unsigned int count_subgraphs(const char *path)
@@ -59,6 +104,14 @@ void become_user(uid_t user)
 {
 	if (seteuid(0) || seteuid(user))
 		err(1, "becoming user %u", user);
+}
+
+void allow_preempting(void)
+{
+	struct rlimit limit = { 1, 1 };
+
+	if (setrlimit(RLIMIT_RTPRIO, &limit))
+		err(1, "raising RLIMIT_RTPRIO");
 }
 
 void set_policy(int policy)
@@ -140,9 +193,23 @@ void stop(pid_t pid)
 		errx(1, "a background process ended early");
 }
 
+static _Noreturn void run_for_ever(unsigned int jobs, struct progress *progress)
+{
+	contender->submit(0, jobs);
+	for (uint64_t turn = 1;; turn++) {
+		for (unsigned int job = 0; job < jobs; job++) {
+			contender->wait(job, 1);
+			contender->submit(job, 1);
+		}
+		if (progress) {
+			progress->ended_ns[turn % 2] = board_now(board);
+			__atomic_store_n(&progress->turns, turn, __ATOMIC_RELEASE);
+		}
+	}
+}
+
 pid_t start_flood(const struct flood *flood)
 {
-	struct network network = { .path = flood->path };
 	unsigned int subgraphs;
 	pid_t pid = spawn();
 
@@ -150,13 +217,15 @@ pid_t start_flood(const struct flood *flood)
 		return pid;
 
 	become_user(flood->user);
-	subgraphs = count_subgraphs(flood->path);
-	contender->open(ACCELQ_PRIORITY_DEFAULT, 0);
-	for (; network.subgraph < subgraphs; network.subgraph++)
-		contender->load(&network, flood->call_us, flood->depth);
+	subgraphs = flood->subgraphs ?: count_subgraphs(flood->path);
+	contender->open(flood->runaway ? ACCELQ_PRIORITY_CRITICAL : ACCELQ_PRIORITY_DEFAULT, 0);
+	for (unsigned int i = 0; i < subgraphs; i++)
+		contender->load(&(struct network){ flood->path, flood->subgraph + i },
+				flood->call_us, flood->depth);
+	if (flood->reservation)
+		reserve_jobs(flood->reservation);
 	ready();
-	run_pipelined(subgraphs * flood->depth, UINT64_MAX);
-	exit(1);
+	run_for_ever(subgraphs * flood->depth, flood->progress);
 }
 
 pid_t start_idle_urgent_queue(void)

@@ -37,12 +37,12 @@ def figure:
 	| tostring;
 
 def pad($width): . + " " * ([$width - length, 1] | max);
-def line: [., [31, 9, 16, 16, 8, 11, 1]] | transpose | map(. as [$text, $width] | $text | pad($width))
+def line: [., [35, 9, 16, 16, 8, 8, 11, 1]] | transpose | map(. as [$text, $width] | $text | pad($width))
 	| add | sub(" +$"; "");
 
 def table:
 	"\nOn the emulated board, with \(.models) models:\n",
-	(["", "target", "io_uring", "ioctl", "stock", "drm_sched", "2 credits"] | line),
+	(["", "target", "io_uring", "ioctl", "stock", "layers", "drm_sched", "2 credits"] | line),
 	(.rows | to_entries[] | .key as $key | .value
 	 | [$key,
 	    if .target then {lower: "<= ", higher: ">= "}[.better] + (.target | figure) else "" end,
@@ -58,7 +58,7 @@ def accept($floors):
 # Each of these checks gives null if it passes, a complaint if it fails, and nothing if the row
 # does not ask for it.
 def check_target($interface):
-	select(.target)
+	select(.target and .gate != false)
 	| if .met[$interface] then null else "misses the target of \(.target)" end;
 
 def check_floor($interface; $floor):

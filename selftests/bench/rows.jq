@@ -28,6 +28,16 @@ def polled($name):
 	of("ioctl"; by_model("throughput"; $name)) as $interrupts
 	| by_model("polled"; $name) | to_entries[] | .value / $interrupts[.key];
 
+def added_max($experiment): all_of($experiment; "added_us") | max;
+def added_p99($experiment): all_of($experiment; "added_us") | percentile(99);
+def throughput_left($experiment): all_of($experiment; "throughput") | min;
+
+# The layers' figure over ours, for each pair whose flood has code for its layers.
+def layers_over_ours($name):
+	of("layers"; series("pairs"; $name)) as $layers
+	| [$layers, (series("pairs"; $name) | map(select(.key | IN($layers[].key))))]
+	| transpose | map(.[0].value / .[1].value);
+
 def load_growth($name):
 	[("load_10x", "load") as $size | one($size; $name) / one($size; "code_kib")]
 	| .[0] / .[1];
@@ -59,6 +69,9 @@ def rows:
 	    all_of("hogs"; "start_us") | max),
 	row("urgent_p99_vs_stock"; ["latency"]; at_least(5) + dpu_floor;
 	    ours | of("stock"; latency_p99) / latency_p99),
+	row("urgent_p99_vs_layers"; ["pairs"]; higher; ours | layers_over_ours("p99_us") | min),
+	row("urgent_added_vs_layers"; ["pairs"]; higher;
+	    ours | layers_over_ours("added_max_us") | min),
 	row("call_gap_vs_drm_sched"; ["call_gap"]; at_least(5) + cpu_floor;
 	    ours | of("drm_sched"; call_gap) / call_gap),
 	row("throughput_unarmed"; ["throughput"]; at_least(1);
@@ -82,6 +95,38 @@ def rows:
 
 	row("n2cube_latency_ratio"; ["n2cube"]; at_most(1.01);
 	    one("n2cube"; "n2cube_us") / one("n2cube"; "native_us")),
+
+	row("reserved_added_max_us"; ["stream"]; at_most(20) + no_gate; added_max("stream")),
+	row("reserved_added_max_us_two_users"; ["stream_users"]; at_most(20) + no_gate;
+	    added_max("stream_users")),
+	# A time of under 1 us is within the error of this measurement.
+	row("reserved_added_vs_best_peer"; ["stream"]; at_least(10) + no_gate;
+	    ours | ([of(peers; added_p99("stream"))] | min) / ([added_p99("stream"), 1] | max)),
+	row("reserved_throughput"; ["floods"]; at_least(0.983) + no_gate; throughput_left("floods")),
+	row("reserved_throughput_jitter"; ["floods_jitter"]; at_least(0.97) + no_gate;
+	    throughput_left("floods_jitter")),
+	row("reserved_added_max_us_jitter"; ["floods_jitter"]; at_most(350) + no_gate;
+	    added_max("floods_jitter")),
+	row("announced_added_max_us"; ["announced"]; at_most(20) + no_gate; added_max("announced")),
+	row("reserved_misses"; ["misses"]; at_most(0) + no_gate; all_of("misses"; "misses") | add),
+	row("reserved_admitted"; ["admitted"]; at_least(0.95) + no_gate; one("admitted"; "share")),
+	row("starved_rate"; ["starved"]; at_least(0.04) + no_gate; all_of("starved"; "rate") | min),
+
+	row("reserved_added_max_us_all"; ["floods"]; at_most(20) + no_gate; added_max("floods")),
+	(("other", "slow") as $name
+	 | row("reserved_added_max_us_\($name)"; ["stream_" + $name]; at_most(20) + no_gate;
+	       added_max("stream_" + $name))),
+	row("reserved_added_max_us_polled"; ["stream_polled"]; at_most(220) + no_gate;
+	    added_max("stream_polled")),
+	(("other", "slow", "polled") as $name
+	 | row("reserved_throughput_\($name)"; ["stream_" + $name]; at_least(0.97) + no_gate;
+	       throughput_left("stream_" + $name))),
+	row("reserved_misses_slow"; ["misses_slow"]; at_most(0) + no_gate;
+	    one("misses_slow"; "misses")),
+	row("reserved_admitted_two_users"; ["admitted_users"]; higher; one("admitted_users"; "share")),
+	row("reserved_response_max"; ["misses"]; lower; all_of("misses"; "worst") | max),
+	row("reserved_added_p99_us"; ["stream"]; lower; added_p99("stream")),
+
 	row("vart_latency_ratio"; ["vart"]; at_most(1.01); over_native("vart"; "own")),
 	row("vart_urgent_added_max_us"; ["vart_pairs"]; at_most(350);
 	    all_of("vart_pairs"; "added_max_us") | max),
@@ -107,7 +152,7 @@ def rows:
 
 	row("urgent_p99_us"; ["latency"]; lower; latency_p99),
 	row("urgent_added_p99_us"; ["latency"]; lower + cpu_floor;
-	    all_of("latency"; "added_us") | percentile(99)),
+	    added_p99("latency")),
 	row("call_gap_ns"; ["call_gap"]; lower; call_gap),
 	row("cpu_per_job_ns"; ["cpu"]; lower; cpu),
 	row("round_trip_ns"; ["round_trip"]; lower; round_trip),

@@ -3,7 +3,8 @@
 # $only picks the rows by their keys, and $models is "real" or "generated".
 
 def interfaces: "uring", "ioctl";
-def contenders: interfaces, "stock", "drm_sched", "drm_sched_2";
+def peers: "stock", "layers", "drm_sched", "drm_sched_2";
+def contenders: interfaces, peers;
 
 # The samples of one name, as the experiment printed them.
 def series($experiment; $name): .samples[.contender][$experiment][$name];
@@ -23,6 +24,9 @@ def lower: {better: "lower"};
 def higher: {better: "higher"};
 def at_most($target): lower + {$target};
 def at_least($target): higher + {$target};
+
+# Shows whether a row meets its target, but lets the run pass if it does not.
+def no_gate: {gate: false};
 
 # Drops a target that is stated for particular real models when generated networks stand in.
 def if_real: if $models == "real" then . else del(.target) end;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs a second. */
-#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -11,6 +10,8 @@
 #define DEPTH 2
 /* Jobs that come faster than this are too short to hide a stall of the guest's CPU. */
 #define FAST_JOBS_PER_SECOND 1000
+/* A starved process is measured on as many jobs as take this long alone. */
+#define STARVED_SECONDS 0.2
 
 struct subject {
 	struct network network;
@@ -31,12 +32,6 @@ static double jobs_per_second(const struct network *network, unsigned int depth,
 	return jobs * 1e9 / (double)(board_now(board) - before);
 }
 
-static int compare_rates(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 static double uncut_jobs_per_second(const struct network *network)
 {
 	double rates[PARTS] = { jobs_per_second(network, DEPTH, STARTS) };
@@ -46,8 +41,7 @@ static double uncut_jobs_per_second(const struct network *network)
 
 	for (int i = 1; i < PARTS; i++)
 		rates[i] = jobs_per_second(network, DEPTH, STARTS);
-	qsort(rates, PARTS, sizeof(*rates), compare_rates);
-	return rates[PARTS / 2];
+	return percentile(rates, PARTS, 50);
 }
 
 static void measure_network(const void *arg)
@@ -105,4 +99,37 @@ void bench_scaling(const struct setup *setup)
 	subject.name = "all_cores";
 	subject.cores = (1U << board_get(board, MOCK_CTL_CORES)) - 1;
 	in_child(measure_cores, &subject);
+}
+
+/* The process runs one job at a time, so it has none waiting when one ends. */
+static void measure_starved(const struct network *network, const struct setup *setup)
+{
+	struct flood runaway = { .path = setup->files[0],
+				 .call_us = setup->call_us,
+				 .depth = DEPTH,
+				 .runaway = true };
+	unsigned int jobs;
+	double alone;
+	pid_t pid;
+
+	contender->open(0, 0);
+	contender->load(network, setup->call_us, 1);
+	jobs = 1 + (unsigned int)(STARVED_SECONDS * jobs_per_second(network, 1, 2));
+	jobs = jobs < STARTS ? jobs : STARTS;
+	alone = jobs_per_second(network, 1, jobs);
+
+	pid = start_flood(&runaway);
+	report("rate", jobs_per_second(network, 1, jobs) / alone, network_name(network));
+	stop(pid);
+}
+
+void bench_starved(const struct setup *setup)
+{
+	for (unsigned int f = 1; f < setup->num_files; f++) {
+		struct network network = { .path = setup->files[f] };
+		unsigned int subgraphs = count_subgraphs(network.path);
+
+		for (; network.subgraph < subgraphs; network.subgraph++)
+			measure_starved(&network, setup);
+	}
 }
