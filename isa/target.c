@@ -34,16 +34,11 @@ static const struct {
 	uint32_t feature;
 	uint64_t bits[2];
 } features[] = {
-	{ DPU_FEAT_AUGMENT, { AT(26), AT(26) } },
-	{ DPU_FEAT_MEAN, { AT(27), AT(27) } },
-	{ DPU_FEAT_CONV_LEAKY, { AT(28), AT(28) } },
-	{ DPU_FEAT_CONV_RELU6, { AT(29), ALWAYS } },
-	{ DPU_FEAT_DEPTHWISE, { 0xf000, ALWAYS } },
-	{ DPU_FEAT_ALU_LEAKY, { NEVER, AT(29) } },
-	{ DPU_FEAT_ALU_RELU6, { AT(31), ALWAYS } },
-	{ DPU_FEAT_ARGMAX, { NEVER, AT(30) } },
-	{ DPU_FEAT_AVERAGE, { AT(30), ALWAYS } },
-	{ DPU_FEAT_MULTIPLY, { AT(36), ALWAYS } },
+	{ DPU_FEAT_AUGMENT, { AT(26), AT(26) } },    { DPU_FEAT_MEAN, { AT(27), AT(27) } },
+	{ DPU_FEAT_CONV_LEAKY, { AT(28), AT(28) } }, { DPU_FEAT_CONV_RELU6, { AT(29), ALWAYS } },
+	{ DPU_FEAT_DEPTHWISE, { 0xf000, ALWAYS } },  { DPU_FEAT_ALU_LEAKY, { NEVER, AT(29) } },
+	{ DPU_FEAT_ALU_RELU6, { AT(31), ALWAYS } },  { DPU_FEAT_ARGMAX, { NEVER, AT(30) } },
+	{ DPU_FEAT_AVERAGE, { AT(30), ALWAYS } },    { DPU_FEAT_MULTIPLY, { AT(36), ALWAYS } },
 	{ DPU_FEAT_MAX_REDUCE, { AT(37), ALWAYS } },
 };
 

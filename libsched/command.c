@@ -3,6 +3,7 @@
 #include "libsched/base/error.h"
 #include "libsched/dpu/dnndk.h"
 #include "libsched/dpu/program.h"
+#include "libsched/graph/graph.h"
 
 int accelq_private_file_open(const char *path, struct model_file **file)
 {
@@ -43,6 +44,16 @@ int accelq_private_cut(const struct model_dpu *dpu, const struct accelq_info_arg
 void accelq_private_cut_free(struct cut *cut)
 {
 	cut_free(cut);
+}
+
+int accelq_private_graph(const struct model_file *file)
+{
+	return graph_rehearse(file, &(struct accelq_model_options){});
+}
+
+bool accelq_private_lacks_operator(const struct model_op *op)
+{
+	return graph_lacks_operator(&(struct accelq_model_options){}, op);
 }
 
 const char *accelq_private_variable(enum setting setting)

@@ -27,6 +27,10 @@ int accelq_private_cut(const struct model_dpu *dpu, const struct accelq_info_arg
 		       uint32_t max_call_us, struct cut **cut);
 void accelq_private_cut_free(struct cut *cut);
 
+/* These are graph_rehearse() and graph_lacks_operator(), with no custom operators. */
+int accelq_private_graph(const struct model_file *file);
+bool accelq_private_lacks_operator(const struct model_op *op);
+
 /* These are setting_variable(), rules_parse() and defaults_open_log(). */
 const char *accelq_private_variable(enum setting setting);
 int accelq_private_rules(enum setting setting, const char *source, const char *text,

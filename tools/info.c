@@ -346,6 +346,7 @@ static json_t *show_fit(const struct info *info, const struct model_dpu *dpu, un
 	return json_pack("{s:o*,s:o*,s:o}", "dpu",
 			 info->dpu_name ? json_text(info->dpu_name) : NULL, "refusal",
 			 refusal ? json_text(refusal) : NULL, "changes", names);
+<<<<<<< HEAD
 }
 
 static json_t *show_kernel(const struct info *info, const struct accelq_kernel *kernel)
@@ -358,6 +359,8 @@ static json_t *show_kernel(const struct info *info, const struct accelq_kernel *
 	     means[2]);
 	return json_pack("{s:o,s:i,s:b,s:[iii]}", "name", json_text(kernel->name), "nodes",
 			 kernel->num_nodes, "debug", debug, "means", means[0], means[1], means[2]);
+=======
+>>>>>>> f2de397 (Build in the standard operators of AMD's cpu_task)
 }
 
 static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)
@@ -394,12 +397,14 @@ static json_t *show_other(const struct info *info, const struct model_subgraph *
 		const struct model_op *op = subgraph->ops[i];
 		unsigned int dims = MIN(op->output.n_dims, ACCELQ_MAX_DIMS);
 		const uint32_t *shape = op->output.shape;
+		bool missing = accelq_private_lacks_operator(op);
 
-		show(info, "%s: %s, %s", cpu ? text("CPU %s", op->type) : "Graph input",
-		     shape_text(shape, dims), op->output.name);
-		json_array_append_new(ops, json_pack("{s:o,s:o,s:o}", "type", json_text(op->type),
-						     "name", json_text(op->output.name), "shape",
-						     json_shape(shape, dims)));
+		show(info, "%s%s: %s, %s", cpu ? text("CPU %s", op->type) : "Graph input",
+		     missing ? " (not built in)" : "", shape_text(shape, dims), op->output.name);
+		json_array_append_new(ops,
+				      json_pack("{s:o,s:o,s:o,s:b}", "type", json_text(op->type),
+						"name", json_text(op->output.name), "shape",
+						json_shape(shape, dims), "missing", missing));
 	}
 	return json_pack("{s:s,s:o}", "device", cpu ? "CPU" : "USER", "operators", ops);
 }
@@ -473,10 +478,21 @@ static void disassemble(const struct info *info, const struct model_dpu *dpu, si
 	free(refusal);
 }
 
+/* Returns why the whole graph would be refused, or NULL. Its subgraphs can be run all the same. */
+static json_t *show_graph(const struct info *info, const struct model_file *model)
+{
+	if (info->disassemble || info->subgraph >= 0 || !model->n_ops ||
+	    !accelq_private_graph(model))
+		return NULL;
+
+	show(info, "As a whole graph it is refused: %s", accelq_error());
+	return json_text(accelq_error());
+}
+
 static json_t *show_model(const struct info *info)
 {
 	struct model_file *model = must_read_model(info->path);
-	json_t *subgraphs = json_array();
+	json_t *subgraphs = json_array(), *refusal;
 
 	if (info->subgraph >= (long)model->n_dpus)
 		fail(EXIT_FAILURE, "%s: there is no DPU subgraph %ld: it has %zu, counted from 0",
@@ -494,8 +510,10 @@ static json_t *show_model(const struct info *info)
 		else if (dpu)
 			disassemble(info, dpu, number);
 	}
+	refusal = show_graph(info, model);
 	accelq_private_file_free(model);
-	return json_pack("{s:o,s:o}", "path", json_text(info->path), "subgraphs", subgraphs);
+	return json_pack("{s:o,s:o,s:o*}", "path", json_text(info->path), "subgraphs", subgraphs,
+			 "graph_refusal", refusal);
 }
 
 static void use_fingerprint(struct info *info, const struct arg *arg)

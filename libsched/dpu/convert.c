@@ -28,7 +28,8 @@ struct converter {
 	uint32_t *words;
 	size_t count, capacity;
 	uint32_t latest[DPU_ENGINES]; /* These are the places of instructions that are no INIT. */
-	uint32_t wanted[DPU_ENGINES][DPU_ENGINES]; /* An engine's next instruction waits for these. */
+	uint32_t wanted[DPU_ENGINES]
+		       [DPU_ENGINES]; /* An engine's next instruction waits for these. */
 	uint32_t awaited[DPU_ENGINES][DPU_ENGINES]; /* Its earlier ones have waited for these. */
 	bool locked[DPU_ENGINES]; /* The engine's own token is taken. */
 	uint32_t aluinit[ALUINIT_WORDS]; /* This one is in force, and all zero if none is. */

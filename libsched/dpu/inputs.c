@@ -146,7 +146,8 @@ static int redirect_code(struct move *m, struct model_code *code)
 			why = dpu_encode(m->target, &walker.insn, words + at, &length);
 		}
 		if (why)
-			return error_set(-ENOEXEC, "invalid code at instruction %u: %s", index, why);
+			return error_set(-ENOEXEC, "invalid code at instruction %u: %s", index,
+					 why);
 	}
 	return 0;
 }
@@ -165,8 +166,9 @@ static int redirect(struct move *m, struct model_code *codes, size_t count)
 		err = redirect_code(m, &codes[i]);
 	for (const struct model_tensor *t = dpu->outputs; t < dpu->outputs + dpu->n_outputs; t++)
 		if (count && !m->entangled && t->region == m->from)
-			m->entangled = m->effort < 0 ||
-				       visit(m, t->offset, t->offset + t->bytes, false) & FROM_INPUT;
+			m->entangled =
+				m->effort < 0 ||
+				visit(m, t->offset, t->offset + t->bytes, false) & FROM_INPUT;
 	free(m->written);
 	return err;
 }
@@ -274,8 +276,9 @@ static int move_inputs(struct move *m, bool vendor_only)
 	if (!m->overwritten && (vendor_only || m->to >= DPU_SHAPE_REGIONS))
 		return 0;
 	if (m->to == MODEL_REGIONS)
-		return error_set(-ENOEXEC,
-				 "the code overwrites its input, and no region is free to keep it in");
+		return error_set(
+			-ENOEXEC,
+			"the code overwrites its input, and no region is free to keep it in");
 	if (m->entangled && vendor_only)
 		return error_set(
 			-ENOEXEC,

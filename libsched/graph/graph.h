@@ -18,6 +18,12 @@ int graph_load(struct accelq_device *device, const struct model_file *file,
 	       const struct accelq_model_options *options, struct accelq_model_info *info,
 	       struct graph **graph);
 
+/* Plans a graph as graph_load() does, and throws the plan away. It needs no device. */
+int graph_rehearse(const struct model_file *file, const struct accelq_model_options *options);
+
+/* Tells whether @op runs on the CPU, and is neither built in nor given in @options. */
+bool graph_lacks_operator(const struct accelq_model_options *options, const struct model_op *op);
+
 /* NULL is accepted. */
 void graph_free(struct graph *graph);
 

@@ -12,6 +12,8 @@
 #define MAX_HOST_SIZE (1U << 31)
 /* This is a cache line, which also suits any vector instruction. */
 #define HOST_ALIGN 64
+/* A message names this many missing operators at most. */
+#define MAX_NAMED 32
 
 struct planner {
 	struct graph *graph;
@@ -120,19 +122,57 @@ static int plan_stage(struct planner *p, const struct model_dpu *dpu)
 	return err;
 }
 
-static int find_operator(const struct planner *p, struct graph_step *step)
+/* A custom operator replaces a built-in one. */
+static const struct accelq_operator *find_operator(const struct accelq_model_options *options,
+						   const char *type)
 {
-	const struct accelq_operator *found = ops_find(step->op.type);
-	const char *refusal = NULL;
+	for (unsigned int i = options->num_operators; i--;)
+		if (!strcmp(options->operators[i].type, type))
+			return &options->operators[i];
+	return ops_find(type);
+}
 
-	for (unsigned int i = 0; i < p->options->num_operators; i++)
-		if (!strcmp(p->options->operators[i].type, step->op.type))
-			found = &p->options->operators[i];
-	if (!found)
+bool graph_lacks_operator(const struct accelq_model_options *options, const struct model_op *op)
+{
+	return !op->subgraph->dpu && !is_input(op) && !find_operator(options, op->type);
+}
+
+/* Each type is named once, so that the user learns at once all that must be supplied. */
+static int check_operators(const struct planner *p)
+{
+	const char *missing[MAX_NAMED + 1];
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < p->file->n_ops && count <= MAX_NAMED; i++) {
+		const struct model_op *op = &p->file->ops[i];
+		unsigned int k = 0;
+
+		while (k < count && strcmp(missing[k], op->type) != 0)
+			k++;
+		if (k == count && graph_lacks_operator(p->options, op))
+			missing[count++] = op->type;
+	}
+	if (count == 1)
 		return error_set(-ENOSYS,
 				 "the CPU operator " NAME
-				 " is not built in, and none was given for it (op " NAME ")",
-				 step->op.type, step->op.name);
+				 " is not built in, and none was given for it",
+				 missing[0]);
+	if (!count)
+		return 0;
+
+	error_set(-ENOSYS,
+		  "these CPU operators are not built in, and none was given for them: '%.60s'",
+		  missing[0]);
+	for (unsigned int k = 1; k < count; k++)
+		error_set(-ENOSYS, k < MAX_NAMED ? "%s, '%.60s'" : "%s, and more", error_get(),
+			  missing[k]);
+	return -ENOSYS;
+}
+
+static int check_operator(const struct planner *p, struct graph_step *step)
+{
+	const struct accelq_operator *found = find_operator(p->options, step->op.type);
+	const char *refusal = NULL;
 
 	step->impl = *found;
 	if (found->check)
@@ -181,7 +221,7 @@ static int plan_op(struct planner *p, const struct model_op *op)
 	for (size_t i = 0; i < op->n_inputs && !err; i++)
 		err = consume(p, op->inputs[i], &step->inputs[i]);
 	if (!err)
-		err = graph_describe_op(graph->arena, op, step) ?: find_operator(p, step);
+		err = graph_describe_op(graph->arena, op, step) ?: check_operator(p, step);
 	return err || op->n_inputs ? err : fold(p, step);
 }
 
@@ -272,33 +312,56 @@ static int load_stages(struct planner *p, struct accelq_device *device,
 	return 0;
 }
 
-int graph_load(struct accelq_device *device, const struct model_file *file,
-	       const struct accelq_model_options *options, struct accelq_model_info *info,
-	       struct graph **graph)
+/* On success the caller frees p->graph, which is NULL if the file has no graph. */
+static int plan(struct planner *p)
 {
-	struct planner p = { .file = file, .options = options };
 	struct arena *arena;
 	int err;
 
-	*graph = NULL;
-	if (!file->n_ops && file->n_dpus > 1)
+	if (!p->file->n_ops && p->file->n_dpus > 1)
 		return error_set(-EINVAL, "no graph connects its %zu DPU subgraphs: choose one",
-				 file->n_dpus);
-	if (!file->n_ops)
+				 p->file->n_dpus);
+	if (!p->file->n_ops)
 		return 0;
 
 	arena = arena_create(MAX_PLAN_SIZE);
-	p.graph = arena ? arena_array(arena, 1, sizeof(*p.graph)) : NULL;
-	if (!p.graph) {
+	p->graph = arena ? arena_array(arena, 1, sizeof(*p->graph)) : NULL;
+	if (!p->graph) {
 		if (arena)
 			arena_destroy(arena);
 		return error_errno(-ENOMEM, "planning the graph");
 	}
 
-	p.graph->arena = arena;
-	err = plan_steps(&p) ?: place_values(&p);
+	p->graph->arena = arena;
+	err = check_operators(p) ?: plan_steps(p) ?: place_values(p);
+	if (err)
+		graph_free(p->graph);
+	return err;
+}
+
+int graph_rehearse(const struct model_file *file, const struct accelq_model_options *options)
+{
+	struct planner p = { .file = file, .options = options };
+	int err = plan(&p);
+
+	if (!err)
+		graph_free(p.graph);
+	return err;
+}
+
+int graph_load(struct accelq_device *device, const struct model_file *file,
+	       const struct accelq_model_options *options, struct accelq_model_info *info,
+	       struct graph **graph)
+{
+	struct planner p = { .file = file, .options = options };
+	int err = plan(&p);
+
+	*graph = NULL;
+	if (err || !p.graph)
+		return err;
+
 	/* A graph that is all one DPU subgraph needs no thread, and can have fences. */
-	if (!err && p.graph->num_steps > 1)
+	if (p.graph->num_steps > 1)
 		err = load_stages(&p, device, info);
 	if (err || p.graph->num_steps == 1)
 		graph_free(p.graph);

@@ -23,20 +23,11 @@ static int run_const(const struct accelq_op *op, const void *const *inputs, void
 }
 
 /* A reshape may also have its shape as an input, which says no more than the output's does. */
-static uint32_t data_input(const struct accelq_op *op)
-{
-	uint32_t i = 0;
-
-	while (i < op->num_inputs && strcmp(op->input_args[i], "input") != 0)
-		i++;
-	return i;
-}
-
 static const char *check_reshape(const struct accelq_op *op, void *data)
 {
-	uint32_t i = data_input(op);
+	int i = op_arg(op, "input", 0);
 
-	if (i == op->num_inputs)
+	if (i < 0)
 		return "it has no input";
 	if (op->inputs[i]->type != op->output->type || op->inputs[i]->size != op->output->size)
 		return "its input and output differ in type or size";
@@ -46,7 +37,7 @@ static const char *check_reshape(const struct accelq_op *op, void *data)
 static int run_reshape(const struct accelq_op *op, const void *const *inputs, void *output,
 		       void *data)
 {
-	memcpy(output, inputs[data_input(op)], op->output->size);
+	memcpy(output, inputs[op_arg(op, "input", 0)], op->output->size);
 	return 0;
 }
 
@@ -74,18 +65,24 @@ static const char *check_concat(const struct accelq_op *op, void *data)
 	return length == axis.length ? NULL : "its inputs do not add up to its output";
 }
 
-static void rescale(const struct accelq_tensor_info *out, char *to,
-		    const struct accelq_tensor_info *in, const char *from, size_t n)
+void op_rescale(const struct accelq_tensor_info *out, void *to, const struct accelq_tensor_info *in,
+		const void *from, size_t count)
 {
 	struct fixed_format format;
 	float real[FIXED_CHUNK];
 
-	fixed_format_init(&format, out->type, out->fix_point, FIXED_HALF_UP);
-	for (size_t i = 0; i < n; i += FIXED_CHUNK) {
-		size_t count = MIN(FIXED_CHUNK, n - i), at = i * out->element_size;
+	if (in->fix_point == out->fix_point) {
+		if (to != from)
+			memcpy(to, from, count * out->element_size);
+		return;
+	}
 
-		fixed_to_float(in->type, in->scale, real, from + at, count);
-		fixed_from_float(&format, to + at, real, count);
+	fixed_format_init(&format, out->type, out->fix_point, FIXED_HALF_UP);
+	for (size_t i = 0; i < count; i += FIXED_CHUNK) {
+		size_t n = MIN(FIXED_CHUNK, count - i), at = i * out->element_size;
+
+		fixed_to_float(in->type, in->scale, real, (const char *)from + at, n);
+		fixed_from_float(&format, (char *)to + at, real, n);
 	}
 }
 
@@ -107,7 +104,7 @@ static int run_concat(const struct accelq_op *op, const void *const *inputs, voi
 			if (in->fix_point == out->fix_point)
 				memcpy(to, from, run);
 			else
-				rescale(out, to, in, from, run / out->element_size);
+				op_rescale(out, to, in, from, run / out->element_size);
 		}
 		start += run;
 	}
@@ -119,11 +116,13 @@ const struct accelq_operator ops_layout[] = {
 	{ .type = "concat-fix", .check = check_concat, .run = run_concat },
 	{ .type = "const", .check = check_const, .run = run_const },
 	{ .type = "const-fix", .check = check_const, .run = run_const },
+	{ .type = "download", .check = check_reshape, .run = run_reshape },
 	{ .type = "flatten", .check = check_reshape, .run = run_reshape },
 	{ .type = "identity", .check = check_reshape, .run = run_reshape },
 	{ .type = "reshape", .check = check_reshape, .run = run_reshape },
 	{ .type = "reshape-fix", .check = check_reshape, .run = run_reshape },
 	{ .type = "squeeze", .check = check_reshape, .run = run_reshape },
 	{ .type = "squeeze-fix", .check = check_reshape, .run = run_reshape },
+	{ .type = "upload", .check = check_reshape, .run = run_reshape },
 	{},
 };

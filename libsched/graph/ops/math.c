@@ -36,12 +36,27 @@ static float sigmoid(float x)
 
 static float relu(float x)
 {
-	return fmaxf(x, 0);
+	return x > 0 ? x : 0;
 }
 
 static float relu6(float x)
 {
-	return fminf(relu(x), 6);
+	return MIN(relu(x), 6);
+}
+
+static float hard_swish(float x)
+{
+	return x * relu6(x + 3) / 6;
+}
+
+static float swish(float x)
+{
+	return x * sigmoid(x);
+}
+
+static float negate(float x)
+{
+	return -x;
 }
 
 #define DEFINE_ACTIVATION(function)                                                      \
@@ -53,11 +68,49 @@ static float relu6(float x)
 		return 0;                                                                \
 	}
 
+DEFINE_ACTIVATION(cosf)
+DEFINE_ACTIVATION(expf)
 DEFINE_ACTIVATION(hard_sigmoid)
+DEFINE_ACTIVATION(hard_swish)
+DEFINE_ACTIVATION(negate)
 DEFINE_ACTIVATION(relu)
 DEFINE_ACTIVATION(relu6)
 DEFINE_ACTIVATION(sigmoid)
+DEFINE_ACTIVATION(sinf)
+DEFINE_ACTIVATION(swish)
 DEFINE_ACTIVATION(tanhf)
+
+static const char *check_leaky_relu(const struct accelq_op *op, void *data)
+{
+	return isnan(op_real(op, "alpha", NAN)) ? "its alpha is missing" : check_float(op, data);
+}
+
+static int run_leaky_relu(const struct accelq_op *op, const void *const *inputs, void *output,
+			  void *data)
+{
+	const float alpha = op_real(op, "alpha", 0), *from = inputs[0];
+
+	for (size_t i = 0; i < op->output->elements; i++)
+		((float *)output)[i] = from[i] * (from[i] < 0 ? alpha : 1);
+	return 0;
+}
+
+static const char *check_clamp(const struct accelq_op *op, void *data)
+{
+	if (!(op_real(op, "min", NAN) <= op_real(op, "max", NAN)))
+		return "its min or max is missing, or they are out of order";
+	return check_float(op, data);
+}
+
+static int run_clamp(const struct accelq_op *op, const void *const *inputs, void *output,
+		     void *data)
+{
+	const float min = op_real(op, "min", 0), max = op_real(op, "max", 0), *from = inputs[0];
+
+	for (size_t i = 0; i < op->output->elements; i++)
+		((float *)output)[i] = MIN(max, MAX(min, from[i]));
+	return 0;
+}
 
 static const char *check_hard_sigmoid_fix(const struct accelq_op *op, void *data)
 {
@@ -75,13 +128,15 @@ static int run_hard_sigmoid_fix(const struct accelq_op *op, const void *const *i
 	double three = ldexp(3, (int)op_int(op, "hsigmoid_in", 0));
 	double scale = ldexp(1, -(int)op_int(op, "shift_hsigmoid", 0));
 	const int8_t *from = inputs[0];
-	int8_t *to = output;
+	int8_t table[256], *to = output;
 
-	for (size_t i = 0; i < op->output->elements; i++) {
-		double sum = fmin(0x1p32, fmax(0, (from[i] + three) * ONE_SIXTH));
+	for (int value = INT8_MIN; value <= INT8_MAX; value++) {
+		double sum = fmin(0x1p32, fmax(0, (value + three) * ONE_SIXTH));
 
-		to[i] = (int8_t)fmin(INT8_MAX, round(sum * scale));
+		table[(uint8_t)value] = (int8_t)fmin(INT8_MAX, round(sum * scale));
 	}
+	for (size_t i = 0, count = op->output->elements; i < count; i++)
+		to[i] = table[(uint8_t)from[i]];
 	return 0;
 }
 
@@ -164,14 +219,24 @@ static int run_argmax(const struct accelq_op *op, const void *const *inputs, voi
 
 const struct accelq_operator ops_math[] = {
 	{ .type = "argmax", .check = check_argmax, .run = run_argmax },
+	{ .type = "aten__cos", .check = check_float, .run = run_cosf },
+	{ .type = "aten__sin", .check = check_float, .run = run_sinf },
+	{ .type = "clamp", .check = check_clamp, .run = run_clamp },
+	{ .type = "cos", .check = check_float, .run = run_cosf },
+	{ .type = "exp", .check = check_float, .run = run_expf },
 	{ .type = "hard-sigmoid", .check = check_float, .run = run_hard_sigmoid },
 	{ .type = "hard-sigmoid-fix",
 	  .check = check_hard_sigmoid_fix,
 	  .run = run_hard_sigmoid_fix },
+	{ .type = "hard-swish", .check = check_float, .run = run_hard_swish },
+	{ .type = "leaky-relu", .check = check_leaky_relu, .run = run_leaky_relu },
+	{ .type = "neg", .check = check_float, .run = run_negate },
 	{ .type = "relu", .check = check_float, .run = run_relu },
 	{ .type = "relu6", .check = check_float, .run = run_relu6 },
 	{ .type = "sigmoid", .check = check_float, .run = run_sigmoid },
+	{ .type = "sin", .check = check_float, .run = run_sinf },
 	{ .type = "softmax", .check = check_softmax, .run = run_softmax },
+	{ .type = "swish", .check = check_float, .run = run_swish },
 	{ .type = "tanh", .check = check_float, .run = run_tanhf },
 	{},
 };

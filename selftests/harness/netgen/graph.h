@@ -144,7 +144,7 @@ static inline int stage_end(const struct graph *graph, int first)
 /* Draws the shapes. With more blocks, it draws a longer form of the same graph. */
 void graph_draw(struct graph *graph, const struct plan *plan);
 /* Gives tensors and constants their addresses. */
-void graph_place(struct graph *graph, bool old_layout);
+void graph_place(struct graph *graph, const struct netgen_config *config);
 /* Draws missing inputs and the weights, fits biases and shifts to them, computes every tensor. */
 void graph_evaluate(struct graph *graph);
 /* One program for the whole stages from layer @first to before @end. */

@@ -35,7 +35,7 @@ static void lay_out(struct graph *graph, struct obstack *pool, const struct plan
 				 .random = plan->seed,
 				 .max_tile_width = plan->tile_width };
 	graph_draw(graph, plan);
-	graph_place(graph, plan->config->old_layout);
+	graph_place(graph, plan->config);
 }
 
 /* Code does not depend on the weights' values, so measuring it is cheap. */

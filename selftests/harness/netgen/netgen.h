@@ -30,6 +30,7 @@ struct netgen_config {
 	unsigned int outputs; /* default 1 */
 	unsigned int subgraphs; /* default 1; each reads the first output of the one before */
 	bool old_layout; /* inputs and outputs lie inside the workspace region */
+	bool reused_input; /* the first input lies among the intermediate tensors, which reuse it */
 	bool layer_code; /* each layer also has its own program, as up to compiler 2.5 */
 };
 

@@ -3,8 +3,8 @@
 #include "graph.h"
 
 #define TENSOR_ALIGN 16
-/* A block never has more of its tensors alive at once. */
-#define MAX_LIVE 8
+/* A block never has more than eight of its tensors alive at once, beside a reused input. */
+#define MAX_LIVE 9
 
 struct workspace {
 	struct tensor *live[MAX_LIVE];
@@ -67,7 +67,7 @@ static void place_constants(struct graph *graph, struct layer *layer)
 	graph->params += layer_weight_bytes(layer);
 }
 
-void graph_place(struct graph *graph, bool old_layout)
+void graph_place(struct graph *graph, const struct netgen_config *config)
 {
 	struct workspace space = {};
 
@@ -79,6 +79,11 @@ void graph_place(struct graph *graph, bool old_layout)
 		if (layer_has_weights(layer))
 			place_constants(graph, layer);
 	}
+	if (config->reused_input) {
+		graph->inputs->region = REGION_WORKSPACE;
+		graph->inputs->offset = 3 * TENSOR_ALIGN;
+		place_work(graph, &space, graph->inputs, 0);
+	}
 	for (int stage = 0; stage < graph->nr_layers; stage = stage_end(graph, stage)) {
 		struct tensor *out = &graph->layers[stage_end(graph, stage) - 1].out;
 
@@ -86,10 +91,10 @@ void graph_place(struct graph *graph, bool old_layout)
 		if (out->region == REGION_WORKSPACE)
 			place_work(graph, &space, out, stage);
 	}
-	for (int i = 0; i < graph->nr_inputs; i++)
-		place_interface(graph, &graph->inputs[i], old_layout);
+	for (int i = config->reused_input; i < graph->nr_inputs; i++)
+		place_interface(graph, &graph->inputs[i], config->old_layout);
 	for (int i = 0; i < graph->nr_outputs; i++)
-		place_interface(graph, graph->outputs[i], old_layout);
+		place_interface(graph, graph->outputs[i], config->old_layout);
 	for (int i = 0; i < graph->nr_layers; i++) {
 		struct tensor *out = &graph->layers[i].out;
 

@@ -273,14 +273,15 @@ static void write_regions(struct writer *w)
 			continue;
 		map_put_int(w->pool, size, keys[i], (int32_t)sizes[i]);
 		map_put_text(w->pool, type, keys[i], i == REGION_CONST ? "CONST" : "DATA");
-		map_put_text(w->pool, role, keys[i], roles[i]);
+		map_put_text(w->pool, role, keys[i],
+			     i == (int)w->graph->inputs->region ? "INTERFACE" : roles[i]);
 	}
 	map_put_blob(w->pool, data, keys[REGION_CONST], w->graph->constants, sizes[REGION_CONST]);
 	message_append(w->pool, w->dpu, attrs, size);
 	message_append(w->pool, w->dpu, attrs, type);
 	message_append(w->pool, w->dpu, attrs, data);
 	/* Compilers that use the old layout predate this attribute. */
-	if (sizes[REGION_INPUT])
+	if (sizes[REGION_OUTPUT])
 		message_append(w->pool, w->dpu, attrs, role);
 }
 

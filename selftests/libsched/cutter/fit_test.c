@@ -129,11 +129,11 @@ static const char *try_fit(FIXTURE_DATA(fit) * f, const struct model_dpu *dpu, u
 	return why ?: run_layers(f);
 }
 
-#define EXPECT_FITS(dpu, fingerprint, wanted)                           \
-	do {                                                            \
-		const char *why = try_fit(self, dpu, fingerprint);      \
-									\
-		ASSERT_STREQ("", why ?: "");                            \
+#define EXPECT_FITS(dpu, fingerprint, wanted)                          \
+	do {                                                           \
+		const char *why = try_fit(self, dpu, fingerprint);     \
+                                                                       \
+		ASSERT_STREQ("", why ?: "");                           \
 		EXPECT_EQ((unsigned int)(wanted), self->fit->changes); \
 	} while (0)
 
@@ -181,19 +181,35 @@ TEST_F_TIMEOUT(fit, spare_features_rows_and_banks_do_not_matter, TIMEOUT)
 	EXPECT_FITS(dpu, PYNQ | THREE_GROUPS, DPU_FIT_RENUMBERED);
 }
 
+TEST_F_TIMEOUT(fit, network_that_works_in_the_region_of_its_input_leaves_it_alone, TIMEOUT)
+{
+	const struct model_dpu *dpu =
+		generate(self, (struct netgen_config){ .reused_input = true });
+
+	EXPECT_EQ(0u + MODEL_INPUTS, dpu->regions[WORK].roles);
+	EXPECT_FITS(dpu, NETGEN_B4096, DPU_FIT_INPUTS_MOVED);
+	EXPECT_EQ(0u + MODEL_WORKSPACE, self->fit->dpu.regions[WORK].roles);
+	/* As it is compiled, the code does overwrite it. */
+	EXPECT_NE(0,
+		  memcmp(host_job_tensor(&self->original.before, dpu->inputs),
+			 host_job_tensor(&self->original.after, dpu->inputs), dpu->inputs->bytes));
+}
+
 static void add(FIXTURE_DATA(fit) * f, const struct dpu_insn *insn)
 {
 	(f->stream.words ? stream_then : stream_put)(&f->stream, insn);
 }
 
 /* Describes the stream as a subgraph that works in the region of its input and output. */
-static const struct model_dpu *wrap(FIXTURE_DATA(fit) * f, uint32_t input, uint32_t bytes, uint32_t output)
+static const struct model_dpu *wrap(FIXTURE_DATA(fit) * f, uint32_t input, uint32_t bytes,
+				    uint32_t output)
 {
 	stream_end(&f->stream);
 	for (size_t i = 0; i < SIZE; i++)
 		f->constants[i] = below(f, 256);
 	f->input = (struct model_tensor){ .region = WORK, .offset = input, .bytes = bytes };
-	f->output = (struct model_tensor){ .region = WORK, .offset = output, .bytes = SIZE - output };
+	f->output =
+		(struct model_tensor){ .region = WORK, .offset = output, .bytes = SIZE - output };
 	f->dpu = (struct model_dpu){
 		.fingerprint = f->stream.target.fingerprint,
 		.code = { "", f->stream.code, f->stream.words },

@@ -181,7 +181,8 @@ TEST_F(live, model_runs_on_a_dpu_that_has_what_it_uses)
 {
 	uint64_t ours = rig->info.fingerprint;
 	const uint64_t others[] = { ours ^ FINGERPRINT_ARGMAX, ours ^ FINGERPRINT_ALU_LEAKY,
-				    netgen_fingerprint(ours & FINGERPRINT_SIZE, 0) & ~FINGERPRINT_THIRD_GROUP };
+				    netgen_fingerprint(ours & FINGERPRINT_SIZE, 0) &
+					    ~FINGERPRINT_THIRD_GROUP };
 	struct accelq_model *model;
 	struct rig_net net;
 

@@ -112,6 +112,21 @@ TEST_F(door, tensors_inside_the_workspace)
 	preempt_everywhere(_metadata, app, make_job(app, NORMAL, 1));
 }
 
+/* The input is written once, for all these runs. */
+TEST_F(door, input_outlasts_code_that_reuses_its_bytes)
+{
+	struct app *app = &self->app;
+	const struct netgen_tensor *input;
+	struct accelq_job *job;
+
+	app_must(app_load(app, (struct netgen_config){ .reused_input = true }, &short_calls));
+	job = make_job(app, NORMAL, 1);
+	preempt_everywhere(_metadata, app, job);
+	input = app->net->subgraphs->inputs;
+	EXPECT_EQ(0,
+		  memcmp(accelq_tensor_data(accelq_job_input(job, 0)), input->data, input->size));
+}
+
 TEST_F(door, imported_output_keeps_its_neighbours_when_no_region_is_free)
 {
 	struct app *app = &self->app;
