@@ -346,7 +346,6 @@ static json_t *show_fit(const struct info *info, const struct model_dpu *dpu, un
 	return json_pack("{s:o*,s:o*,s:o}", "dpu",
 			 info->dpu_name ? json_text(info->dpu_name) : NULL, "refusal",
 			 refusal ? json_text(refusal) : NULL, "changes", names);
-<<<<<<< HEAD
 }
 
 static json_t *show_kernel(const struct info *info, const struct accelq_kernel *kernel)
@@ -359,8 +358,6 @@ static json_t *show_kernel(const struct info *info, const struct accelq_kernel *
 	     means[2]);
 	return json_pack("{s:o,s:i,s:b,s:[iii]}", "name", json_text(kernel->name), "nodes",
 			 kernel->num_nodes, "debug", debug, "means", means[0], means[1], means[2]);
-=======
->>>>>>> f2de397 (Build in the standard operators of AMD's cpu_task)
 }
 
 static json_t *show_dpu(const struct info *info, const struct model_dpu *dpu, size_t number)

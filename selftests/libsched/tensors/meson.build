@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 # These need no device. The guest runs them too, for NEON.
-<<<<<<< HEAD
-plain_tests = {'ops': []}
+plain_tests = {'ops': [], 'xir_ops': []}
 if not get_option('image').disabled()
   plain_lib = static_library('plain', 'frames.c', 'plain.c', convert_sources, image_sources,
                              '../../../libsched/base/error.c', include_directories: top_inc)
@@ -19,16 +18,6 @@ endif
 
 foreach name, deps : plain_tests
   exe = executable(name + '_test', name + '_test.c', dependencies: [kselftest_dep, deps, ops_dep],
-=======
-foreach name, sources : {'ops': [], 'xir_ops': [],
-                         'convert': [convert_sources, '../../../libsched/convert/image.c',
-                                     '../../../libsched/base/error.c']}
-  if name == 'convert' and get_option('image').disabled()
-    continue
-  endif
-  exe = executable(name + '_test', name + '_test.c', sources,
-                   dependencies: [kselftest_dep, ops_dep, yuv_dep],
->>>>>>> f2de397 (Build in the standard operators of AMD's cpu_task)
                    install: true, install_dir: tests_dir)
   if not meson.is_cross_build()
     test(name, exe, protocol: 'tap')
