@@ -31,7 +31,7 @@ static inline const struct accelq_object *accelq_trace_object(struct accelq_poli
 		__entry->pid = obj->client->pid;				\
 		__entry->client = obj->client->id;				\
 		__entry->binding = obj->handle;					\
-		__entry->priority = (job)->queue->priority;                   	\
+		__entry->priority = (job)->queue->priority;			\
 	} while (0)
 
 #define ACCELQ_JOB_FORMAT "device=%d pid=%d client=%u binding=%u priority=%u"

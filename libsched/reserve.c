@@ -9,7 +9,6 @@
 /* The DPU's time does not depend on its input, so the run's tensors stay zero. */
 static int measure(const struct program *program, struct accelq_queue *queue, uint64_t *budget_us)
 {
-	static const struct run_options options;
 	static const atomic_bool busy;
 	struct run *run;
 	int err = run_create(program, queue, &busy, &run);
@@ -17,7 +16,7 @@ static int measure(const struct program *program, struct accelq_queue *queue, ui
 	if (err)
 		return err;
 
-	err = run_prepare(run, &options);
+	err = run_prepare(run, &(struct run_options){});
 	if (!err) {
 		runs_submit(&run, 1, true);
 		err = run_finish(run);

@@ -28,8 +28,8 @@ static u32 accelq_longest_start_us(struct accelq_device *adev)
 	u32 us = adev->call_limit_us;
 	struct accelq_demand *demand;
 
-	hlist_for_each_entry(demand, &adev->demands, node) us =
-		max3(us, demand->longest_us, accelq_fallback_us(adev, demand));
+	hlist_for_each_entry(demand, &adev->demands, node)
+		us = max3(us, demand->longest_us, accelq_fallback_us(adev, demand));
 	return us;
 }
 

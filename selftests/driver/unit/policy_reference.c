@@ -10,7 +10,7 @@
 #define SEARCH_NS (10 * ACCELQ_MS)
 
 #define for_each_job(ref, job) \
-	for (struct ref_job *job = (ref)->jobs; job < (ref)->jobs + REF_JOBS; job++)
+	for (struct ref_job * (job) = (ref)->jobs; (job) < (ref)->jobs + REF_JOBS; (job)++)
 
 static void raise_to(u64 *value, u64 floor)
 {
@@ -69,15 +69,18 @@ bool ref_queue_ready(const struct ref *ref, const struct ref_queue *queue)
 /* Tells whether any job with a priority from @lowest to @highest may use core @c. */
 static bool has_jobs(struct ref *ref, unsigned int c, unsigned int lowest, unsigned int highest)
 {
-	for_each_job(ref, job) if (job->place && ref_may_use(job->queue, c) &&
-				   priority_of(job) >= lowest &&
-				   priority_of(job) <= highest) return true;
+	for_each_job(ref, job)
+		if (job->place && ref_may_use(job->queue, c) && priority_of(job) >= lowest &&
+		    priority_of(job) <= highest)
+			return true;
 	return false;
 }
 
 static bool share_has_jobs(struct ref *ref, const struct ref_share *share)
 {
-	for_each_job(ref, job) if (job->place && job->queue->share == share) return true;
+	for_each_job(ref, job)
+		if (job->place && job->queue->share == share)
+			return true;
 	return false;
 }
 
@@ -134,8 +137,7 @@ void ref_add(struct ref *ref, struct ref_job *job)
 	struct ref_share *share = queue->share;
 	struct ref_group *group = share->group;
 
-	for_each_job(ref, other)
-	{
+	for_each_job(ref, other) {
 		unsigned int cores = other->place == REF_NEW ? other->queue->cores : 0;
 
 		group_waits |= cores && other->queue->share->group == group ? cores : 0;
@@ -195,8 +197,9 @@ static struct ref_job *best_waiting(struct ref *ref, unsigned int c)
 {
 	struct ref_job *best = NULL;
 
-	for_each_job(ref, job) if (waits_for(job, c) && (!best || goes_first(job, best, c))) best =
-		job;
+	for_each_job(ref, job)
+		if (waits_for(job, c) && (!best || goes_first(job, best, c)))
+			best = job;
 	return best;
 }
 
@@ -233,10 +236,11 @@ static struct ref_job *floor_job(struct ref *ref, unsigned int c, struct ref_job
 	    (!owner && ref->time_ns < core->search_ns))
 		return NULL;
 
-	for_each_job(ref, job) if (!owner && waits_for(job, c) &&
-				   priority_of(job) < priority_of(rival) &&
-				   (rank || is_starved(ref, core, &core->lags[priority_of(job)])) &&
-				   (!best || lags_more(core, job, best, c))) best = job;
+	for_each_job(ref, job)
+		if (!owner && waits_for(job, c) && priority_of(job) < priority_of(rival) &&
+		    (rank || is_starved(ref, core, &core->lags[priority_of(job)])) &&
+		    (!best || lags_more(core, job, best, c)))
+			best = job;
 
 	if (!in_slice && best)
 		core->slice_end_ns = ref->time_ns + STARVED_NS / 2;

@@ -240,14 +240,13 @@ TEST_F(clock, a_graph_keeps_its_deadline_through_all_its_subgraphs)
 {
 	struct app *app = &self->app;
 	struct accelq_job *job;
-	uint64_t next = app_now();
 
 	flood(app, CRITICAL);
 	load(app, 2, (struct accelq_reservation){ 10000, 6000, 0 });
 	job = app_job_on(app, NULL);
 	EXPECT_GT(accelq_model_info(app->model)->reservation.budget_us, (unsigned int)JOB_US);
 	for (int frame = 0; frame < 4; frame++) {
-		sleep_until(next = app_now() + 10 * MS);
+		sleep_until(app_now() + 10 * MS);
 		ASSERT_EQ(0, accelq_job_run(job));
 		EXPECT_TRUE(app_right(app, job));
 	}
