@@ -14,7 +14,7 @@
 #include "libsched/convert/resample.h"
 
 /* The bytes after a row that resizing or a change of colours may read and overwrite. */
-#define SPILL MAX(RESAMPLE_SPILL, (size_t)COLOUR_GROUP *COMPONENTS)
+#define SPILL MAX(RESAMPLE_SPILL, 3 * (size_t)COLOUR_GROUP)
 
 #define invalid(...) accelq_private_error(-EINVAL, __VA_ARGS__)
 

@@ -12,8 +12,8 @@
 #define BLOCK (MAX_VECTORS * LANES)
 
 /*
- * Translates @count vectors in place. An instruction looks in a quarter of the table, and skips each
- * lane that is outside it. Taking several vectors saves loading the quarters for each.
+ * Translates @count vectors in place. An instruction looks in a quarter of the table, and skips
+ * each lane that is outside it. Taking several vectors saves loading the quarters for each.
  */
 static __always_inline void translate(const uint8_t *table, uint8x16_t *x, size_t count)
 {
@@ -47,7 +47,7 @@ static void look_up_ones(const uint8_t *table, uint8_t *to, const uint8_t *from,
 	}
 }
 
-static void look_up_threes(const uint8_t (*tables)[LOOKUP_SIZE], uint8_t *to, const uint8_t *from,
+static void look_up_threes(const uint8_t tables[][LOOKUP_SIZE], uint8_t *to, const uint8_t *from,
 			   size_t n)
 {
 	for (const uint8_t *end = from + n; from < end; from += BLOCK, to += BLOCK) {
@@ -67,7 +67,7 @@ static void look_up_threes(const uint8_t (*tables)[LOOKUP_SIZE], uint8_t *to, co
 }
 
 /* With two @channels, a group of four bytes is two pixels. */
-static void look_up_fours(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int channels, uint8_t *to,
+static void look_up_fours(const uint8_t tables[][LOOKUP_SIZE], unsigned int channels, uint8_t *to,
 			  const uint8_t *from, size_t n)
 {
 	for (const uint8_t *end = from + n; from < end; from += 4 * LANES, to += 4 * LANES) {
@@ -84,7 +84,7 @@ static void look_up_fours(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int cha
 	}
 }
 
-static void look_up_blocks(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int channels, uint8_t *to,
+static void look_up_blocks(const uint8_t tables[][LOOKUP_SIZE], unsigned int channels, uint8_t *to,
 			   const uint8_t *from, size_t n)
 {
 	if (channels == 1)
@@ -96,7 +96,7 @@ static void look_up_blocks(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int ch
 }
 
 /* Returns false if there is less than a block. A last block overlaps the one before it. */
-static bool look_up_fast(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int channels, uint8_t *to,
+static bool look_up_fast(const uint8_t tables[][LOOKUP_SIZE], unsigned int channels, uint8_t *to,
 			 const uint8_t *from, size_t n)
 {
 	size_t block = channels % 2 ? BLOCK : 4 * LANES;
@@ -112,7 +112,7 @@ static bool look_up_fast(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int chan
 #define look_up_fast(...) false
 #endif
 
-void look_up(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int channels, uint8_t *to,
+void look_up(const uint8_t tables[][LOOKUP_SIZE], unsigned int channels, uint8_t *to,
 	     const uint8_t *from, size_t n)
 {
 	if (look_up_fast(tables, channels, to, from, n))

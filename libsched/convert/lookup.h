@@ -12,7 +12,7 @@
  * Byte i goes through @tables[i % @channels]. There are 1 to 4 @channels, and @n is 1 or a multiple
  * of them. The arrays must not overlap.
  */
-void look_up(const uint8_t (*tables)[LOOKUP_SIZE], unsigned int channels, uint8_t *to,
+void look_up(const uint8_t tables[][LOOKUP_SIZE], unsigned int channels, uint8_t *to,
 	     const uint8_t *from, size_t n);
 
 #endif

@@ -148,7 +148,8 @@ struct accelq_placement {
  * @options: or NULL for the defaults
  * @placement: NULL, or gets where the picture went
  *
- * Resizing is bilinear, as with OpenCV's INTER_LINEAR. Values are stored as by accelq_tensor_quantize().
+ * Resizing is bilinear, as with OpenCV's INTER_LINEAR. Values are stored as by
+ * accelq_tensor_quantize().
  *
  * Return: 0; -EINVAL if the tensor, picture and options do not fit together; -ENOMEM; or as
  * accelq_tensor_write().

@@ -4,8 +4,8 @@
  *
  *	gstreamer MODEL.xmodel v4l2src device=/dev/video0
  *
- * The appsink holds one frame, and replaces it when the next arrives. So a model that is slower than
- * the camera skips frames and never falls behind. Build this program with:
+ * The appsink holds one frame, and replaces it when the next arrives. So a model that is slower
+ * than the camera skips frames and never falls behind. Build this program with:
  *
  *	cc gstreamer.c -o gstreamer $(pkg-config --cflags --libs libaccelq-image \
  *		gstreamer-app-1.0 gstreamer-video-1.0)

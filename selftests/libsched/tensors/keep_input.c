@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Linked with --wrap=accelq_job_run, it leaves the latest input of an example in the file "input". */
+/* Linked with --wrap=accelq_job_run, it leaves a program's latest input in the file "input". */
 #include <accelq.h>
 #include <err.h>
 #include <stdio.h>

@@ -70,7 +70,10 @@ static int difference(const struct accelq_image *image, const struct accelq_imag
 	return worst;
 }
 
-FIXTURE(format){};
+FIXTURE(format)
+{
+	int unused;
+};
 
 FIXTURE_VARIANT(format)
 {
@@ -78,20 +81,17 @@ FIXTURE_VARIANT(format)
 };
 
 /* OpenCV knows YUV only as BT.601 in limited range, and only at even sizes. */
-#define FORMAT(name)                      \
-	FIXTURE_VARIANT_ADD(format, name) \
-	{                                 \
-		ACCELQ_PIXELS_##name      \
-	}
-FORMAT(RGB);
-FORMAT(BGR);
-FORMAT(RGBA);
-FORMAT(BGRA);
-FORMAT(GREY);
-FORMAT(NV12);
-FORMAT(I420);
-FORMAT(YUYV);
-FORMAT(UYVY);
+/* clang-format off */
+FIXTURE_VARIANT_ADD(format, rgb) { ACCELQ_PIXELS_RGB };
+FIXTURE_VARIANT_ADD(format, bgr) { ACCELQ_PIXELS_BGR };
+FIXTURE_VARIANT_ADD(format, rgba) { ACCELQ_PIXELS_RGBA };
+FIXTURE_VARIANT_ADD(format, bgra) { ACCELQ_PIXELS_BGRA };
+FIXTURE_VARIANT_ADD(format, grey) { ACCELQ_PIXELS_GREY };
+FIXTURE_VARIANT_ADD(format, nv12) { ACCELQ_PIXELS_NV12 };
+FIXTURE_VARIANT_ADD(format, i420) { ACCELQ_PIXELS_I420 };
+FIXTURE_VARIANT_ADD(format, yuyv) { ACCELQ_PIXELS_YUYV };
+FIXTURE_VARIANT_ADD(format, uyvy) { ACCELQ_PIXELS_UYVY };
+/* clang-format on */
 
 FIXTURE_SETUP(format)
 {
