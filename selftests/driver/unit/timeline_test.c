@@ -272,6 +272,39 @@ TEST(an_overrun_gets_no_more_than_its_budget_beside_higher_priorities)
 	EXPECT_GE(permille(1), 70U);
 }
 
+TEST(an_overrun_by_one_long_call_is_repaid)
+{
+	RUN(10 * SECOND, FLOOD(255, 1),
+	    { .user = 1, .num_calls = 1, .call_us = 1900, .reserved = { 10000, 10000, 200 } });
+	EXPECT_LE(permille(1), 21U);
+}
+
+/* Each job costs two clearings, so the budget is enough for four. */
+TEST(many_short_jobs_pay_for_their_switches)
+{
+	RUN(10 * SECOND, FLOOD(255, 1),
+	    { .user = 2,
+	      .num_calls = 1,
+	      .call_us = 50,
+	      .phase_us = 100,
+	      .reserved = { 10000, 10000, 2000 } },
+	    { .user = 3,
+	      .num_calls = 1,
+	      .call_us = 50,
+	      .period_us = 100000,
+	      .reserved = { 100000, 100000, 50 } });
+	EXPECT_LE(t.clients[1].ended, 4100U);
+}
+
+/* The flood's starts take anything from a twentieth of their bounds, so predictions mislead. */
+TEST(no_deadline_rests_on_a_prediction)
+{
+	RUN(10 * SECOND,
+	    { .priority = 128, .user = 1, .num_calls = 76, .call_us = 250, .least = 5, .depth = 2 },
+	    { .user = 1, FRAME, .period_us = 20000, .reserved = { 20000, 6300, 4000 } });
+	EXPECT_LE(t.clients[1].worst_response_ns, 6300 * ACCELQ_US);
+}
+
 TEST(starved_work_gets_the_floor)
 {
 	static const unsigned int runaways[] = { 128, 254, 255 };
