@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A fingerprint says what a model may use. Its instructions say what it does use, and they decide. */
+/* A fingerprint says what a model may use, but the instructions that it does use decide. */
 #include <inttypes.h>
 
 #include "libsched/base/error.h"

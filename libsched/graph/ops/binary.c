@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Arithmetic between tensors, element by element, with the inputs broadcast to the output's shape. */
+/* Arithmetic element by element, with the inputs broadcast to the output's shape. */
 #include <string.h>
 #include <sys/param.h>
 

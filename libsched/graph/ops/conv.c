@@ -140,31 +140,38 @@ static __always_inline void convolve(const struct conv *c, const void *const *in
 	}
 }
 
+/* Adds the products of one tap, at element @at of the input, for channels from @first on. */
+static __always_inline void add_tap(const struct conv *c, const void *const *inputs, size_t at,
+				    size_t tap, size_t first, size_t count, float *restrict sums,
+				    bool fixed)
+{
+	const void *in = inputs[c->input], *weights = inputs[c->weights];
+	const size_t filters = c->filters, filter_size = c->taps * c->depth;
+	const size_t weight = tap * c->depth;
+
+	for (size_t i = 0; filters == 1 && i < count; i++)
+		sums[i] += op_element(in, at + first + i, fixed) *
+			   op_element(weights, weight + first + i, fixed);
+	for (size_t i = 0; filters > 1 && i < count; i++) {
+		size_t channel = (first + i) / filters, f = (first + i) % filters;
+
+		sums[i] += op_element(in, at + channel, fixed) *
+			   op_element(weights, f * filter_size + weight + channel, fixed);
+	}
+}
+
 static __always_inline void convolve_depthwise(const struct conv *c, const void *const *inputs,
 					       const ptrdiff_t *taps, struct op_sink *sink,
 					       bool fixed)
 {
-	const void *in = inputs[c->input], *weights = inputs[c->weights];
-	const size_t filters = c->filters, filter_size = c->taps * c->depth;
-
 	for (size_t first = 0; first < c->out_channels; first += FIXED_CHUNK) {
 		size_t count = MIN(FIXED_CHUNK, c->out_channels - first);
-		float *restrict sums = memset(op_sink_take(sink, count), 0, count * sizeof(float));
+		float *sums = op_sink_take(sink, count);
 
-		for (size_t t = 0; t < c->taps; t++) {
-			size_t at = taps[t], weight = t * c->depth;
-
-			for (size_t i = 0; taps[t] >= 0 && filters == 1 && i < count; i++)
-				sums[i] += op_element(in, at + first + i, fixed) *
-					   op_element(weights, weight + first + i, fixed);
-			for (size_t i = 0; taps[t] >= 0 && filters > 1 && i < count; i++) {
-				size_t channel = (first + i) / filters, f = (first + i) % filters;
-
-				sums[i] += op_element(in, at + channel, fixed) *
-					   op_element(weights, f * filter_size + weight + channel,
-						      fixed);
-			}
-		}
+		memset(sums, 0, count * sizeof(*sums));
+		for (size_t t = 0; t < c->taps; t++)
+			if (taps[t] >= 0)
+				add_tap(c, inputs, taps[t], t, first, count, sums, fixed);
 		add_bias(c, inputs, first, count, sums, fixed);
 	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The operators whose output is a view of their input: slices, and trades of space for channels. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "libsched/graph/ops/view.h"
@@ -177,22 +178,26 @@ static const char *view_shuffle(const struct accelq_op *op, struct op_view *view
 	return NULL;
 }
 
-/* Each operator's data is one of these. */
-static const struct viewer {
-	const char *(*describe)(const struct accelq_op *op, struct op_view *view);
-} slice = { view_slice }, selection = { view_select }, tile = { view_tile }, reorg = { view_reorg },
-  shuffle = { view_shuffle };
+static const char *describe(const struct accelq_op *op, struct op_view *view)
+{
+	if (strstr(op->type, "slice"))
+		return view_slice(op, view);
+	if (strstr(op->type, "select"))
+		return view_select(op, view);
+	if (strstr(op->type, "reorg"))
+		return view_reorg(op, view);
+	return strstr(op->type, "shuffle") ? view_shuffle(op, view) : view_tile(op, view);
+}
 
 static const char *check_gather(const struct accelq_op *op, void *data)
 {
-	const struct viewer *viewer = data;
 	struct op_view view = {};
 	size_t elements = 1;
 	const char *why;
 
 	if (op->num_inputs != 1 || op->inputs[0]->type != op->output->type)
 		return "it must have one input, of its output's type";
-	why = viewer->describe(op, &view);
+	why = describe(op, &view);
 	for (unsigned int d = 0; d < view.num_dims; d++)
 		elements *= view.length[d];
 	if (!why && elements != op->output->elements)
@@ -204,24 +209,23 @@ static int run_gather(const struct accelq_op *op, const void *const *inputs, voi
 		      void *data)
 {
 	const struct accelq_tensor_info *out = op->output;
-	const struct viewer *viewer = data;
 	struct op_view view = {};
 
-	viewer->describe(op, &view);
+	describe(op, &view);
 	op_view_copy(&view, output, inputs[0], out->element_size, 0, out->elements);
 	op_rescale(out, output, op->inputs[0], output, out->elements);
 	return 0;
 }
 
 const struct accelq_operator ops_gather[] = {
-	{ "gstiling", check_gather, run_gather, (void *)&tile },
-	{ "pixel-shuffle", check_gather, run_gather, (void *)&shuffle },
-	{ "pixel-shuffle-fix", check_gather, run_gather, (void *)&shuffle },
-	{ "reorg", check_gather, run_gather, (void *)&reorg },
-	{ "reorg-fix", check_gather, run_gather, (void *)&reorg },
-	{ "select", check_gather, run_gather, (void *)&selection },
-	{ "strided_slice", check_gather, run_gather, (void *)&slice },
-	{ "strided_slice-fix", check_gather, run_gather, (void *)&slice },
-	{ "tile-fix", check_gather, run_gather, (void *)&tile },
+	{ .type = "gstiling", .check = check_gather, .run = run_gather },
+	{ .type = "pixel-shuffle", .check = check_gather, .run = run_gather },
+	{ .type = "pixel-shuffle-fix", .check = check_gather, .run = run_gather },
+	{ .type = "reorg", .check = check_gather, .run = run_gather },
+	{ .type = "reorg-fix", .check = check_gather, .run = run_gather },
+	{ .type = "select", .check = check_gather, .run = run_gather },
+	{ .type = "strided_slice", .check = check_gather, .run = run_gather },
+	{ .type = "strided_slice-fix", .check = check_gather, .run = run_gather },
+	{ .type = "tile-fix", .check = check_gather, .run = run_gather },
 	{},
 };

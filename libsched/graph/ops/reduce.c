@@ -8,7 +8,7 @@
 
 #include "libsched/graph/ops/common.h"
 
-#define L2_EPSILON 1e-12
+#define L2_EPSILON 0.000000000001
 
 /* Takes the dimensions that "axis" lists as one. If it lists none, that is the last. */
 static const char *read_axes(const struct accelq_op *op, struct op_axis *axes)
@@ -32,12 +32,14 @@ static const char *read_axes(const struct accelq_op *op, struct op_axis *axes)
 	mask = mask ?: 1U << (in->num_dims - 1);
 
 	for (unsigned int d = 0; d < in->num_dims; d++) {
-		if (!(mask >> d & 1))
-			*(axes->length > 1 ? &axes->inner : &axes->outer) *= in->shape[d];
-		else if (axes->inner > 1 && in->shape[d] > 1)
-			return "its axes are no neighbours";
-		else
+		bool listed = mask >> d & 1;
+
+		if (listed && axes->inner > 1 && in->shape[d] > 1)
+			return "its axes are not neighbours";
+		if (listed)
 			axes->length *= in->shape[d];
+		else
+			*(axes->length > 1 ? &axes->inner : &axes->outer) *= in->shape[d];
 	}
 	return op_check_floats(op);
 }

@@ -36,7 +36,7 @@ static const char *check_resize(const struct accelq_op *op, void *data)
 	in = op->inputs[input];
 	if (in->num_dims != 4 || out->num_dims != 4 || in->shape[0] != out->shape[0] ||
 	    in->shape[3] != out->shape[3])
-		return "its input and output must have four dimensions, and the same batch and channels";
+		return "its input and output must be images of the same batch and channels";
 	if (!is_bilinear(op) && strcmp(op_text(op, "mode", "NEAREST"), "NEAREST") != 0)
 		return "its mode is neither NEAREST nor BILINEAR";
 	if (is_downsample(op) && (!scale || !scale->floats || scale->count != 2))
@@ -132,12 +132,12 @@ static const float *get_stretched(const struct accelq_tensor_info *out, struct s
 	return kept->values[slot];
 }
 
-static void blend(struct op_sink *sink, const float *top, const float *bottom, float weight,
-		  size_t length)
+static void blend(struct op_sink *sink, const float *restrict top, const float *restrict bottom,
+		  float weight, size_t length)
 {
 	for (size_t first = 0; first < length; first += FIXED_CHUNK) {
 		size_t count = MIN(FIXED_CHUNK, length - first);
-		float *restrict to = op_sink_take(sink, count);
+		float *to = op_sink_take(sink, count);
 
 		for (size_t i = 0; i < count; i++)
 			to[i] = top[first + i] + (bottom[first + i] - top[first + i]) * weight;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The window that convolutions and pooling slide over a tensor of batch, height, width, channels. */
+/* The window that convolutions and pooling slide over a tensor's height and width. */
 #ifndef LIBSCHED_OPS_WINDOW_H
 #define LIBSCHED_OPS_WINDOW_H
 

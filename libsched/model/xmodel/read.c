@@ -22,8 +22,10 @@ static int count_dpus(struct xmodel *x)
 	const Xir__Root *root = x->pb->root;
 	bool compiled = false;
 
-	if (!root || !x->pb->n_ops)
+	if (!root)
 		return xmodel_failure(file);
+	if (!x->pb->n_ops)
+		return error_set(-ENOEXEC, "its graph is empty: it has no operators");
 
 	for (size_t i = 0; i < root->n_children; i++) {
 		const Xir__Subgraph *pb = root->children[i];

@@ -92,8 +92,8 @@ static const char *run_layers(FIXTURE_DATA(fit) * f)
 }
 
 /*
- * Runs a subgraph on random inputs as it is, and as it is fitted: uncut, preempted at every cut, and
- * by layers. The fitted code must have only the compiler's shapes, and the mock finds any hazard.
+ * Runs a subgraph on random inputs as it is, and as it is fitted: uncut, preempted at every cut,
+ * and by layers. The fitted code must have only the compiler's shapes, and have no hazard.
  */
 static const char *try_fit(FIXTURE_DATA(fit) * f, const struct model_dpu *dpu, uint64_t fingerprint)
 {
@@ -129,12 +129,10 @@ static const char *try_fit(FIXTURE_DATA(fit) * f, const struct model_dpu *dpu, u
 	return why ?: run_layers(f);
 }
 
-#define EXPECT_FITS(dpu, fingerprint, wanted)                          \
-	do {                                                           \
-		const char *why = try_fit(self, dpu, fingerprint);     \
-                                                                       \
-		ASSERT_STREQ("", why ?: "");                           \
-		EXPECT_EQ((unsigned int)(wanted), self->fit->changes); \
+#define EXPECT_FITS(dpu, fingerprint, wanted)                            \
+	do {                                                             \
+		ASSERT_STREQ("", try_fit(self, dpu, fingerprint) ?: ""); \
+		EXPECT_EQ((unsigned int)(wanted), self->fit->changes);   \
 	} while (0)
 
 static const struct model_dpu *generate(FIXTURE_DATA(fit) * f, struct netgen_config config)

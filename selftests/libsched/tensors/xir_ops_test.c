@@ -13,7 +13,6 @@
 #define GIVES(kind, type, attrs, inputs, info, data, ...)                             \
 	do {                                                                          \
 		kind seen[COUNT(kind, __VA_ARGS__)];                                  \
-                                                                                      \
 		ASSERT_EQ(sizeof(seen), (info)->size);                                \
 		ASSERT_STREQ("", apply(type, attrs, inputs, info, data, seen) ?: ""); \
 		for (size_t at = 0; at < ARRAY_SIZE(seen); at++)                      \
