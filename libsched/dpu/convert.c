@@ -299,8 +299,9 @@ static void convert_insn(struct converter *c, const struct dpu_op *op)
 	unsigned int takes = op->dpdon & ~TOKEN(op->engine), gives = op->dpdby & ~TOKEN(op->engine);
 	struct dpu_insn insn = c->walker.insn;
 
-	if (op->kind == DPU_OP_INIT && gives)
-		c->error = "an INIT gives a token to another engine";
+	/* An INIT's token stands for its engine's latest work, unless it also passes on a wait. */
+	if (op->kind == DPU_OP_INIT && gives && (takes || open_waits(c, op->engine)))
+		c->error = "an INIT passes a token on to another engine";
 	while (takes) {
 		unsigned int other = dpu_next_engine(&takes);
 		unsigned int slot = dpu_token_take(&c->tokens, dpu_token_queue(other, op->engine));
