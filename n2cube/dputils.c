@@ -7,9 +7,9 @@
 
 #include "n2cube/internal.h"
 
-#define CV_DEPTH(flags) ((flags)&7)
-#define CV_CHANNELS(flags) (((flags) >> 3 & 511) + 1)
-#define CV_8U_TYPE(channels) (((channels)-1) << 3)
+/* The flags of a picture hold the type of a value, and above that its channels less one. */
+#define CV_DEPTH_MASK 7
+#define CV_CHANNELS_MASK 0xff8
 #define CV_8S 1
 #define CV_MAT_MAGIC 0x42420000
 #define CV_INTER_LINEAR 1
@@ -33,10 +33,16 @@ struct c_mat {
 
 void cvResize(const struct c_mat *from, struct c_mat *to, int method) __attribute__((weak));
 
+static int channels_of(const struct mat *image)
+{
+	return (image->flags & CV_CHANNELS_MASK) / (CV_DEPTH_MASK + 1) + 1;
+}
+
 /* Returns pixels with no gaps, which the caller frees. */
 static uint8_t *resize(const struct mat *image, int height, int width)
 {
-	int channels = CV_CHANNELS(image->flags), type = CV_MAT_MAGIC | CV_8U_TYPE(channels);
+	int channels = channels_of(image);
+	int type = CV_MAT_MAGIC | (image->flags & CV_CHANNELS_MASK);
 	struct c_mat from = { type,	   (int)image->steps[0], NULL,	     0,
 			      image->data, image->rows,		 image->cols };
 	struct c_mat to = { type, width * channels, NULL, 0, NULL, height, width };
@@ -55,12 +61,12 @@ int dpuSetInputImageWithScale(DPUTask *task, const char *node, const struct mat 
 {
 	int height = dpuGetInputTensorHeight(task, node, index);
 	int width = dpuGetInputTensorWidth(task, node, index);
-	int channels = CV_CHANNELS(image->flags), err;
+	int channels = channels_of(image), err;
 	uint8_t *resized = NULL;
 
 	if (height < 0)
 		return height;
-	if (!image->data || image->dims != 2 || CV_DEPTH(image->flags) > CV_8S)
+	if (!image->data || image->dims != 2 || (image->flags & CV_DEPTH_MASK) > CV_8S)
 		return n2cube_fail(N2CUBE_VALUE,
 				   "the picture for node '%s' is empty, or is not made of bytes",
 				   node);
@@ -84,7 +90,7 @@ int dpuSetInputImage2(DPUTask *task, const char *node, const struct mat *image, 
 {
 	float means[3];
 
-	return dpuGetKernelMean(task, means, CV_CHANNELS(image->flags) == 1 ? 1 : 3) ?:
+	return dpuGetKernelMean(task, means, channels_of(image) == 1 ? 1 : 3) ?:
 		       dpuSetInputImage(task, node, image, means, index);
 }
 

@@ -245,7 +245,7 @@ static int shared_queue(uint32_t priority, uint32_t cores, struct accelq_queue *
 	return 0;
 }
 
-/* What "accelq run" asked for comes first: an affinity narrows its cores, but keeps a reservation. */
+/* An affinity only narrows the cores of "accelq run", and never takes a reservation away. */
 int kernel_queue(const struct dpu_kernel *kernel, uint32_t cores, struct accelq_queue **queue)
 {
 	const struct accelq_model_info *info = accelq_model_info(kernel->model);

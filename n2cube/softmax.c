@@ -9,7 +9,7 @@
 static void softmax_row(const int8_t *input, float *output, size_t classes, const float *powers)
 {
 	int most = INT8_MIN;
-	float sum = 0;
+	double sum = 0;
 
 	for (size_t i = 0; i < classes; i++)
 		most = MAX(most, input[i]);
@@ -18,7 +18,7 @@ static void softmax_row(const int8_t *input, float *output, size_t classes, cons
 		sum += output[i];
 	}
 	for (size_t i = 0; i < classes; i++)
-		output[i] /= sum;
+		output[i] = (float)(output[i] / sum);
 }
 
 int dpuRunSoftmax(int8_t *input, float *output, int classes, int rows, float scale)

@@ -53,8 +53,9 @@ static int read_dpu(struct model_file *file, struct model_dpu *dpu,
 	if (!dpu->inputs || !dpu->outputs)
 		return model_no_memory(file);
 
-	err = model_dpu_set_code(file, dpu, parts->code, parts->code_size) ?:
-									     set_regions(dpu, parts);
+	err = model_dpu_set_code(file, dpu, parts->code, parts->code_size);
+	if (!err)
+		err = set_regions(dpu, parts);
 	for (size_t i = 0; !err && i < dpu->n_inputs; i++)
 		err = model_dpu_set_tensor(dpu, &dpu->inputs[i], &parts->inputs[i], MODEL_INPUTS);
 	for (size_t i = 0; !err && i < dpu->n_outputs; i++)

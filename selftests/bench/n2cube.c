@@ -56,7 +56,7 @@ static int compare(const void *a, const void *b)
 
 static void report_median(const char *name, void (*run)(void))
 {
-	int64_t times[RUNS];
+	int64_t times[RUNS], median;
 
 	for (int i = 0; i < RUNS; i++) {
 		int64_t before = clock_ns();
@@ -65,7 +65,8 @@ static void report_median(const char *name, void (*run)(void))
 		times[i] = clock_ns() - before;
 	}
 	qsort(times, RUNS, sizeof(*times), compare);
-	printf("%s\t%f\n", name, times[RUNS / 2] / 1e3);
+	median = times[RUNS / 2];
+	printf("%s\t%f\n", name, median / 1e3);
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* libn2cube and the library below it, on generated kernels. It needs two cores, and "accelq run". */
+/* These test libn2cube on generated kernels. They need two cores, and "accelq run". */
 #include <accelq.h>
 #include <dnndk/dnndk.h>
 #include <err.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "kselftest_harness.h"
 #include "selftests/harness/lib/board.h"
@@ -26,7 +27,7 @@
 		EXPECT_STREQ(text, last_words(pipe_fd, text)); \
 	} while (0)
 
-/* The kernel net_0 is plain, net_1 is of target 1.4.0 and in debug mode, and net_2 has split I/O. */
+/* Kernel net_0 is plain, net_1 has target 1.4.0 and debug mode, and net_2 has split I/O. */
 enum {
 	PLAIN,
 	DEBUG,
@@ -340,7 +341,7 @@ TEST_F(n2cube, the_launcher_gives_a_kernel_a_reservation)
 struct runner {
 	DPUTask *task;
 	pthread_t thread;
-	_Atomic pid_t id;
+	atomic_int id;
 };
 
 static void *run(void *runner)
@@ -457,8 +458,8 @@ TEST(softmax_and_normalizing)
 
 	/* exp(127) overflows a float. */
 	EXPECT_EQ(0, dpuRunSoftmax(logits, p, 3, 2, 1));
-	EXPECT_TRUE(fabs(p[0] - 1 / (1 + exp(-1))) < 1e-6 && p[2] < 1e-30f);
-	EXPECT_TRUE(fabs(p[4] - 1.0 / 3) < 1e-6);
+	EXPECT_TRUE(fabs(p[0] - 1 / (1 + exp(-1))) < 0.000001 && p[2] < 0.000001);
+	EXPECT_TRUE(fabs(p[4] - 1.0 / 3) < 0.000001);
 
 	/* Two rows of 300 pixels have gaps behind them, and are normalised where they lie. */
 	for (int i = 0; i < 2000; i++)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Uses libn2cube as DNNDK's Python package does: program.py INPUT OUTPUT NAME...
+"""Uses libn2cube as DNNDK's Python package does.
 
+Usage: program.py INPUT OUTPUT NAME...
 Each NAME is a function of the header, which that package may look up.
 """
 import ctypes

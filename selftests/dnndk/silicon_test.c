@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Two Fashion-MNIST kernels against the log of a real ZCU102 that ran them. The log has the five
- * likeliest classes of each image, with probabilities to six decimals. Each test is in the folder
- * $ACCELQ_MODELS, which docs/testing.md describes.
+ * likeliest classes of each image, with probabilities to six decimals. The files are in the folder
+ * $ACCELQ_MODELS, whose layout docs/testing.md gives for DNNDK=DIR.
  */
 #include <accelq.h>
 #include <err.h>
@@ -14,7 +14,7 @@
 #define PIXELS (32 * 32)
 #define CLASSES 10
 #define LOGGED 5
-#define TOLERANCE 1e-6
+#define TOLERANCE 0.000001
 #define MOMENTS 16
 
 struct network {

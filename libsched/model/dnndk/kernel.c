@@ -235,13 +235,11 @@ static int read_tensors(struct kernel *k)
 
 int dnndk_read_kernel(struct kernel *k)
 {
+	int err;
+
 	if (section_words(&k->sections[SECTION_METADATA]) < META_WORDS)
 		return damaged("the metadata is missing, too short, or of a DNNDK before 2.08");
 
-	return dnndk_read_target(k)	   ?:
-		       read_metadata(k)	   ?:
-		       read_code(k)	   ?:
-		       dnndk_read_nodes(k) ?:
-		       read_regions(k)	   ?:
-					     read_tensors(k);
+	err = dnndk_read_target(k) ?: read_metadata(k) ?: read_code(k);
+	return err ?: dnndk_read_nodes(k) ?: read_regions(k) ?: read_tensors(k);
 }

@@ -16,7 +16,7 @@ struct cursor {
 };
 
 /* A list is a count, followed by that many entries. The first entry is word @at of the section. */
-struct list {
+struct entries {
 	size_t at;
 	uint32_t count;
 };
@@ -29,10 +29,10 @@ static uint32_t take_word(struct cursor *c)
 	return 0;
 }
 
-static struct list take_list(struct cursor *c, size_t entry_words)
+static struct entries take_list(struct cursor *c, size_t entry_words)
 {
 	uint32_t count = take_word(c);
-	struct list list = { c->at, count };
+	struct entries list = { c->at, count };
 
 	if (count > (section_words(c->section) - c->at) / entry_words) {
 		c->overrun = true;
@@ -42,13 +42,13 @@ static struct list take_list(struct cursor *c, size_t entry_words)
 	return list;
 }
 
-static uint32_t list_word(const struct kernel *k, struct list list, size_t index)
+static uint32_t list_word(const struct kernel *k, struct entries list, size_t index)
 {
 	return section_word(&k->sections[SECTION_NODE], list.at + index);
 }
 
 /* All starts of a job get the same base addresses, so the nodes must agree on them. */
-static int read_bases(struct kernel *k, struct list list)
+static int read_bases(struct kernel *k, struct entries list)
 {
 	for (uint32_t i = 0; i < list.count; i++) {
 		uint32_t base = list_word(k, list, i) >> 16, role = list_word(k, list, i) & 0xffff;
@@ -58,14 +58,15 @@ static int read_bases(struct kernel *k, struct list list)
 		if (role >= BASE_ROLES)
 			continue;
 		for (uint32_t r = 0; r < BASE_ROLES; r++)
-			if (k->bases[r] >= 0 && (r == role) != (k->bases[r] == (int)base))
+			if (k->bases[r] >= 0 &&
+			    (r == role ? k->bases[r] != (int)base : k->bases[r] == (int)base))
 				return damaged("the nodes disagree on base address %u", base);
 		k->bases[role] = base;
 	}
 	return 0;
 }
 
-static int read_tensor_list(struct kernel *k, struct list list, const int32_t **out)
+static int read_tensor_list(struct kernel *k, struct entries list, const int32_t **out)
 {
 	int32_t *places = arena_array(k->file->arena, list.count, sizeof(*places));
 
@@ -90,7 +91,7 @@ static const uint32_t *after_layers(const struct model_dpu *dpu)
 }
 
 /* Only in debug mode is a node's part of the code a stream of its own. */
-static int read_layer(struct kernel *k, const char *name, struct list code)
+static int read_layer(struct kernel *k, const char *name, struct entries code)
 {
 	struct model_dpu *dpu = k->dpu;
 	size_t done = after_layers(dpu) - dpu->code.words;
@@ -112,7 +113,8 @@ static int read_layer(struct kernel *k, const char *name, struct list code)
 static int read_node(struct kernel *k, struct cursor *c, struct accelq_kernel_node *node)
 {
 	uint32_t type = take_word(c);
-	struct list bases, inputs, outputs, code;
+	struct entries bases, inputs, outputs, code;
+	int err;
 
 	node->name = kernel_string(k, take_word(c));
 	/* Two words count its operations. */
@@ -136,10 +138,10 @@ static int read_node(struct kernel *k, struct cursor *c, struct accelq_kernel_no
 
 	node->num_inputs = inputs.count;
 	node->num_outputs = outputs.count;
-	return read_bases(k, bases)				    ?:
-		       read_tensor_list(k, inputs, &node->inputs)   ?:
-		       read_tensor_list(k, outputs, &node->outputs) ?:
-								      read_layer(k, node->name, code);
+	err = read_bases(k, bases) ?: read_tensor_list(k, inputs, &node->inputs);
+	if (!err)
+		err = read_tensor_list(k, outputs, &node->outputs);
+	return err ?: read_layer(k, node->name, code);
 }
 
 int dnndk_read_nodes(struct kernel *k)

@@ -66,8 +66,8 @@ static int set_encoding(struct kernel *k, uint32_t target)
 	if (target != 0x140 && target != 0x141)
 		return error_set(
 			-ENOEXEC,
-			"compiled for DPU target %x.%x.%x, but accelq runs only 1.4.0 and 1.4.1: " RECOMPILE,
-			target >> 8, target >> 4 & 0xf, target & 0xf);
+			"compiled for DPU target %x.%x.%x, but accelq runs only 1.4.0 and 1.4.1: %s",
+			target >> 8, target >> 4 & 0xf, target & 0xf, RECOMPILE);
 	k->dpu->encoding = target == 0x140 ? MODEL_DNNDK_1_4_0 : MODEL_DNNDK_1_4_1;
 	return 0;
 }

@@ -9,7 +9,7 @@
 #ifndef _DPUTILS_H_
 #define _DPUTILS_H_
 
-/* Programs rely on getting all of OpenCV, whose main header compiles only if no module is missing. */
+/* Programs rely on getting all of OpenCV, whose main header needs every module installed. */
 #if __has_include(<opencv2/stitching.hpp>)
 #include <opencv2/opencv.hpp>
 #else

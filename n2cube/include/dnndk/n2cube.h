@@ -84,8 +84,8 @@ const char *dpuGetExceptionMessage(int code);
 #endif
 
 /*
- * A kernel comes from the program's own file, or else from libdpumodelNAME.so in the working folder,
- * /usr/local/lib, /usr/lib or /lib. NAME is the kernel's, without an ending such as _0.
+ * A kernel comes from the program's own file, or else from libdpumodelNAME.so in the working
+ * folder, /usr/local/lib, /usr/lib or /lib. NAME is the kernel's, without an ending such as _0.
  */
 DPUKernel *dpuLoadKernel(const char *name);
 int dpuDestroyKernel(DPUKernel *kernel);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The reader for DNNDK's files, on generated kernels: as they are, and after edits to their words. */
+/* The reader for DNNDK's files, on generated kernels: as they are, and after edits. */
 #include <elf.h>
 
 #include "kselftest_harness.h"
