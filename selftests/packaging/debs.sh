@@ -93,10 +93,10 @@ build_against_debs() {
 
 # systemd-analyze only warns about a key or a value that it does not know.
 verify_unit() {
-	example ini >"$root/build/detector.service"
+	example ini services >"$root/build/detector.service"
 	inside 'cp minimal /usr/local/bin/detector
 		systemd-analyze verify ./detector.service >said 2>&1 || echo failed >>said'
-	grep -q AmbientCapabilities "$root/build/detector.service"
+	grep -q LimitRTPRIO "$root/build/detector.service"
 	diff /dev/null "$root/build/said"
 }
 
