@@ -4,19 +4,20 @@
 
 #include "libsched/convert/colour.h"
 
-#define IN(parts, x) ((int16_t)((x) * (parts) + 0.5))
+/* Rounds a coefficient in thousandths to so many @parts of one. */
+#define IN(parts, thousandths) (((thousandths) * (parts) + 500) / 1000)
 
 /* The coefficients are those of the standards, for levels of 16 to 235 or of 0 to 255. */
 const struct yuv_matrix yuv_bt601 = {
-	16, IN(128, 1.164), IN(64, 1.596), IN(64, 0.813), IN(64, 0.392), IN(64, 2.017),
+	16, IN(128, 1164), IN(64, 1596), IN(64, 813), IN(64, 392), IN(64, 2017),
 };
 
 const struct yuv_matrix yuv_bt709 = {
-	16, IN(128, 1.164), IN(64, 1.793), IN(64, 0.533), IN(64, 0.213), IN(64, 2.112),
+	16, IN(128, 1164), IN(64, 1793), IN(64, 533), IN(64, 213), IN(64, 2112),
 };
 
 const struct yuv_matrix yuv_full = {
-	0, IN(128, 1), IN(64, 1.402), IN(64, 0.714), IN(64, 0.344), IN(64, 1.772),
+	0, IN(128, 1000), IN(64, 1402), IN(64, 714), IN(64, 344), IN(64, 1772),
 };
 
 /* BT.601's shares of red, green and blue in grey, in 256ths. */

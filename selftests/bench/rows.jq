@@ -53,7 +53,7 @@ def rows:
 	(("letterbox_nv12", "letterbox_bgr", "crop_nv12") as $name
 	 | row("tensor_\($name)_us"; ["tensors"]; lower + cpu_floor; tensors($name))),
 	row("tensor_import_us"; ["tensors"]; lower; tensors("import")),
-	row("letterbox_vs_opencv"; ["pictures"]; at_least(2) | if_real;
+	row("letterbox_vs_opencv"; ["pictures"]; at_least(2) + cpu_floor;
 	    by_model("pictures"; "ours_us") as $ours
 	    | [by_model("pictures"; "opencv_us") | to_entries[] | .value / $ours[.key]] | min),
 

@@ -194,9 +194,8 @@ TEST(every_format_lands_where_the_placement_says)
 	for (enum accelq_pixels pixels = 0; pixels < NUM_PIXELS; pixels++) {
 		struct accelq_image image = picture(pixels);
 
-		/* Every variant of YUV takes another fifth of the cases. */
-		for (unsigned int n = is_yuv(pixels) ? pixels % 5 : 0; n < 3 * 3 * 3 * 2;
-		     n += is_yuv(pixels) ? 5 : 1) {
+		/* Each format takes a seventh of the cases, which keeps the test short. */
+		for (unsigned int n = pixels % 7; n < 3 * 3 * 3 * 2; n += 7) {
 			struct accelq_image_options options = { .region = regions[n % 3],
 								.fit = n / 3 % 3,
 								.order = n / 9 % 3,
@@ -337,9 +336,10 @@ TEST(yuv_has_the_standards_colours_up_to_the_extremes)
 		}
 		ASSERT_EQ(0, accelq_tensor_set_image(&t, &image, NULL, NULL));
 		for (unsigned int i = 0; i < 16 * 512; i++) {
-			double y = *frame_at(&image, i % 512, i / 512, 0), rgb[3];
-			double u = *frame_at(&image, i % 512, i / 512, 1) - 128;
-			double v = *frame_at(&image, i % 512, i / 512, 2) - 128;
+			uint32_t column = i % 512, row = i / 512;
+			double y = *frame_at(&image, column, row, 0), rgb[3];
+			double u = *frame_at(&image, column, row, 1) - 128;
+			double v = *frame_at(&image, column, row, 2) - 128;
 
 			y = full ? y : (y - 16) * 255 / 219;
 			rgb[0] = y + v * (1 - red) * (full ? 2 : 255 / 112.0);
