@@ -24,6 +24,8 @@ struct cut_request {
 	uint32_t spill_offset;
 	/* Cycles that a call with its save stub, and a restore stub, should take at most. */
 	uint64_t budget;
+	/* If some wait must be longer than the budget, all may be as long, up to this many cycles. */
+	uint64_t max_budget;
 	/* Cycles that they must not exceed by the verifier's limit estimate. */
 	uint64_t limit;
 	/* Banks do not survive between starts: each call restores and saves by itself. */

@@ -15,6 +15,8 @@ int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *
 	struct cut_request request = dpu_cut_request(dpu);
 
 	request.budget = (uint64_t)max_call_us * device->clock_mhz;
+	/* Longer calls than the default would save few starts, and lengthen the usual wait. */
+	request.max_budget = (uint64_t)ACCELQ_DEFAULT_CALL_US * device->clock_mhz;
 	/* The driver rounds a call and its save stub up to whole microseconds, each. */
 	request.limit = (uint64_t)(device->call_limit_us - 1) * device->clock_mhz;
 	request.fused = !(device->flags & ACCELQ_INFO_STUBS);

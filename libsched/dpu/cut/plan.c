@@ -51,6 +51,7 @@ struct trial {
 
 struct planner {
 	struct stream *stream;
+	uint64_t budget; /* the request's, until that proves out of reach */
 	uint64_t *score; /* of each point: roughly the cycles lost by a cut there */
 	uint8_t *zoomed; /* of each instruction */
 	struct reload_time *reload_times; /* the latest, of each transfer */
@@ -204,7 +205,7 @@ static int add_candidate(struct planner *p, struct stubs *stubs, uint32_t point)
 static int pick_candidates(struct planner *p, struct stubs *stubs, const struct plan *before)
 {
 	const struct stream *s = p->stream;
-	const uint64_t stretch[CLOCKS] = { max(s->request->budget / STRETCHES, MIN_STRETCH),
+	const uint64_t stretch[CLOCKS] = { max(p->budget / STRETCHES, MIN_STRETCH),
 					   max(s->request->limit / STRETCHES, MIN_STRETCH) };
 	uint64_t passed[CLOCKS] = { 0 };
 	int err = add_candidate(p, stubs, 0);
@@ -232,10 +233,10 @@ static int pick_candidates(struct planner *p, struct stubs *stubs, const struct 
 }
 
 /* Being late costs more than any number of cycles, and one long wait more than several short. */
-static double penalty(const struct cut_request *request, const uint64_t wait[CLOCKS])
+static double penalty(const struct planner *p, const uint64_t wait[CLOCKS])
 {
-	double late = (double)excess(wait[BUDGET], request->budget);
-	double refused = (double)excess(wait[LIMIT], request->limit);
+	double late = (double)excess(wait[BUDGET], p->budget);
+	double refused = (double)excess(wait[LIMIT], p->stream->request->limit);
 
 	return (late ? 1e7 + late * late * late : 0) + (refused ? 1e20 * (1e6 + refused) : 0);
 }
@@ -260,14 +261,14 @@ static uint64_t offer_call(const struct planner *p, const struct candidate *from
 
 	for (int c = 0; c < CLOCKS; c++)
 		wait[c] = call_time(p, c, from, to, work[c]);
-	fine = penalty(request, wait) + (request->fused ? 0 : penalty(request, to->restore));
+	fine = penalty(p, wait) + (request->fused ? 0 : penalty(p, to->restore));
 	cost += fine + (request->fused ? stubs : stubs / STUB_DISCOUNT);
 	if (cost < to->cost) {
 		to->cost = cost;
 		to->from = from - p->candidates;
 		to->late = fine > 0;
 	}
-	return excess(max(wait[BUDGET], to->restore[BUDGET]), request->budget);
+	return excess(max(wait[BUDGET], to->restore[BUDGET]), p->budget);
 }
 
 /*
@@ -325,10 +326,10 @@ static void offer_calls(const struct planner *p, const struct candidate *from)
 		}
 
 		late = offer_call(p, from, to, work);
-		if (work[BUDGET] >= request->budget / 2 && late < least_late)
+		if (work[BUDGET] >= p->budget / 2 && late < least_late)
 			least_late = late;
 		/* Any longer call is later than one already offered that gets well ahead. */
-		if (excess(work[BUDGET], request->budget) > least_late ||
+		if (excess(work[BUDGET], p->budget) > least_late ||
 		    work[LIMIT] > request->limit)
 			break;
 	}
@@ -405,6 +406,47 @@ static bool zoom_in(const struct planner *p, const struct plan *plan)
 	return any;
 }
 
+/* If the closer look takes too much effort or memory, the first plan stands. */
+static int plan_within(struct planner *p, uint64_t budget, struct plan *plan)
+{
+	int err;
+
+	p->budget = budget;
+	memset(p->zoomed, 0, p->stream->n_insns);
+	err = plan_round(p, plan);
+	if (!err && zoom_in(p, plan))
+		plan_round(p, plan);
+	return err;
+}
+
+/* Returns the plan's longest wait, but no more than the budget may grow to. */
+static uint64_t longest_wait(const struct cut_request *request, const struct plan *plan)
+{
+	uint64_t longest = 0;
+
+	for (const struct planned_call *c = plan->calls; c < plan->calls + plan->n_calls; c++) {
+		longest = max(longest, c->work[BUDGET] + (request->fused ? 0 : c->save[BUDGET]));
+		longest = max(longest, c->restore[BUDGET]);
+	}
+	return longest - excess(longest, request->max_budget);
+}
+
+/*
+ * An urgent job may meet the plan's longest wait anyway, so keeping the other calls shorter than
+ * that would only cost starts. If a round fails, the plan before it stands.
+ */
+static void relax_budget(struct planner *p, struct plan *plan)
+{
+	const struct cut_request *request = p->stream->request;
+	uint64_t nearer = longest_wait(request, plan) / 4 * 3;
+
+	/* Where nearly every call is late, the planner cannot afford to shorten the worst one. */
+	if (nearer > request->budget)
+		plan_within(p, nearer, plan);
+	if (longest_wait(request, plan) > p->budget)
+		plan_within(p, longest_wait(request, plan), plan);
+}
+
 static void allow_effort(struct stream *s)
 {
 	for (uint32_t i = 0; i < s->n_insns; i++) {
@@ -435,11 +477,10 @@ int plan_choose(struct stream *s, struct plan *plan)
 		allow_effort(s);
 		time_overheads(&p);
 		score_points(&p);
-		err = plan_round(&p, plan);
+		err = plan_within(&p, s->request->budget, plan);
 	}
-	/* If the closer look takes too much effort or memory, the first plan stands. */
-	if (!err && zoom_in(&p, plan))
-		plan_round(&p, plan);
+	if (!err)
+		relax_budget(&p, plan);
 	free(p.candidates);
 	free(p.reload_times);
 	free(p.zoomed);

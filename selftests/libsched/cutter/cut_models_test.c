@@ -163,6 +163,34 @@ TEST_F_TIMEOUT(real, budgets_hold_at_little_cost, TIMEOUT)
 	fflush(stdout);
 }
 
+/* No real model of 1 ms or more can keep this budget. */
+TEST_F_TIMEOUT(real, budget_out_of_reach_buys_no_needless_calls, TIMEOUT)
+{
+	struct sim *sim = &self->sim;
+
+	if (!self->n_cases)
+		SKIP(return, "no real models");
+	for (const struct model_case *c = self->cases; c < self->cases + self->n_cases; c++) {
+		uint64_t wait;
+		size_t calls;
+
+		open_case(_metadata, self, c);
+		ASSERT_EQ(0, sim_cut(sim, 30UL * US, false));
+		if (sim->cut->uncut_cycles < 1000UL * US)
+			continue;
+		wait = sim_longest(sim);
+		calls = sim->cut->n_calls;
+
+		sim->request.max_budget = 250UL * US;
+		ASSERT_EQ(0, sim_cut(sim, 30UL * US, false));
+		printf("# %-40s %4zu calls, not %4zu, for a wait of %3.0f us\n", c->name,
+		       sim->cut->n_calls, calls, (double)wait / US);
+		EXPECT_LE(sim_longest(sim), wait);
+		EXPECT_LT(sim->cut->n_calls, calls);
+	}
+	fflush(stdout);
+}
+
 FIXTURE(generated)
 {
 	struct netgen_model *net;
@@ -233,6 +261,8 @@ TEST_F_TIMEOUT(generated, results_are_exact_and_need_the_stubs, TIMEOUT)
 		expect_sound(_metadata, sim, name, 1 + 4 * seed, true);
 		expect_sound(_metadata, sim, name, 1 + seed, false);
 		both_needed += stubs_needed(sim) == 2;
+		sim->request.max_budget = 250UL * US;
+		expect_sound(_metadata, sim, name, 1 + seed, seed % 2);
 	}
 	EXPECT_EQ(0u + NETWORKS, both_needed);
 }
