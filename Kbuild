@@ -13,8 +13,8 @@ accelq-y += $(addprefix driver/objects/, admit.o binding.o buffer.o client.o dep
 accelq-y += $(addprefix driver/base/, block.o device.o dma.o memory.o reason.o reserve.o user.o)
 accelq-y += $(addprefix driver/policy/, arrivals.o budgets.o floor.o policy.o shares.o)
 accelq-y += common/admission.o
-accelq-y += $(addprefix isa/, clock.o codec.o footprint.o format.o order.o shape.o target.o \
-	verify.o walk.o window.o writer.o)
+accelq-y += $(addprefix isa/, clear.o clock.o codec.o footprint.o format.o order.o shape.o \
+	sight.o target.o verify.o walk.o window.o writer.o)
 
 ccflags-y := -I$(src) -I$(obj)
 # Kernels that are still C89 get the dialect of those that are not.

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 isa_lib = static_library('dpu-isa',
-                         'clock.c', 'codec.c', 'footprint.c', 'format.c', 'order.c', 'shape.c',
-                         'target.c', 'verify.c', 'walk.c', 'window.c', 'writer.c',
+                         'clear.c', 'clock.c', 'codec.c', 'footprint.c', 'format.c', 'order.c',
+                         'shape.c', 'sight.c', 'target.c', 'verify.c', 'walk.c', 'window.c',
+                         'writer.c',
                          include_directories: top_inc,
                          gnu_symbol_visibility: 'hidden',
                          pic: true)

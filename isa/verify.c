@@ -12,6 +12,8 @@ void dpu_verifier_init(struct dpu_verifier *v, const struct dpu_target *target)
 		v->rule[i] = (struct dpu_region_rule){ 0 };
 		v->use[i] = (struct dpu_region_use){ 0 };
 	}
+	v->sight.own = NULL;
+	v->sight.parts = 0;
 	v->yield = NULL;
 	v->yield_ctx = NULL;
 	v->skip_plain = false;
@@ -74,6 +76,8 @@ static const char *check_insn(struct dpu_verifier *v, const uint32_t *code, size
 		err = dpu_order_add(&v->order, &v->op);
 	if (err)
 		return err;
+	if (v->sight.own)
+		dpu_sight_add(&v->sight, &v->target, &v->op, &v->order);
 	if (!v->skip_plain)
 		dpu_timeline_add(&v->plain, &v->op);
 	dpu_timeline_add(&v->limit, &v->op);
@@ -99,6 +103,8 @@ const char *dpu_verify(struct dpu_verifier *v, const uint32_t *code, size_t word
 		return "the code is longer than 1 GiB";
 	dpu_walker_init(&v->walker, &v->target);
 	dpu_order_reset(&v->order);
+	v->sight.head = 0;
+	v->sight.tail = 0;
 	dpu_timeline_reset(&v->plain, &dpu_costs_plain);
 	dpu_timeline_reset(&v->limit, &dpu_costs_limit);
 

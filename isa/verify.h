@@ -4,6 +4,7 @@
 #define DPU_VERIFY_H
 
 #include "isa/isa.h"
+#include "isa/sight.h"
 
 #define DPU_VERIFY_YIELD_INSNS 128
 
@@ -20,7 +21,7 @@ struct dpu_region_use {
 	bool read, written;
 };
 
-/* This takes about 200 KiB. The caller allocates it, and may use it for any number of starts. */
+/* This takes about 250 KiB. The caller allocates it, and may use it for any number of starts. */
 struct dpu_verifier {
 	/* The caller sets these after dpu_verifier_init(), and may change them between starts. */
 	struct dpu_region_rule rule[DPU_REGIONS];
@@ -32,6 +33,9 @@ struct dpu_verifier {
 
 	/* This grows with each start until the caller zeroes it. A refusal leaves it undefined. */
 	struct dpu_region_use use[DPU_REGIONS];
+
+	/* The caller may set sight.own before each start, and reads sight.parts after the last. */
+	struct dpu_sight sight;
 
 	/* These describe the last start that was checked. */
 	uint64_t plain_cycles, limit_cycles;

@@ -49,7 +49,7 @@ void dpu_writer_add(struct dpu_writer *w, const struct dpu_insn *insn)
 		order(w, insn, added);
 }
 
-/* Moves @lines from the start of the bank, in pixels of @pixel_lines each. */
+/* Moves the lines from @insn->bank_addr up to @lines, in pixels of @pixel_lines each. */
 static void move(struct dpu_writer *w, struct dpu_insn *insn, uint32_t lines, uint32_t pixel_lines)
 {
 	bool load = insn->opcode == DPU_LOAD;
@@ -66,14 +66,16 @@ static void move(struct dpu_writer *w, struct dpu_insn *insn, uint32_t lines, ui
 	}
 }
 
-static void load(struct dpu_writer *w, unsigned int bank, uint32_t lines, uint32_t pixel_lines)
+static void load(struct dpu_writer *w, unsigned int bank, uint32_t first, uint32_t end,
+		 uint32_t pixel_lines)
 {
 	struct dpu_insn insn = { .opcode = DPU_LOAD,
 				 .bank_id = bank,
+				 .bank_addr = first,
 				 .reg_id = w->region,
 				 .ddr_addr = w->pattern + bank * DPU_PATTERN_STEP };
 
-	move(w, &insn, lines, pixel_lines);
+	move(w, &insn, end, pixel_lines);
 }
 
 static void save(struct dpu_writer *w, unsigned int bank, uint32_t lines, unsigned int region,
@@ -88,7 +90,7 @@ static void save(struct dpu_writer *w, unsigned int bank, uint32_t lines, unsign
 
 void dpu_writer_begin(struct dpu_writer *w)
 {
-	load(w, 0, 1, 1);
+	load(w, 0, 0, 1, 1);
 }
 
 void dpu_writer_settle(struct dpu_writer *w)
@@ -108,7 +110,7 @@ void dpu_writer_settle(struct dpu_writer *w)
 }
 
 /* Like the compiler, this gives the banks that take few pixels at a time many channels instead. */
-void dpu_writer_fill_bank(struct dpu_writer *w, unsigned int bank)
+void dpu_writer_fill_lines(struct dpu_writer *w, unsigned int bank, uint32_t first, uint32_t end)
 {
 	const struct dpu_target *t = w->target;
 	uint32_t pixel_lines = 8;
@@ -117,7 +119,12 @@ void dpu_writer_fill_bank(struct dpu_writer *w, unsigned int bank)
 		pixel_lines = 1;
 	else if (bank >= t->depthwise_bank)
 		pixel_lines = 64;
-	load(w, bank, DPU_BANK_LINES, pixel_lines);
+	load(w, bank, first, end, pixel_lines);
+}
+
+void dpu_writer_fill_bank(struct dpu_writer *w, unsigned int bank)
+{
+	dpu_writer_fill_lines(w, bank, 0, DPU_BANK_LINES);
 }
 
 void dpu_writer_fill(struct dpu_writer *w)

@@ -94,9 +94,9 @@ struct accelq_pace {
  * @fingerprint: This identifies the hardware, as its compiler knows it.
  * @clock_mhz: Estimated cycles turn into time at this clock rate.
  * @vendor_only: Only the compiler's code may run, so there are no cuts, clearing or test.
- * @clear: This code wipes on-chip memory.
- * @clear_base: This is the bus address of the only region that @clear uses.
- * @clear_mem: This memory holds @clear and its region.
+ * @clears: Entry N wipes the parts of on-chip memory in the mask N. Entry 0 has no code.
+ * @clear_base: This is the bus address of the only region that @clears use.
+ * @clear_mem: This memory holds @clears and their region.
  * @call_limit_us: A program is refused if one of its calls may take longer than this.
  * @timeout_ms: A start has hung once it is this much later than its estimate allows.
  * @outage_ms: Jobs wait this much longer for a hung core that cannot be reset.
@@ -163,7 +163,7 @@ struct accelq_device {
 	u64 fingerprint;
 	u32 clock_mhz;
 	bool vendor_only;
-	struct accelq_start clear;
+	struct accelq_start clears[ACCELQ_ALL_PARTS + 1];
 	u64 clear_base;
 	struct accelq_mem *clear_mem;
 
@@ -237,6 +237,12 @@ static inline struct accelq_device *accelq_device_get(struct accelq_device *adev
 {
 	kref_get(&adev->ref);
 	return adev;
+}
+
+static inline bool accelq_is_clearing(const struct accelq_device *adev,
+				      const struct accelq_start *start)
+{
+	return start >= adev->clears && start <= &adev->clears[ACCELQ_ALL_PARTS];
 }
 
 #endif /* ACCELQ_DEVICE_H */

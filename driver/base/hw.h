@@ -17,6 +17,9 @@ struct accelq_start;
  */
 #define ACCELQ_ALIGN SZ_4K
 
+/* A set of the lines of on-chip memory that the verifier follows has this many bits. */
+#define ACCELQ_LINE_BITS 32768
+
 /* The test of whether on-chip memory survives between starts makes this many. */
 #define ACCELQ_TEST_STARTS 3
 
@@ -40,6 +43,16 @@ struct accelq_region {
 	bool written;
 };
 
+/**
+ * struct accelq_findings - what the verifier says about a start that it accepts
+ * @cycles: The start is expected to take at most this long.
+ * @parts: This start, or one before it, may read what others left in these parts of the banks.
+ */
+struct accelq_findings {
+	u64 cycles;
+	u8 parts;
+};
+
 enum accelq_core_state {
 	ACCELQ_CORE_BUSY,
 	ACCELQ_CORE_ENDED, /* The core has run its last start to the end. */
@@ -59,7 +72,8 @@ enum accelq_core_state {
  *	reach memory.
  * @verifier_create: Return the state for checking the starts of a program with these regions, or
  *	NULL. The caller frees it with kvfree().
- * @verify: Check one start, widen the regions' used ranges by it, and estimate its cycles.
+ * @verify: Check one start, and widen the regions' used ranges by it. The set of lines, which may be
+ *	NULL, surely holds the program's own data before the start. Add those that the start loads.
  * @write_test: Allocate memory, which the caller frees even after an error, and write the test of
  *	the banks to it. Return its starts, and the offset of their only region in that memory.
  * @judge_test: Once those starts have run on one core, return whether its banks survived, or -EIO
@@ -74,7 +88,7 @@ struct accelq_hw_ops {
 	int (*reset)(struct accelq_device *adev, unsigned int core);
 	void *(*verifier_create)(struct accelq_device *adev, const struct accelq_region *regions);
 	int (*verify)(void *verifier, const void *code, size_t size, struct accelq_region *regions,
-		      u64 *cycles, struct accelq_reason *why);
+		      unsigned long *own, struct accelq_findings *found, struct accelq_reason *why);
 	int (*write_test)(struct accelq_device *adev, struct accelq_mem *mem,
 			  struct accelq_start *starts, u64 *region, struct accelq_reason *why);
 	int (*judge_test)(struct accelq_device *adev, struct accelq_mem *mem);

@@ -64,6 +64,37 @@ static void dpu_bank_dump(struct dpu_writer *w, enum dpu_bank_start start)
 		dpu_writer_save_bank(w, bank, 0, dpu_bank_dumped(t, start, bank));
 }
 
+static struct dpu_writer dpu_bank_writer(const struct dpu_target *t, uint32_t *words, size_t size)
+{
+	struct dpu_writer w = { .target = t,
+				.capacity = size / sizeof(*words),
+				.pattern = DPU_BANK_PATTERN,
+				.sink = DPU_BANK_SINK };
+
+	w.words = words;
+	return w;
+}
+
+/**
+ * dpu_bank_write_clear() - write code that zeroes parts of the banks, given a pattern of zeroes
+ * @t: the kind of DPU
+ * @parts: the mask of those parts, which is not empty
+ * @words: This has room for DPU_CLEAR_CODE_SIZE bytes.
+ * @size: This gets the size of the code in bytes.
+ *
+ * Return: NULL, or the reason why the code cannot be written.
+ */
+const char *dpu_bank_write_clear(const struct dpu_target *t, unsigned int parts, uint32_t *words,
+				 size_t *size)
+{
+	struct dpu_writer w = dpu_bank_writer(t, words, DPU_CLEAR_CODE_SIZE);
+
+	dpu_writer_clear(&w, parts);
+	dpu_writer_end(&w);
+	*size = w.count * sizeof(*words);
+	return w.error;
+}
+
 /**
  * dpu_bank_write() - write the code of one start
  * @t: the kind of DPU
@@ -76,12 +107,8 @@ static void dpu_bank_dump(struct dpu_writer *w, enum dpu_bank_start start)
 const char *dpu_bank_write(const struct dpu_target *t, enum dpu_bank_start start, uint32_t *words,
 			   size_t *size)
 {
-	struct dpu_writer w = { .target = t,
-				.capacity = DPU_BANK_CODE_SIZE / sizeof(*words),
-				.pattern = DPU_BANK_PATTERN,
-				.sink = DPU_BANK_SINK };
+	struct dpu_writer w = dpu_bank_writer(t, words, DPU_BANK_CODE_SIZE);
 
-	w.words = words;
 	if (start != DPU_BANK_DUMP)
 		dpu_writer_fill(&w);
 	if (start != DPU_BANK_FILL)

@@ -3,10 +3,11 @@
 #ifndef ACCELQ_DPU_BANK_CODE_H
 #define ACCELQ_DPU_BANK_CODE_H
 
-#include "isa/writer.h"
+#include "isa/clear.h"
 
 /* One start has at most this many bytes of code. */
 #define DPU_BANK_CODE_SIZE 8192
+#define DPU_CLEAR_CODE_SIZE 4096
 
 /* The code uses only region 0, which holds the pattern, a line that nobody reads, and the dumps. */
 #define DPU_BANK_PATTERN 0
@@ -14,7 +15,7 @@
 #define DPU_BANK_DUMPS (DPU_BANK_SINK + DPU_PATTERN_STEP)
 
 enum dpu_bank_start {
-	/* This loads every line of every bank from the pattern. A pattern of zeroes clears them. */
+	/* This loads every line of every bank from the pattern. */
 	DPU_BANK_FILL,
 	/* This writes what the banks hold to the first dump. */
 	DPU_BANK_DUMP,
@@ -33,6 +34,8 @@ enum dpu_bank_verdict {
 size_t dpu_bank_region_size(const struct dpu_target *t, enum dpu_bank_start start);
 const char *dpu_bank_write(const struct dpu_target *t, enum dpu_bank_start start, uint32_t *words,
 			   size_t *size);
+const char *dpu_bank_write_clear(const struct dpu_target *t, unsigned int parts, uint32_t *words,
+				 size_t *size);
 enum dpu_bank_verdict dpu_bank_judge(const struct dpu_target *t, const uint8_t *region);
 
 #endif /* ACCELQ_DPU_BANK_CODE_H */

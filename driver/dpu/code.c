@@ -8,6 +8,8 @@
 #include "isa/verify.h"
 
 static_assert(DPU_REGIONS == ACCELQ_MAX_REGIONS);
+static_assert(DPU_WEIGHT_WORDS * 64 == ACCELQ_LINE_BITS);
+static_assert(DPU_ALL_PARTS == ACCELQ_ALL_PARTS);
 static_assert(DPU_MAX_OVERHANG <= ACCELQ_ALIGN);
 
 static bool dpu_code_yield(void *ctx)
@@ -36,7 +38,7 @@ void *dpu_code_verifier_create(struct accelq_device *adev, const struct accelq_r
 }
 
 int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq_region *regions,
-		    u64 *cycles, struct accelq_reason *why)
+		    unsigned long *own, struct accelq_findings *found, struct accelq_reason *why)
 {
 	struct dpu_verifier *v = verifier;
 	const char *refusal;
@@ -45,6 +47,7 @@ int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq
 	if (size % sizeof(u32))
 		return accelq_refuse(why, -ENOEXEC, "%zu bytes are not whole words", size);
 
+	v->sight.own = (u64 *)own;
 	refusal = dpu_verify(v, code, size / sizeof(u32));
 	if (refusal)
 		return accelq_refuse(why, -ENOEXEC, "instruction %u: %s", v->index, refusal);
@@ -55,6 +58,7 @@ int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq
 		regions[r].reach_lo = v->use[r].masked_lo;
 		regions[r].written = v->use[r].written;
 	}
-	*cycles = v->limit_cycles;
+	found->cycles = v->limit_cycles;
+	found->parts = v->sight.parts | DPU_COMMON_PART;
 	return 0;
 }

@@ -106,7 +106,7 @@ int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, u
 	INIT_WORK(&adev->order_work, accelq_sched_order_work);
 	hrtimer_setup(&adev->hold_timer, accelq_sched_end_holds, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	spin_lock_irq(&adev->lock);
-	accelq_policy_init(&adev->policy, num_cores, &adev->clear);
+	accelq_policy_init(&adev->policy, num_cores, adev->clears);
 	adev->online = online;
 	adev->idle = online;
 	spin_unlock_irq(&adev->lock);

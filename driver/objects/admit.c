@@ -39,6 +39,16 @@ static void accelq_sets_add(struct accelq_sets *sets, unsigned int c,
 	sets->streams[c][sets->cores[c].count++] = *stream;
 }
 
+/* After a change of user, each of several programs may need one more part of the banks cleared. */
+static u32 accelq_clear_us(const struct accelq_device *adev)
+{
+	u32 us = 0;
+
+	for (unsigned int part = 0; part < ACCELQ_NR_PARTS && !adev->vendor_only; part++)
+		us += accelq_bound_us(adev->clears[BIT(part)].estimate_us);
+	return us;
+}
+
 /* Returns the admitted reservations of each core, to be freed with kfree(), or NULL. */
 static struct accelq_sets *accelq_sets_get(struct accelq_device *adev)
 {
@@ -55,7 +65,7 @@ static struct accelq_sets *accelq_sets_get(struct accelq_device *adev)
 		sets->cores[c] = (struct accelq_stream_set){
 			.streams = sets->streams[c],
 			.call_us = call_us,
-			.clear_us = adev->clear.size ? accelq_bound_us(adev->clear.estimate_us) : 0,
+			.clear_us = accelq_clear_us(adev),
 		};
 	list_for_each_entry(grant, &adev->grants, link)
 		accelq_sets_add(sets, grant->core, &grant->stream);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A program is copied out of the client's reach, and the copy is then verified. */
+#include <linux/bitmap.h>
 #include <linux/cred.h>
 #include <linux/math64.h>
 #include <linux/sched/signal.h>
@@ -7,6 +8,10 @@
 #include <linux/uaccess.h>
 
 #include "driver/objects/program.h"
+
+struct accelq_lines {
+	DECLARE_BITMAP(bits, ACCELQ_LINE_BITS) __aligned(8);
+};
 
 /**
  * struct accelq_loader - a load in progress
@@ -16,6 +21,9 @@
  * @calls: This is the kernel's copy of the request's array of calls.
  * @spans: This is the kernel's copy of the request's array of spans.
  * @before_us: Entry N is the estimate for the calls before call N, and the last is that for all.
+ * @own_at: Entry N holds the lines that surely have the program's own data as call N begins, whether
+ *	the job has just been restored or has kept its core. The last entry is empty.
+ * @own: These lines surely have the program's own data in the start that is being verified.
  * @verifier: This is the state of the hardware's verifier.
  * @next: The next start goes at this offset in the program's memory.
  * @why: This gets the cause of a failure.
@@ -27,6 +35,8 @@ struct accelq_loader {
 	struct accelq_call_desc *calls;
 	struct accelq_span_desc *spans;
 	u32 *before_us;
+	struct accelq_lines *own_at;
+	struct accelq_lines *own;
 	void *verifier;
 	u64 next;
 	struct accelq_reason *why;
@@ -192,12 +202,18 @@ static int accelq_load_layout(struct accelq_loader *ld)
 	return accelq_mem_alloc(ld->adev, &ld->prog->mem, size + ACCELQ_ALIGN, ld->why);
 }
 
+/* The start may rely on the lines @before, or on none if that is NULL. */
 static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_desc *desc,
-			     struct accelq_start *start)
+			     const struct accelq_lines *before, struct accelq_start *start)
 {
 	void *code = accelq_mem_cpu(&ld->prog->mem) + ld->next;
-	u64 cycles;
+	struct accelq_findings found;
 	int err;
+
+	if (before)
+		*ld->own = *before;
+	else
+		bitmap_zero(ld->own->bits, ACCELQ_LINE_BITS);
 
 	if (desc->pad)
 		return accelq_refuse(ld->why, -EINVAL, "padding is not zero");
@@ -208,14 +224,15 @@ static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_
 	if (err)
 		return accelq_refuse(ld->why, err, "cannot read the code");
 
-	err = ld->adev->ops.verify(ld->verifier, code, desc->size, ld->prog->regions, &cycles,
-				   ld->why);
+	err = ld->adev->ops.verify(ld->verifier, code, desc->size, ld->prog->regions,
+				   ld->own->bits, &found, ld->why);
 	if (err)
 		return err;
 
+	ld->prog->parts |= found.parts;
 	start->code = ld->prog->mem.dma + ld->next;
 	start->size = desc->size;
-	start->estimate_us = min_t(u64, DIV_ROUND_UP_ULL(cycles, ld->adev->clock_mhz), U32_MAX);
+	start->estimate_us = min_t(u64, DIV_ROUND_UP_ULL(found.cycles, ld->adev->clock_mhz), U32_MAX);
 	ld->next += accelq_code_room(desc);
 	return 0;
 }
@@ -269,15 +286,21 @@ static int accelq_load_call(struct accelq_loader *ld, unsigned int i)
 {
 	const struct accelq_call_desc *desc = &ld->calls[i];
 	struct accelq_call *call = &ld->prog->calls[i];
+	struct accelq_lines *before = &ld->own_at[i];
 	int err;
 
-	err = accelq_load_start(ld, &desc->restore, &call->restore);
+	err = accelq_load_start(ld, &desc->restore, NULL, &call->restore);
 	if (err)
 		return accelq_refuse(ld->why, err, "call %u's restore stub: %s", i, ld->why->text);
-	err = accelq_load_start(ld, &desc->run, &call->run);
+
+	bitmap_and(before->bits, before->bits, ld->own->bits, ACCELQ_LINE_BITS);
+	err = accelq_load_start(ld, &desc->run, before, &call->run);
 	if (err)
 		return accelq_refuse(ld->why, err, "call %u: %s", i, ld->why->text);
-	err = accelq_load_start(ld, &desc->save, &call->save);
+
+	if (i + 1 < ld->prog->num_calls)
+		ld->own_at[i + 1] = *ld->own;
+	err = accelq_load_start(ld, &desc->save, NULL, &call->save);
 	if (err)
 		return accelq_refuse(ld->why, err, "call %u's save stub: %s", i, ld->why->text);
 	return accelq_check_call(ld, i);
@@ -302,12 +325,16 @@ static int accelq_load_spans(struct accelq_loader *ld)
 	for (i = 0; i < ld->args->num_spans && !err; i++) {
 		const struct accelq_span_desc *desc = &ld->spans[i];
 		struct accelq_start *run = &ld->prog->spans[i].run;
-		u32 calls_us = ld->before_us[desc->first_call + desc->num_calls] -
-			       ld->before_us[desc->first_call];
+		u32 end = desc->first_call + desc->num_calls;
+		u32 calls_us = ld->before_us[end] - ld->before_us[desc->first_call];
 
-		err = accelq_load_start(ld, &desc->run, run);
+		err = accelq_load_start(ld, &desc->run, &ld->own_at[desc->first_call], run);
 		if (err)
 			return accelq_refuse(ld->why, err, "span %u: %s", i, ld->why->text);
+
+		/* The next call was judged by what the calls before it load. */
+		if (!bitmap_subset(ld->own_at[end].bits, ld->own->bits, ACCELQ_LINE_BITS))
+			ld->prog->parts = ACCELQ_ALL_PARTS;
 		total_us += max(run->estimate_us, calls_us) - calls_us;
 		err = accelq_check_total(ld, total_us);
 	}
@@ -324,7 +351,7 @@ static int accelq_load_code(struct accelq_loader *ld)
 	if (!ld->args->whole.size)
 		return accelq_refuse(ld->why, -EINVAL, "the uncut stream has no code");
 
-	err = accelq_load_start(ld, &ld->args->whole, &prog->uncut.run);
+	err = accelq_load_start(ld, &ld->args->whole, NULL, &prog->uncut.run);
 	if (err)
 		return accelq_refuse(ld->why, err, "the uncut stream: %s", ld->why->text);
 	err = accelq_check_total(ld, prog->uncut.run.estimate_us);
@@ -388,7 +415,9 @@ static int accelq_load(struct accelq_loader *ld)
 		return err;
 
 	ld->verifier = ld->adev->ops.verifier_create(ld->adev, ld->prog->regions);
-	if (!ld->verifier)
+	ld->own_at = kvcalloc(ld->args->num_calls + 1, sizeof(*ld->own_at), GFP_KERNEL_ACCOUNT);
+	ld->own = kvmalloc(sizeof(*ld->own), GFP_KERNEL_ACCOUNT);
+	if (!ld->verifier || !ld->own_at || !ld->own)
 		return -ENOMEM;
 
 	err = accelq_load_code(ld) ?: accelq_load_regions(ld);
@@ -416,6 +445,8 @@ int accelq_program_load(struct accelq_client *client, const struct accelq_load_a
 	ld.prog->cut = args->num_calls && !(args->flags & ACCELQ_LOAD_LAYERS);
 	err = accelq_load(&ld);
 	kvfree(ld.verifier);
+	kvfree(ld.own);
+	kvfree(ld.own_at);
 	kvfree(ld.before_us);
 	kvfree(ld.spans);
 	kvfree(ld.calls);

@@ -12,6 +12,7 @@
  * @mem: This holds every start, and then the regions' contents. Userspace cannot map it.
  * @user: This user loaded the program, and so owns the data that its jobs leave on chip. Under
  *	vendor_only it is always root, for whom banks are never cleared.
+ * @parts: The program could read what others left in these parts of the banks.
  * @uncut: This holds the uncut stream, as a call with no stubs. Only the bank test has none.
  * @calls: This is the cut form.
  * @num_calls: This is the length of @calls, which is at least 1.
@@ -30,6 +31,7 @@ struct accelq_program {
 	struct accelq_object obj;
 	struct accelq_mem mem;
 	u32 user;
+	u8 parts;
 	struct accelq_call uncut;
 	struct accelq_call *calls;
 	u32 num_calls;

@@ -199,8 +199,9 @@ struct accelq_policy_queue *accelq_arrival_in_the_way(struct accelq_policy *poli
 		if (accelq_arrival_rank(queue) < accelq_job_guard(job) || queue == job->queue)
 			continue;
 
-		if (accelq_must_clear(job->user, arrival->user))
-			free_ns += accelq_predict_ns(policy, policy->clear);
+		if (arrival->user != ACCELQ_USER_ROOT && arrival->user != job->user)
+			free_ns += accelq_predict_ns(policy,
+						     &policy->clears[accelq_arrival_parts(arrival)]);
 		if (free_ns > arrival->early_ns &&
 		    (!first || arrival->early_ns < first->arrival.early_ns))
 			first = queue;

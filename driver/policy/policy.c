@@ -18,19 +18,19 @@
 #define ACCELQ_MAX_YIELDS 16
 
 void accelq_policy_init(struct accelq_policy *policy, unsigned int num_cores,
-			const struct accelq_start *clear)
+			const struct accelq_start *clears)
 {
 	unsigned int i;
 
 	memset(policy, 0,
 	       offsetof(struct accelq_policy, cores) + num_cores * sizeof(*policy->cores));
 	policy->num_cores = num_cores;
-	policy->clear = clear;
+	policy->clears = clears;
 	policy->slowness = ACCELQ_AS_ESTIMATED;
 	for (i = 0; i < ACCELQ_NR_CLASSES; i++)
 		INIT_LIST_HEAD(&policy->parked[i]);
 	for (i = 0; i < num_cores; i++) {
-		policy->cores[i].banks = ACCELQ_BANKS_UNKNOWN;
+		policy->cores[i].dirty = ACCELQ_ALL_PARTS;
 		INIT_LIST_HEAD(&policy->cores[i].reservations);
 		INIT_LIST_HEAD(&policy->cores[i].arrivals);
 	}
@@ -137,6 +137,7 @@ void accelq_policy_job_init(struct accelq_policy_job *job, struct accelq_policy_
 		.calls = calls,
 		.num_calls = num_calls,
 		.user = user,
+		.parts = ACCELQ_ALL_PARTS,
 		.order = order,
 		.priority = queue->priority,
 		.class = queue->class,
@@ -222,6 +223,7 @@ void accelq_policy_add(struct accelq_policy *policy, struct accelq_policy_job *j
 	job->arrival_ns = now;
 	if (accelq_arrival_rank(queue)) {
 		queue->arrival.user = job->user;
+		queue->arrival.parts |= job->parts;
 		accelq_arrival_note(policy, queue, now);
 	}
 	if (queue->reservation)
@@ -457,11 +459,15 @@ static enum accelq_step accelq_advance(struct accelq_policy *policy, unsigned in
 	struct accelq_span *span = job->calls[job->call].span;
 
 	if (!job->loaded) {
-		if (accelq_must_clear(core->banks, job->user))
+		core->clearing = accelq_must_clear(core, job->user, job->parts);
+		if (core->clearing)
 			return ACCELQ_STEP_CLEAR;
 
 		/* Root's data is no one else's either, so whoever comes after root clears. */
-		core->banks = job->user;
+		if (core->user != job->user)
+			core->foreign = core->dirty;
+		core->user = job->user;
+		core->dirty = ACCELQ_ALL_PARTS;
 		job->loaded = true;
 		if (job->calls[job->call].restore.size)
 			return ACCELQ_STEP_RESTORE;
@@ -491,10 +497,12 @@ static bool accelq_must_make_way(struct accelq_policy *policy, unsigned int c, u
 	if (job->yields == ACCELQ_MAX_YIELDS)
 		return false;
 
-	if (!job->loaded)
-		end_ns += accelq_predict_ns(policy, &job->calls[job->call].restore);
-	if (!job->loaded && accelq_must_clear(core->banks, job->user))
-		end_ns += accelq_predict_ns(policy, policy->clear);
+	if (!job->loaded) {
+		u8 parts = accelq_must_clear(core, job->user, job->parts);
+
+		end_ns += accelq_predict_ns(policy, &policy->clears[parts]) +
+			  accelq_predict_ns(policy, &job->calls[job->call].restore);
+	}
 	way = accelq_arrival_in_the_way(policy, c, end_ns, job->call);
 	if (!way)
 		return false;
@@ -514,7 +522,9 @@ static enum accelq_step accelq_make_way(struct accelq_policy *policy, unsigned i
 	if (!job->saved)
 		return ACCELQ_STEP_SAVE;
 
-	if (accelq_must_clear(core->banks, core->way->arrival.user)) {
+	core->clearing = accelq_must_clear(core, core->way->arrival.user,
+					   accelq_arrival_parts(&core->way->arrival));
+	if (core->clearing) {
 		job->preemptions += job->loaded;
 		job->loaded = false;
 		return ACCELQ_STEP_CLEAR;
@@ -648,7 +658,8 @@ struct accelq_policy_job *accelq_policy_finish(struct accelq_policy *policy, uns
 		job->saved = true;
 		break;
 	case ACCELQ_STEP_CLEAR:
-		core->banks = ACCELQ_BANKS_CLEAN;
+		core->dirty &= ~core->clearing;
+		core->foreign &= ~core->clearing;
 		break;
 	default:
 		break;

@@ -11,7 +11,7 @@
 #include "driver/policy/types.h"
 
 void accelq_policy_init(struct accelq_policy *policy, unsigned int num_cores,
-			const struct accelq_start *clear);
+			const struct accelq_start *clears);
 
 void accelq_policy_group_init(struct accelq_policy *policy, struct accelq_group *group, u8 priority,
 			      u32 user);

@@ -33,10 +33,12 @@ enum accelq_step {
 	ACCELQ_STEP_CLEAR,
 };
 
-/* Users are kernel uids. The other two values stand only for what a core's banks hold. */
+/* Users are kernel uids. */
 #define ACCELQ_USER_ROOT 0
-#define ACCELQ_BANKS_CLEAN (-1)
-#define ACCELQ_BANKS_UNKNOWN (-2)
+
+/* A core's banks are cleared in parts, which the hardware defines. A set of them is a mask. */
+#define ACCELQ_NR_PARTS 5
+#define ACCELQ_ALL_PARTS ((1U << ACCELQ_NR_PARTS) - 1)
 
 /**
  * struct accelq_start - verified code that the hardware runs in one go
@@ -214,6 +216,7 @@ struct accelq_reservation {
  * @link: This is in accelq_policy_core.arrivals, or empty if no job is expected.
  * @core: That list is this core's.
  * @user: The job is likely to run this user's code.
+ * @parts: The queue's jobs so far could see these parts of the banks. It is 0 before the first.
  * @early_ns: The job may come from this time on.
  * @late_ns: The job is no longer expected after this time.
  * @quiet: No job comes before it, so the queue is left out of that core's count of armed queues.
@@ -223,6 +226,7 @@ struct accelq_arrival {
 	struct list_head link;
 	unsigned int core;
 	u32 user;
+	u8 parts;
 	u64 early_ns;
 	u64 late_ns;
 	bool quiet;
@@ -272,6 +276,8 @@ enum accelq_job_state {
  * @calls: This is its cut form.
  * @num_calls: This is the length of @calls, which is at least 1.
  * @user: The job runs this user's code.
+ * @parts: That code could read what others left in these parts of the banks. The caller may narrow
+ *	this before it adds the job.
  * @order: The queue sorts its jobs by this key.
  * @seq: Among equal keys, the queue sorts by this number, and then by when jobs were added. The
  *	caller sets it, so that a job which was held back keeps the place of its submission.
@@ -300,6 +306,7 @@ struct accelq_policy_job {
 	const struct accelq_call *calls;
 	u32 num_calls;
 	u32 user;
+	u8 parts;
 	u64 order;
 	u64 seq;
 
@@ -360,7 +367,10 @@ struct accelq_floor {
  * @step_ns: @step began at this time.
  * @on_budget: @step is paid from the budget of the job's reservation.
  * @wake_ns: If this is not 0, the core is held idle, and must be offered again at this time.
- * @banks: This is the user whose data the core's banks may hold, or one of ACCELQ_BANKS_*.
+ * @user: This user's code was the last to run on the core.
+ * @dirty: These parts of the core's banks may hold anyone's data.
+ * @foreign: These of the @dirty parts may hold data that is not @user's.
+ * @clearing: If @step is a clearing, it clears these parts.
  * @waiting: This holds the groups with a job for the core, by priority and then by used time.
  * @armed: For each class, this counts the open queues whose jobs may come at any time.
  * @reservations: This lists the reservations on the core.
@@ -382,7 +392,10 @@ struct accelq_policy_core {
 	u64 step_ns;
 	bool on_budget;
 	u64 wake_ns;
-	s64 banks;
+	u32 user;
+	u8 dirty;
+	u8 foreign;
+	u8 clearing;
 	struct rb_root_cached waiting;
 	unsigned int armed[ACCELQ_NR_CLASSES];
 	struct list_head reservations;
@@ -400,7 +413,7 @@ struct accelq_policy_core {
 /**
  * struct accelq_policy - the state of one device
  * @num_cores: This many of @cores exist.
- * @clear: This code clears a core's banks.
+ * @clears: Entry N of this array clears the parts in the mask N. Entry 0 has no code.
  * @slowness: Code that has not run yet is expected to take this many 256ths of its bound.
  * @parked: For each class, this lists the jobs that have left their queues but have no core, oldest
  *	first. A core takes these before any new job of their queue, so a queue never runs out of
@@ -409,7 +422,7 @@ struct accelq_policy_core {
  */
 struct accelq_policy {
 	unsigned int num_cores;
-	const struct accelq_start *clear;
+	const struct accelq_start *clears;
 	u32 slowness;
 	struct list_head parked[ACCELQ_NR_CLASSES];
 	struct accelq_policy_core cores[ACCELQ_MAX_CORES];
@@ -443,9 +456,17 @@ static inline bool accelq_core_runs_long(const struct accelq_policy_core *core)
 	return core->step == ACCELQ_STEP_WHOLE || core->span;
 }
 
-static inline bool accelq_must_clear(s64 banks, u32 user)
+/* Returns which of @parts the core must clear before it runs code of @user that could see them. */
+static inline u8 accelq_must_clear(const struct accelq_policy_core *core, u32 user, u8 parts)
 {
-	return user != ACCELQ_USER_ROOT && banks != user && banks != ACCELQ_BANKS_CLEAN;
+	if (user == ACCELQ_USER_ROOT)
+		return 0;
+	return parts & (user == core->user ? core->foreign : core->dirty);
+}
+
+static inline u8 accelq_arrival_parts(const struct accelq_arrival *arrival)
+{
+	return arrival->parts ?: ACCELQ_ALL_PARTS;
 }
 
 static inline struct accelq_policy_job *accelq_queue_first(const struct accelq_policy_queue *queue)

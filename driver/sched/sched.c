@@ -87,7 +87,7 @@ static void accelq_sched_dispatch(struct accelq_device *adev, unsigned int c, u6
 	}
 
 	if (step == ACCELQ_STEP_CLEAR) {
-		core->start = &adev->clear;
+		core->start = &adev->clears[adev->policy.cores[c].clearing];
 		adev->ops.start(adev, c, core->start->code, &adev->clear_base, BIT(0));
 	} else {
 		struct accelq_job *job = to_accelq_job(adev->policy.cores[c].job);
@@ -383,6 +383,7 @@ void accelq_sched_submit(struct accelq_device *adev, struct accelq_job *job, u64
 	job->missed = false;
 	accelq_policy_job_init(pj, &queue->policy, &prog->uncut.run, prog->calls, prog->num_calls,
 			       prog->user, order);
+	pj->parts = prog->parts;
 	/* With no uncut stream to choose, the form is fixed from the outset. */
 	pj->started = !prog->uncut.run.size;
 	if (!job->empty)
@@ -567,7 +568,7 @@ void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped
 		adev->idle |= BIT(c);
 	} else {
 		WRITE_ONCE(adev->online, adev->online & ~BIT(c));
-		if (adev->cores[c].start != &adev->clear)
+		if (!accelq_is_clearing(adev, adev->cores[c].start))
 			accelq_sched_hold_memory(&adev->cores[c], job);
 	}
 	accelq_sched_offer(adev, adev->online, now);

@@ -199,7 +199,7 @@ void accelq_watchdog_stop(struct accelq_device *adev)
 			accelq_binding_pin(core->hung_binding);
 			core->hung_workspace->mem.pinned = true;
 			accelq_watchdog_release(core);
-		} else if (core->start == &adev->clear &&
+		} else if (accelq_is_clearing(adev, core->start) &&
 			   !(adev->online & BIT(core - adev->cores))) {
 			adev->clear_mem->pinned = true;
 		}

@@ -195,4 +195,140 @@ TEST_F(doors, resumed_job_does_not_see_the_urgent_one)
 	EXPECT_TRUE(finds_nothing(in_call));
 }
 
+/* The driver clears only the weights that a program could see before it has loaded them. */
+
+#define LAST_LINE (DPU_BANK_LINES - 1)
+
+/* Loads one line of every weight bank, with the zeroes of the scratch region. */
+static void load_weights(struct stream *s, unsigned int line)
+{
+	for (unsigned int i = 0; i < s->target.line_bytes; i++)
+		hand_add(s, INSN(LOAD, .reg_id = HAND_SCRATCH, .bank_id = s->target.weight_bank + i,
+				 .bank_addr = line, .channel = HAND_LINE));
+}
+
+/* The output is zero only if that line of the weights is. */
+static void peek(struct stream *s, unsigned int line)
+{
+	hand_add(s, INSN(LOAD, .broadcast = 7, .const_value = 1, .channel = HAND_LINE));
+	hand_add(s, INSN(CONVINIT));
+	hand_add(s, INSN(CONV, .bank_addr_weights = line, .bank_id_out = 8));
+	hand_move(s, DPU_SAVE, HAND_OUTPUT, 0, 16);
+	stream_end(s);
+}
+
+static struct raw_job *peeker(uid_t user, unsigned int line, bool loads_it)
+{
+	struct hand_program *program = hand_program();
+
+	if (loads_it)
+		load_weights(&program->starts[HAND_WHOLE], line);
+	peek(&program->starts[HAND_WHOLE], line);
+	program->user = user;
+	return hand_job(program, NORMAL);
+}
+
+TEST_F(once, weights_that_one_program_left_alone_are_cleared_for_the_next)
+{
+	struct raw_job *alice = planter(ALICE, NORMAL), *own = peeker(ALICE, LAST_LINE, false);
+
+	ASSERT_EQ(0, raw_run(alice));
+	ASSERT_EQ(0, raw_run(own));
+	EXPECT_NE(0, own->output->data[0]);
+
+	for (unsigned int line = 0; line < DPU_BANK_LINES; line += DPU_BANK_LINES / 4 - 1)
+		EXPECT_TRUE(hunts_in_vain(peeker(BOB, line, false)));
+	ASSERT_EQ(0, raw_run(alice));
+	EXPECT_TRUE(hunts_in_vain(peeker(BOB, LAST_LINE, true)));
+	EXPECT_TRUE(hunts_in_vain(peeker(BOB + 1, LAST_LINE - 1, false)));
+}
+
+/* Returns how long the mock's model says that the clearing before @job takes. */
+static uint64_t clearing_ns(struct raw_job *job)
+{
+	const struct start_record *starts;
+	uint64_t first;
+
+	raw_must(raw_run(planter(ALICE, NORMAL)));
+	first = board_starts(rig->board);
+	raw_must(raw_run(job));
+	raw_must(raw_run(job));
+	if (read_record(first, &starts) != 3)
+		rig_die("two runs were not preceded by exactly one clearing");
+	return starts->duration_ns;
+}
+
+TEST_F(once, program_that_loads_its_weights_waits_less)
+{
+	uint64_t own = clearing_ns(peeker(BOB, 0, true)), one = clearing_ns(peeker(BOB, 0, false));
+
+	EXPECT_LT(own * 4 / 3, one);
+	EXPECT_LT(one * 3 / 2, clearing_ns(hunter(BOB, NORMAL, HAND_FIRST)));
+}
+
+/* The second call peeks at a line. Of the starts that may come before it, only one loads the line. */
+static struct hand_program *late_peeker(enum hand_start loader)
+{
+	struct hand_program *program = hand_program();
+
+	load_weights(&program->starts[loader], LAST_LINE);
+	do_nothing(&program->starts[HAND_WHOLE]);
+	do_nothing(&program->starts[HAND_FIRST]);
+	do_nothing(&program->starts[HAND_RESTORE]);
+	peek(&program->starts[HAND_SECOND], LAST_LINE);
+	program->user = BOB;
+	return program;
+}
+
+TEST_F(once, call_relies_only_on_weights_that_every_way_to_it_loads)
+{
+	struct raw_job *alice = planter(ALICE, URGENT);
+	struct raw_job *resumed = hand_job(late_peeker(HAND_FIRST), NORMAL);
+
+	preempt(resumed, alice);
+	EXPECT_TRUE(finds_nothing(resumed));
+	ASSERT_EQ(0, raw_run(alice));
+	EXPECT_TRUE(hunts_in_vain(hand_job(late_peeker(HAND_RESTORE), NORMAL)));
+}
+
+/* Of three calls, the last peeks at a line that the second call and its own restore stub load. */
+static struct raw_job *peeker_with_span(bool span_loads_it)
+{
+	struct hand_program *program = hand_program();
+	struct raw_file *file = raw_open();
+	struct accelq_call_desc calls[3] = {};
+	const struct accelq_call_desc *two;
+	struct accelq_span_desc span;
+	struct accelq_load_args *args;
+	int handle;
+
+	do_nothing(&program->starts[HAND_WHOLE]);
+	load_weights(&program->starts[HAND_FIRST], LAST_LINE);
+	do_nothing(&program->starts[HAND_FIRST]);
+	peek(&program->starts[HAND_SECOND], LAST_LINE);
+	args = hand_describe(program);
+	two = (const void *)(uintptr_t)args->calls;
+	calls[0].run = args->whole;
+	calls[1].run = two[0].run;
+	calls[2] = (struct accelq_call_desc){ .restore = two[0].run, .run = two[1].run };
+	span = (struct accelq_span_desc){ span_loads_it ? two[0].run : args->whole, 0, 2 };
+	args->calls = (uintptr_t)calls;
+	args->num_calls = ARRAY_SIZE(calls);
+	args->spans = (uintptr_t)&span;
+	args->num_spans = 1;
+	args->span_size = sizeof(span);
+
+	if (seteuid(BOB))
+		rig_die("seteuid: %m");
+	handle = raw_ioctl(file, ACCELQ_IOCTL_LOAD, args);
+	if (seteuid(0))
+		rig_die("seteuid: %m");
+	return hand_bind(file, raw_must(handle), raw_queue(file, NORMAL, 1), HAND_BYTES);
+}
+
+TEST_F(once, span_that_loads_less_than_its_calls_gets_everything_cleared)
+{
+	EXPECT_LT(2 * clearing_ns(peeker_with_span(true)), clearing_ns(peeker_with_span(false)));
+}
+
 TEST_HARNESS_MAIN

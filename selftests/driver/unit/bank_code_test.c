@@ -74,20 +74,57 @@ TEST(passes_the_verifier_and_has_only_the_compilers_shapes)
 	}
 }
 
-TEST(clearing_zeroes_every_line_at_nearly_a_line_a_cycle)
+static bool is_clear(unsigned int bank, unsigned int part)
 {
 	static const int8_t zeroes[DPU_MAX_BANK_BYTES];
+	size_t bytes = (size_t)DPU_PART_LINES * target.line_bytes;
+
+	return !memcmp(mock_core_bank(core, bank) + part * bytes, zeroes, bytes);
+}
+
+/* Returns what is wrong with the clearing of these parts. */
+static const char *try_clearing(unsigned int parts, uint64_t *cycles)
+{
+	static uint32_t clear[DPU_CLEAR_CODE_SIZE / sizeof(uint32_t)];
+	static struct dpu_walker walker;
 	struct mock_result result;
+	uint32_t index;
+	size_t size;
+	const char *why = dpu_bank_write_clear(&target, parts, clear, &size);
+
+	why = why ?: dpu_shape_check(&walker, &target, clear, size / sizeof(*clear), &index);
+	if (why)
+		return why;
+	mock_core_scramble(core, parts);
+	new_region(DPU_BANK_FILL);
+	if (host_job_run(&job, core, clear, size / sizeof(*clear), &result))
+		return "the mock refuses it";
+	*cycles = result.cycles;
+
+	for (unsigned int bank = 0; bank < target.banks; bank++) {
+		bool weights = bank - target.weight_bank < target.line_bytes;
+
+		for (unsigned int part = 0; part < DPU_WEIGHT_PARTS; part++)
+			if (is_clear(bank, part) != !!(parts & (weights ? 1U << part : DPU_COMMON_PART)))
+				return "it zeroes other lines than it should";
+	}
+	return NULL;
+}
+
+TEST(clearing_zeroes_its_parts_and_is_faster_than_a_fill)
+{
+	uint64_t cycles = 0;
 
 	for (unsigned int kind = 0; kind < KINDS; kind++) {
+		const unsigned int masks[] = { 1 + kind % DPU_ALL_PARTS, DPU_ALL_PARTS };
+
 		choose(kind);
-		new_region(DPU_BANK_FILL);
-		ASSERT_EQ(MOCK_OK, host_job_run(&job, core, code[DPU_BANK_FILL],
-						words[DPU_BANK_FILL], &result));
-		for (unsigned int bank = 0; bank < target.banks; bank++)
-			ASSERT_EQ(0, memcmp(mock_core_bank(core, bank), zeroes,
-					    (size_t)DPU_BANK_LINES * target.line_bytes));
-		ASSERT_LT(result.cycles, 1.02 * target.banks * DPU_BANK_LINES);
+		for (size_t i = 0; i < ARRAY_SIZE(masks); i++) {
+			ASSERT_STREQ("", try_clearing(masks[i], &cycles) ?: "")
+			TH_LOG(KIND_FORMAT ", parts %#x", KIND, masks[i]);
+		}
+		ASSERT_LT(cycles, 1.02 * (target.banks - target.image_banks + target.groups) *
+					  DPU_BANK_LINES);
 	}
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 bank_code_sources = files('../../../driver/dpu/bank_code.c')
-foreach name, sources : {'bank_code': bank_code_sources, 'isa': [], 'shape': [], 'verify': []}
+foreach name, sources : {'bank_code': bank_code_sources, 'isa': [], 'shape': [], 'sight': [],
+                         'verify': []}
   test(name, executable(name + '_test', name + '_test.c', sources,
                         dependencies: [kselftest_dep, host_dep, stream_dep, m_dep]),
        protocol: 'tap', timeout: 600)

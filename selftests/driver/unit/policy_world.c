@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <string.h>
 
 #include "selftests/driver/unit/policy_world.h"
 
@@ -33,15 +34,19 @@ void world_init(struct world *w, unsigned int num_cores, bool clocked)
 {
 	w->clocked = clocked;
 	w->start = (struct accelq_start){ .size = 1, .estimate_us = 100 };
-	accelq_policy_init(&w->policy, num_cores, &w->start);
+	for (unsigned int parts = 1; parts <= ACCELQ_ALL_PARTS; parts++)
+		w->clears[parts] = w->start;
+	accelq_policy_init(&w->policy, num_cores, w->clears);
 	ref_init(&w->ref, num_cores);
 	for (unsigned int c = 0; c < num_cores; c++)
 		w->policy.cores[c].tolerance_ns = ACCELQ_MS;
 	w->ref.time_ns = 1000 * ACCELQ_MS;
 	for (unsigned int j = 0; j < REF_JOBS; j++)
 		w->jobs[j].live = false;
-	for (unsigned int c = 0; c < num_cores; c++)
-		w->cores[c] = (struct world_core){ .users = ~0u };
+	for (unsigned int c = 0; c < num_cores; c++) {
+		w->cores[c] = (struct world_core){ 0 };
+		memset(w->cores[c].users, 0xff, sizeof(w->cores[c].users));
+	}
 }
 
 /* Rules that hold whatever the reference thinks */
@@ -57,8 +62,13 @@ static void watch_banks(struct world *w, struct world_core *core, struct world_j
 	const unsigned int cut = job->calls_done, user = 1u << job->policy.user;
 	bool intact = core->holder == job && core->cut == cut;
 
-	require(w, job->policy.user == ACCELQ_USER_ROOT || !(core->users & ~user),
-		"no user's code runs on another's data");
+	for (unsigned int part = 0; part < ACCELQ_NR_PARTS; part++) {
+		require(w,
+			job->policy.user == ACCELQ_USER_ROOT || !(job->policy.parts >> part & 1) ||
+				!(core->users[part] & ~user),
+			"no user's code can see another's data");
+		core->users[part] |= user;
+	}
 	require(w, job->policy.call == cut, "calls run in order");
 	if (core->step == ACCELQ_STEP_WHOLE) {
 		require(w, !cut, "a job keeps its form");
@@ -72,7 +82,6 @@ static void watch_banks(struct world *w, struct world_core *core, struct world_j
 		require(w, cut && (job->spilled == cut || !job->calls[cut - 1].save.size),
 			"a restore stub finds its state saved");
 	}
-	core->users |= user;
 	core->holder = job;
 	core->cut = cut + (core->step == ACCELQ_STEP_CALL ? calls : 0);
 	job->under_way = true;
@@ -299,6 +308,9 @@ void world_add(struct world *w, unsigned int j, unsigned int q, unsigned int num
 	job->spilled = 0;
 	accelq_policy_job_init(&job->policy, &w->queues[q], &w->start, job->calls, num_calls, user,
 			       order);
+	/* The reference knows only programs that see all of the banks. */
+	if (w->clocked)
+		job->policy.parts = 1 + (w->ended * 7 + j) % ACCELQ_ALL_PARTS;
 	accelq_policy_add(&w->policy, &job->policy, w->ref.time_ns);
 	w->ref.jobs[j] = (struct ref_job){ .queue = &w->ref.queues[q],
 					   .calls = job->calls,
@@ -327,6 +339,14 @@ void world_cancel(struct world *w, unsigned int j, int status)
 	watch_idle_cores(w);
 }
 
+static void clear_parts(struct world_core *core, unsigned int parts)
+{
+	core->holder = NULL;
+	for (unsigned int part = 0; part < ACCELQ_NR_PARTS; part++)
+		if (parts >> part & 1)
+			core->users[part] = 0;
+}
+
 void world_finish(struct world *w, unsigned int c)
 {
 	struct world_job *job = job_of(w->policy.cores[c].job);
@@ -340,7 +360,7 @@ void world_finish(struct world *w, unsigned int c)
 	else if (core->step == ACCELQ_STEP_SAVE)
 		job->spilled = job->calls_done;
 	else if (core->step == ACCELQ_STEP_CLEAR)
-		*core = (struct world_core){ 0 };
+		clear_parts(core, w->policy.cores[c].clearing);
 
 	done = accelq_policy_finish(&w->policy, c, w->ref.time_ns);
 	if (!same_job(w, done, w->clocked ? NULL : ref_finish(&w->ref, c)))

@@ -13,7 +13,7 @@ struct world {
 	struct ref ref;
 	/* Reservations, announcements and spans may occur, so the reference is left out. */
 	bool clocked;
-	struct accelq_start start;
+	struct accelq_start start, clears[ACCELQ_ALL_PARTS + 1];
 	struct accelq_reservation reservations[REF_QUEUES];
 	struct accelq_group groups[REF_SHARES];
 	struct accelq_share shares[REF_SHARES];
@@ -31,7 +31,8 @@ struct world {
 	struct world_core {
 		enum accelq_step step;
 		bool offline;
-		unsigned int users; /* a bit for each whose data is in the banks */
+		/* Each part of the banks has a bit for each user whose data is in it. */
+		unsigned int users[ACCELQ_NR_PARTS];
 		/* Whose state the banks hold, and at which cut. */
 		const struct world_job *holder;
 		unsigned int cut;

@@ -106,7 +106,7 @@ static struct accelq_start *code_of(struct timeline *t, enum accelq_step step)
 	case ACCELQ_STEP_RESTORE:
 		return &call->restore;
 	case ACCELQ_STEP_CLEAR:
-		return &t->clear;
+		return &t->clears[ACCELQ_ALL_PARTS];
 	default:
 		return &client_of(job)->whole;
 	}
@@ -238,8 +238,8 @@ void timeline_run(struct timeline *t, const struct client_plan *plans, unsigned 
 	struct accelq_stream_set set = timeline_set(plans, count, streams);
 	unsigned int stream = 0;
 
-	t->clear = start_of(TIMELINE_CLEAR_US);
-	accelq_policy_init(&t->policy, 1, &t->clear);
+	t->clears[ACCELQ_ALL_PARTS] = start_of(TIMELINE_CLEAR_US);
+	accelq_policy_init(&t->policy, 1, t->clears);
 	t->policy.cores[0].tolerance_ns = TIMELINE_LIMIT_US * ACCELQ_US;
 	t->num_clients = 0;
 	t->now = 1000 * ACCELQ_MS;

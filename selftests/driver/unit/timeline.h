@@ -58,7 +58,7 @@ struct client {
 
 struct timeline {
 	struct accelq_policy policy;
-	struct accelq_start clear;
+	struct accelq_start clears[ACCELQ_ALL_PARTS + 1];
 	struct accelq_group groups[TIMELINE_CLIENTS];
 	struct client clients[TIMELINE_CLIENTS];
 	unsigned int num_clients;
