@@ -119,7 +119,7 @@ TEST_F(once, description_of_a_span_may_grow)
 	EXPECT_TRUE(raw_refused(load_with(args, &spans->desc, 2), EINVAL, "cannot have 23 bytes"));
 }
 
-/* Returns the bytes that the driver keeps for the model, or a negative errno. */
+/* Returns the bytes that the driver keeps for Alice's model, or a negative errno. */
 static long model_bytes(const struct rig_net *net)
 {
 	struct accelq_model *model = NULL;
@@ -127,8 +127,12 @@ static long model_bytes(const struct rig_net *net)
 	long before = machine_cma_used(), bytes;
 
 	raw_must(accelq_open(NULL, &device));
+	if (seteuid(ALICE))
+		rig_die("seteuid: %m");
 	bytes = accelq_model_load(device, net->path,
 				  &(struct accelq_model_options){ .max_call_us = 30 }, &model);
+	if (seteuid(0))
+		rig_die("seteuid: %m");
 	bytes = bytes ?: machine_cma_used() - before;
 	accelq_model_free(model);
 	accelq_close(device);
@@ -149,7 +153,6 @@ TEST_F(once, model_with_no_room_for_its_spans_loads_without_them)
 
 	machine_set("user_memory_mb", 4);
 	raw_must(machine_alloc_as(ALICE, file, 4 * MIB - with + 4096));
-	ASSERT_EQ(0, seteuid(ALICE));
 	without = model_bytes(&net);
 	EXPECT_GT(without, 0);
 	EXPECT_LT(without, with);
