@@ -28,7 +28,7 @@ enum {
 /* In memory that the supervisor shares. */
 struct counts {
 	atomic_bool stop;
-	atomic_ulong requests, refused, sqes, jobs, out_fences;
+	atomic_ulong requests, refused, sqes, jobs, out_fences, admitted, not_admitted;
 };
 
 /* The objects that a job needs, unless some thread has destroyed one. */
@@ -98,6 +98,7 @@ void do_destroy(struct thread *t, struct kit *kit);
 void do_buffer(struct thread *t, struct kit *kit);
 void do_file(struct thread *t, struct kit *kit);
 void do_submit(struct thread *t, struct kit *kit);
+void do_announce(struct thread *t, struct kit *kit);
 void do_sqes(struct thread *t, struct kit *kit);
 void do_collect(struct thread *t, struct kit *kit);
 void do_fence(struct thread *t, struct kit *kit);

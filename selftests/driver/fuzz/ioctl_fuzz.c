@@ -34,8 +34,8 @@ static const struct {
 	void (*run)(struct thread *t, struct kit *kit);
 	unsigned int weight;
 } actions[] = {
-	{ do_submit, 28 }, { do_sqes, 24 }, { do_collect, 16 }, { do_fence, 12 },  { do_buffer, 6 },
-	{ do_part, 5 },	   { do_kit, 4 },   { do_file, 3 },	{ do_destroy, 2 },
+	{ do_submit, 24 }, { do_sqes, 22 }, { do_collect, 16 }, { do_fence, 12 },  { do_buffer, 6 },
+	{ do_part, 5 },	   { do_kit, 4 },   { do_file, 3 },	{ do_destroy, 2 }, { do_announce, 6 },
 };
 
 static struct client client;
@@ -260,6 +260,8 @@ int main(int argc, char **argv)
 	printf("# %lu ioctls (%lu refused), %lu SQEs, %lu jobs, %lu out-fences, %" PRIu64
 	       " starts\n",
 	       n->requests, n->refused, n->sqes, n->jobs, n->out_fences, havoc.starts);
+	printf("# %lu reservations were admitted, and %lu did not fit\n", n->admitted,
+	       n->not_admitted);
 	printf("# %lu clients, %lu kills, %lu hangs, %lu unbinds\n", clients, kills, havoc.hung,
 	       havoc.unbinds);
 	if (!n->jobs)

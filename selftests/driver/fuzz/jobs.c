@@ -102,6 +102,20 @@ void do_submit(struct thread *t, struct kit *kit)
 	}
 }
 
+/* The job comes early, late or never. */
+void do_announce(struct thread *t, struct kit *kit)
+{
+	struct accelq_announce_args args = {
+		.queue = kit->queue,
+		.flags = one_in(t, 2) ? ACCELQ_ANNOUNCE_QUIET : 0,
+		.submit_ns = havoc_now() + below(t, 1 << (16 + below(t, 12))),
+	};
+
+	request(t, kit->device, ACCELQ_IOCTL_ANNOUNCE, &args, 0);
+	if (one_in(t, 2))
+		do_submit(t, kit);
+}
+
 void do_collect(struct thread *t, struct kit *kit)
 {
 	struct accelq_handle_args cancel = { .handle = kit->binding };

@@ -16,6 +16,7 @@
 #define PIECES 16
 #define PIECE_WORDS 16
 #define MAX_CALLS 5
+#define MAX_SPANS (MAX_CALLS * (MAX_CALLS - 1) / 2)
 
 static struct piece {
 	uint32_t words[PIECE_WORDS];
@@ -58,12 +59,28 @@ static void keep_handle(struct thread *t, struct kit *kit, atomic_uint *slot, in
 		request(t, kit->device, ACCELQ_IOCTL_DESTROY, &old, 0);
 }
 
+static void add_spans(struct thread *t, struct accelq_load_args *args,
+		      struct accelq_span_desc spans[MAX_SPANS])
+{
+	for (uint32_t first = 0; first < args->num_calls; first++)
+		for (uint32_t calls = 2; first + calls <= args->num_calls; calls++)
+			if (one_in(t, 2))
+				spans[args->num_spans++] =
+					(struct accelq_span_desc){ any_code(t), first, calls };
+	if (args->num_spans)
+		spoil(t, spans, args->num_spans * sizeof(*spans), 0);
+	args->spans = (uintptr_t)spans;
+	args->span_size = sizeof(*spans);
+}
+
 static void load(struct thread *t, struct kit *kit)
 {
 	static const char weights[REGION_BYTES] = "weights";
 	struct accelq_call_desc calls[MAX_CALLS] = { 0 };
+	struct accelq_span_desc spans[MAX_SPANS];
 	struct piece altered = pieces[below(t, PIECES)];
-	uint64_t pointers = WORD(accelq_load_args, whole) | WORD(accelq_load_args, calls);
+	uint64_t pointers = WORD(accelq_load_args, whole) | WORD(accelq_load_args, calls) |
+			    WORD(accelq_load_args, spans);
 	struct accelq_load_args args = {
 		.whole = { .data = (uintptr_t)altered.words, .size = altered.size },
 		.num_calls = below(t, MAX_CALLS + 1),
@@ -87,6 +104,7 @@ static void load(struct thread *t, struct kit *kit)
 	spoil(t, altered.words, altered.size, 0);
 	if (size)
 		spoil(t, calls, size, 0);
+	add_spans(t, &args, spans);
 	args.calls = (uintptr_t)memcpy(scratch(t, size), calls, size);
 	keep_handle(t, kit, &kit->program,
 		    request(t, kit->device, ACCELQ_IOCTL_LOAD, &args, pointers));
@@ -94,11 +112,25 @@ static void load(struct thread *t, struct kit *kit)
 
 static void open_queue(struct thread *t, struct kit *kit)
 {
-	static const uint8_t priorities[] = { 0, 128, 128, 128, 254, 255 };
+	static const uint8_t priorities[] = { 0, 128, 128, 128, 128, 128, 128, 200, 254, 255 };
 	struct accelq_queue_args args = { .priority = priorities[below(t, sizeof(priorities))],
 					  .cores = below(t, 4) };
+	uint32_t programs[] = { kit->program, kit->program };
+	int handle;
 
-	keep_handle(t, kit, &kit->queue, request(t, kit->device, ACCELQ_IOCTL_QUEUE, &args, 0));
+	if (one_in(t, 3)) {
+		args.period_us = ACCELQ_MIN_PERIOD_US << (2 + below(t, 7));
+		args.deadline_us = args.period_us >> one_in(t, 3);
+		args.budget_us = 1 + below(t, args.deadline_us >> below(t, 6));
+		args.num_programs = below(t, 3);
+		args.programs = (uintptr_t)programs;
+		spoil(t, programs, sizeof(programs), 0);
+	}
+	handle = request(t, kit->device, ACCELQ_IOCTL_QUEUE, &args,
+			 WORD(accelq_queue_args, programs));
+	t->client->counts->admitted += args.period_us && handle > 0;
+	t->client->counts->not_admitted += handle == -EBUSY;
+	keep_handle(t, kit, &kit->queue, handle);
 }
 
 static void reserve(struct thread *t, struct kit *kit)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -11,6 +13,7 @@
 
 #include "selftests/harness/lib/random.h"
 #include "selftests/driver/stress/havoc.h"
+#include "uapi/accelq.h"
 
 #define SETTINGS "/sys/class/misc/accelq0/"
 #define DRIVER "/sys/bus/platform/drivers/accelq/"
@@ -107,13 +110,34 @@ void havoc_count(struct havoc *havoc)
 		havoc->reset += start.outcome == MOCK_START_RESET;
 		havoc->lost_irqs += !!(start.flags & MOCK_START_IRQ_LOST);
 		havoc->starts++;
+		if (havoc->watch)
+			havoc->watch(&start);
 	}
 	if (found < 0)
 		errx(1, "the mock's record has overflowed");
 }
 
+/* Files are closed in the background, so a reservation may outlast its process for a moment. */
+static void reserve_whole_core(int device, unsigned int core)
+{
+	char reason[ACCELQ_REASON_SIZE] = "";
+	struct accelq_queue_args args = { .reason = (uintptr_t)reason,
+					  .cores = 1U << core,
+					  .period_us = 1000000,
+					  .deadline_us = 1000000,
+					  .budget_us = 899000 };
+
+	for (int polls = 0; ioctl(device, ACCELQ_IOCTL_QUEUE, &args) < 0; polls++) {
+		if ((errno != EBUSY && errno != ENODEV) || polls == PATIENCE_POLLS)
+			err(1, "core %u cannot be reserved with no client left: %s", core, reason);
+		usleep(POLL_US);
+	}
+}
+
 void havoc_finish(struct havoc *havoc)
 {
+	int device = open(HAVOC_DEVICE, O_RDWR | O_CLOEXEC);
+
 	board_set(havoc->board, MOCK_CTL_DISARM, 0);
 	for (int polls = 0; board_get(havoc->board, MOCK_CTL_BUSY); polls++) {
 		if (polls == PATIENCE_POLLS)
@@ -123,6 +147,9 @@ void havoc_finish(struct havoc *havoc)
 	havoc_count(havoc);
 	if (havoc->hung > havoc->injected_hangs)
 		errx(1, "the driver started code that hangs");
+	for (unsigned int core = 0; core < havoc->cores; core++)
+		reserve_whole_core(device, core);
+	close(device);
 }
 
 int havoc_reap(pid_t pid)

@@ -18,6 +18,8 @@ struct havoc {
 	/* By the mock's record, up to the last havoc_count(). */
 	unsigned long hung, reset, lost_irqs;
 	uint64_t starts;
+	/* If the caller sets this, havoc_count() shows it each start. */
+	void (*watch)(const struct start_record *start);
 
 	/* private: */
 	char name[64];
@@ -31,7 +33,10 @@ void havoc_fault(struct havoc *havoc);
 void havoc_rebind(struct havoc *havoc);
 void havoc_count(struct havoc *havoc);
 
-/* Once all clients are gone: waits until the cores are idle, and counts the last starts. */
+/*
+ * Once all clients are gone, this waits until the cores are idle, counts the last starts, and checks
+ * that no reservation is left behind.
+ */
 void havoc_finish(struct havoc *havoc);
 
 /* Waits for a child, for longer than any load explains. Returns its wait status. */

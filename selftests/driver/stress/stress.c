@@ -15,12 +15,14 @@
 
 #include "selftests/harness/lib/random.h"
 #include "selftests/driver/stress/havoc.h"
+#include "selftests/driver/stress/spans.h"
 #include "selftests/driver/stress/worker.h"
 
 /* Keeps the cores full, although the emulated CPUs are slow. */
 #define SLOWDOWN 30
 #define TICK_US 20000
 #define STALL_TICKS 12000
+#define LONG_RUN 5000
 
 /* Disturbances come by the count of jobs, so a slow host gets as many as a fast one. */
 struct schedule {
@@ -31,7 +33,12 @@ static struct netgen_model *nets[NETS];
 static struct ledger *ledger;
 static struct havoc havoc;
 static pid_t pids[WORKERS];
-static unsigned long kills, killed_jobs;
+static unsigned long kills, killed_jobs, spans;
+
+static void count_span(const struct start_record *start)
+{
+	spans += spans_know(start);
+}
 
 static unsigned long completed(void)
 {
@@ -85,6 +92,7 @@ static void supervise(unsigned long jobs)
 	struct schedule killing = { .every = MIN(jobs / 20, 200) };
 	struct schedule faults = { .every = MIN(jobs / 40, 200) };
 	struct schedule unbinding = { .every = MIN(jobs / 2, 5000) };
+	struct schedule weather = { .every = MIN(jobs / 4, 2000) };
 	unsigned long last = 0, stalled = 0;
 	int status;
 
@@ -101,6 +109,8 @@ static void supervise(unsigned long jobs)
 			kill_one();
 		if (due(&faults))
 			havoc_fault(&havoc);
+		if (due(&weather))
+			ledger->calm = !ledger->calm;
 		if (due(&unbinding)) {
 			ledger->epoch++;
 			havoc_rebind(&havoc);
@@ -129,8 +139,10 @@ static void report(void)
 	       n[OUTCOME_FENCE_FAILED]);
 	printf("# %lu hung, %lu without a device; %lu more died with their process\n",
 	       n[OUTCOME_HUNG], n[OUTCOME_NO_DEVICE], killed_jobs);
-	printf("# %" PRIu64 " starts, %lu preemptions of right jobs\n", havoc.starts,
-	       ledger->preemptions);
+	printf("# %" PRIu64 " starts, of which %lu were spans; %lu preemptions of right jobs\n",
+	       havoc.starts, spans, ledger->preemptions);
+	printf("# %lu reservations admitted, %lu refused, %lu overruns, %lu announcements\n",
+	       ledger->admitted, ledger->not_admitted, ledger->overruns, ledger->announcements);
 	printf("# %lu kills, %lu hangs, %lu starts overdue, %lu lost interrupts, %lu unbinds\n",
 	       kills, havoc.hung, havoc.reset, havoc.lost_irqs, havoc.unbinds);
 
@@ -138,6 +150,10 @@ static void report(void)
 		errx(1, "more jobs timed out than hung");
 	if (n[OUTCOME_RIGHT] < completed() / 2 || !ledger->preemptions || !kills || !havoc.unbinds)
 		errx(1, "the run proves too little");
+	/* A shorter run could miss one of these by chance. */
+	if (completed() >= LONG_RUN &&
+	    (!spans || !ledger->not_admitted || !ledger->overruns || !ledger->announcements))
+		errx(1, "the run proves too little about spans and reservations");
 }
 
 int main(int argc, char **argv)
@@ -158,7 +174,7 @@ int main(int argc, char **argv)
 		const struct netgen_config config = {
 			.seed = random_next(&havoc.random),
 			.fingerprint = board_get(havoc.board, MOCK_CTL_FINGERPRINT),
-			.duration_us = i == NETS - 1 ? 40 : 50 + 20 * i,
+			.duration_us = i == NETS - 1 ? 40 : 50 + 35 * i,
 			.channels = 6,
 			.subgraphs = i == NETS - 1 ? 2 : 1,
 			.old_layout = i == 1,
@@ -166,7 +182,10 @@ int main(int argc, char **argv)
 
 		if (netgen_generate(&config, &nets[i]))
 			errx(1, "cannot generate a network");
+		spans_learn(nets[i], MAX_CALL_US);
+		spans_learn(nets[i], 2 * MAX_CALL_US);
 	}
+	havoc.watch = count_span;
 	board_set(havoc.board, MOCK_CTL_SLOWDOWN, SLOWDOWN);
 	for (unsigned int i = 0; i < WORKERS; i++)
 		spawn(i);

@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@
 #include "selftests/driver/stress/worker.h"
 
 #define POISON 0x7f
-#define MAX_CALL_US 15
+#define RESERVING_WORKERS 8
+#define MAX_PERIOD_US 64000
 
 struct run {
 	struct worker *worker;
@@ -32,13 +34,15 @@ struct worker {
 	atomic_int *in_flight;
 	uint64_t random;
 	unsigned int priority, epoch;
+	bool reserves;
 	struct io_uring ring;
 	bool has_uring_cmd;
 	sem_t called;
 
 	struct accelq_device *device;
 	const struct netgen_model *net;
-	bool graph;
+	bool graph, preempts;
+	uint64_t period_ns; /* 0 without a reservation */
 	atomic_bool device_gone;
 	unsigned int n;
 	struct run runs[MAX_IN_FLIGHT];
@@ -110,6 +114,7 @@ static void ended(struct run *run, int status)
 	run->status = status;
 	ledger->outcomes[judge(run, status)]++;
 	ledger->preemptions += status ? 0 : accelq_job_stats(run->job)->preemptions;
+	ledger->overruns += status ? 0 : accelq_job_stats(run->job)->overran;
 	--*run->worker->in_flight;
 }
 
@@ -277,6 +282,32 @@ static void as_a_fenced_chain(struct worker *w)
 	wait_for_each(w);
 }
 
+static void sleep_until(uint64_t ns)
+{
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+			&(struct timespec){ (time_t)(ns / 1000000000), (long)(ns % 1000000000) },
+			NULL);
+}
+
+/* The job mostly comes as it was announced, and otherwise early or late. */
+static void announce(struct worker *w)
+{
+	uint64_t submit_ns = havoc_now() + random_below(&w->random, 3000000);
+
+	works(w, accelq_job_announce(w->jobs[0], submit_ns));
+	w->ledger->announcements++;
+	sleep_until(one_in(w, 4) ? havoc_now() + random_below(&w->random, 3000000) : submit_ns);
+}
+
+/* Urgent work that never paused would leave nothing to preempt. Some reserved work comes early. */
+static void pause_after_round(struct worker *w)
+{
+	if (w->period_ns && !one_in(w, 8))
+		sleep_until(roundup(havoc_now(), w->period_ns));
+	else if (w->priority > ACCELQ_PRIORITY_DEFAULT)
+		usleep(random_below(&w->random, 30000));
+}
+
 static void run_round(struct worker *w)
 {
 	/* A graph cannot take the last two. */
@@ -285,14 +316,14 @@ static void run_round(struct worker *w)
 		by_callback, through_own_ring, as_a_fenced_chain,
 	};
 
+	if ((w->preempts || w->period_ns) && one_in(w, 4))
+		announce(w);
 	for (struct run *run = w->runs; run < w->runs + w->n; run++)
 		begin(run);
 	ways[random_below(&w->random, sizeof(ways) / sizeof(*ways) - 2 * w->graph)](w);
 	if (*w->in_flight)
 		errx(1, "%d jobs are unaccounted for", *w->in_flight);
-	/* Urgent work that never paused would leave nothing to preempt. */
-	if (w->priority > ACCELQ_PRIORITY_DEFAULT)
-		usleep(random_below(&w->random, 30000));
+	pause_after_round(w);
 }
 
 static bool make_job(struct worker *w, struct accelq_model *model, struct accelq_queue *queue)
@@ -309,6 +340,45 @@ static bool make_job(struct worker *w, struct accelq_model *model, struct accelq
 		     accelq_tensor_write(accelq_job_input(run->job, 0), input->data, input->size));
 }
 
+/* The budget is measured, or else anything from far too little to more than a core has left. */
+static bool reserve(struct worker *w, struct accelq_model *model, struct accelq_queue **queue)
+{
+	struct accelq_reservation wanted = { .period_us = MAX_PERIOD_US >>
+							  random_below(&w->random, 4) };
+	int status;
+
+	wanted.deadline_us = wanted.period_us >> one_in(w, 4);
+	if (!one_in(w, 4))
+		wanted.budget_us = wanted.deadline_us >> 2 * random_below(&w->random, 4);
+	status = accelq_queue_reserve(model, &wanted, queue);
+	w->ledger->admitted += !status;
+	w->ledger->not_admitted += status == -EBUSY;
+	w->period_ns = status ? 0 : wanted.period_us * 1000ULL;
+	/* The run that measures the budget may hang. */
+	return status != -EBUSY && (wanted.budget_us || status != -ETIMEDOUT) && works(w, status);
+}
+
+static bool open_queue(struct worker *w, struct accelq_model *model, struct accelq_queue **queue)
+{
+	unsigned int cores = one_in(w, 2) ? 0 : random_below(&w->random, 1u << CORES);
+	unsigned int priority = MIN(w->priority, ACCELQ_PRIORITY_CRITICAL - 2U * w->ledger->calm);
+
+	w->preempts = priority >= ACCELQ_PRIORITY_URGENT;
+	w->period_ns = 0;
+	return w->reserves ? reserve(w, model, queue) :
+			     works(w, accelq_queue_create(w->device, priority, cores, queue));
+}
+
+/* Reservations come and go more often than other queues. */
+static bool session_goes_on(struct worker *w)
+{
+	if (w->device_gone || w->ledger->stop || !w->n)
+		return false;
+	if (w->priority >= ACCELQ_PRIORITY_URGENT && w->preempts == w->ledger->calm)
+		return false;
+	return !one_in(w, w->reserves ? 20 : 200);
+}
+
 /* Opens the device, loads a network, and runs it for a while. */
 static void run_session(struct worker *w)
 {
@@ -316,17 +386,16 @@ static void run_session(struct worker *w)
 		.flags = w->graph ? ACCELQ_MODEL_GRAPH : 0,
 		.max_call_us = MAX_CALL_US << random_below(&w->random, 2),
 	};
-	unsigned int cores = one_in(w, 2) ? 0 : random_below(&w->random, 1u << CORES);
 	unsigned int depth = 1 + random_below(&w->random, MAX_IN_FLIGHT);
 	struct accelq_model *model = NULL;
 	struct accelq_queue *queue = NULL;
 
 	if (works(w, accelq_model_load_memory(w->device, w->net->xmodel, w->net->xmodel_size,
 					      &options, &model)) &&
-	    works(w, accelq_queue_create(w->device, w->priority, cores, &queue)))
+	    open_queue(w, model, &queue))
 		while (w->n < depth && make_job(w, model, queue))
 			;
-	while (!w->device_gone && !w->ledger->stop && !one_in(w, 200))
+	while (session_goes_on(w))
 		run_round(w);
 	while (w->n)
 		accelq_job_free(w->jobs[--w->n]);
@@ -342,8 +411,9 @@ void worker_run(struct ledger *ledger, unsigned int number, uint64_t seed,
 	struct worker w = { .ledger = ledger,
 			    .in_flight = &ledger->in_flight[number],
 			    .random = seed,
-			    .priority = priorities[number / 2 % sizeof(priorities)] };
-	rlim_t may_rise = w.priority > ACCELQ_PRIORITY_DEFAULT;
+			    .priority = priorities[number / 2 % sizeof(priorities)],
+			    .reserves = number < RESERVING_WORKERS };
+	rlim_t may_rise = w.reserves || w.priority > ACCELQ_PRIORITY_DEFAULT;
 	struct io_uring_probe *probe;
 
 	if (setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ may_rise, may_rise }) ||

@@ -12,6 +12,8 @@
 #define CORES 4
 #define NETS 4
 #define MAX_IN_FLIGHT 3
+/* Workers cut their networks into calls of this length, or of twice this. */
+#define MAX_CALL_US 15
 
 enum outcome {
 	OUTCOME_RIGHT,
@@ -26,9 +28,12 @@ enum outcome {
 /* In memory that all the processes share. */
 struct ledger {
 	atomic_bool stop;
+	/* No priority preempts meanwhile, since jobs beside such a queue seldom run in spans. */
+	atomic_bool calm;
 	/* Goes up before an unbind and after the bind, so it is odd in between. */
 	atomic_uint epoch;
 	atomic_ulong outcomes[OUTCOMES], preemptions;
+	atomic_ulong admitted, not_admitted, overruns, announcements;
 	/* Jobs that the library has accepted from each worker and not yet reported. */
 	atomic_int in_flight[WORKERS];
 };
