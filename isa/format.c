@@ -268,8 +268,9 @@ static const struct dpu_field elew0[] = {
 static __always_inline uint32_t unpack(const struct dpu_field *fields, unsigned int count,
 				       const uint32_t *bits, struct dpu_insn *insn)
 {
-	uint32_t left[DPU_MAX_INSN_WORDS] = { bits[0], bits[1], bits[2], bits[3], bits[4], bits[5] };
+	uint32_t left[] = { bits[0], bits[1], bits[2], bits[3], bits[4], bits[5] };
 
+	_Static_assert(DPU_COUNT(left) == DPU_MAX_INSN_WORDS, "each word is named here");
 #pragma GCC unroll 32
 	for (unsigned int i = 0; i < count; i++) {
 		const struct dpu_field *f = &fields[i];

@@ -136,7 +136,7 @@ struct dpu_field {
 struct dpu_format {
 	const char *name; /* "LOAD" */
 	const struct dpu_field *fields;
-	/* Moves each field from @bits, which has DPU_MAX_INSN_WORDS, to @insn. Returns any bits left. */
+	/* Fills in @insn's fields from DPU_MAX_INSN_WORDS of @bits. Returns the unused bits. */
 	uint32_t (*unpack)(const uint32_t *bits, struct dpu_insn *insn);
 	uint8_t nr_fields;
 	uint8_t words;

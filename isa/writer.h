@@ -47,8 +47,8 @@ void dpu_writer_begin(struct dpu_writer *w);
 void dpu_writer_settle(struct dpu_writer *w);
 
 /*
- * Loads the lines from @first up to @end of a bank from the pattern. Their number is a multiple of 8
- * for a bank of CONV's weights, and of 64 for the banks after those.
+ * Loads the lines from @first up to @end of a bank from the pattern. Their number is a multiple of
+ * 8 for a bank of CONV's weights, and of 64 for the banks after those.
  */
 void dpu_writer_fill_lines(struct dpu_writer *w, unsigned int bank, uint32_t first, uint32_t end);
 

@@ -72,8 +72,8 @@ enum accelq_core_state {
  *	reach memory.
  * @verifier_create: Return the state for checking the starts of a program with these regions, or
  *	NULL. The caller frees it with kvfree().
- * @verify: Check one start, and widen the regions' used ranges by it. The set of lines, which may be
- *	NULL, surely holds the program's own data before the start. Add those that the start loads.
+ * @verify: Check one start, and widen the regions' used ranges by it. The set of lines, which may
+ *	be NULL, surely holds the program's own data before it. Add those that the start loads.
  * @write_test: Allocate memory, which the caller frees even after an error, and write the test of
  *	the banks to it. Return its starts, and the offset of their only region in that memory.
  * @judge_test: Once those starts have run on one core, return whether its banks survived, or -EIO

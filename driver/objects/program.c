@@ -21,8 +21,8 @@ struct accelq_lines {
  * @calls: This is the kernel's copy of the request's array of calls.
  * @spans: This is the kernel's copy of the request's array of spans.
  * @before_us: Entry N is the estimate for the calls before call N, and the last is that for all.
- * @own_at: Entry N holds the lines that surely have the program's own data as call N begins, whether
- *	the job has just been restored or has kept its core. The last entry is empty.
+ * @own_at: Entry N holds the lines that surely have the program's own data as call N begins,
+ *	whether the job has just been restored or has kept its core. The last entry is empty.
  * @own: These lines surely have the program's own data in the start that is being verified.
  * @verifier: This is the state of the hardware's verifier.
  * @next: The next start goes at this offset in the program's memory.
@@ -224,15 +224,16 @@ static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_
 	if (err)
 		return accelq_refuse(ld->why, err, "cannot read the code");
 
-	err = ld->adev->ops.verify(ld->verifier, code, desc->size, ld->prog->regions,
-				   ld->own->bits, &found, ld->why);
+	err = ld->adev->ops.verify(ld->verifier, code, desc->size, ld->prog->regions, ld->own->bits,
+				   &found, ld->why);
 	if (err)
 		return err;
 
 	ld->prog->parts |= found.parts;
 	start->code = ld->prog->mem.dma + ld->next;
 	start->size = desc->size;
-	start->estimate_us = min_t(u64, DIV_ROUND_UP_ULL(found.cycles, ld->adev->clock_mhz), U32_MAX);
+	start->estimate_us =
+		min_t(u64, DIV_ROUND_UP_ULL(found.cycles, ld->adev->clock_mhz), U32_MAX);
 	ld->next += accelq_code_room(desc);
 	return 0;
 }

@@ -194,14 +194,14 @@ struct accelq_policy_queue *accelq_arrival_in_the_way(struct accelq_policy *poli
 
 	list_for_each_entry(queue, &policy->cores[c].arrivals, arrival.link) {
 		const struct accelq_arrival *arrival = &queue->arrival;
+		u8 parts = accelq_arrival_parts(arrival);
 		u64 free_ns = saved_ns;
 
 		if (accelq_arrival_rank(queue) < accelq_job_guard(job) || queue == job->queue)
 			continue;
 
 		if (arrival->user != ACCELQ_USER_ROOT && arrival->user != job->user)
-			free_ns += accelq_predict_ns(policy,
-						     &policy->clears[accelq_arrival_parts(arrival)]);
+			free_ns += accelq_predict_ns(policy, &policy->clears[parts]);
 		if (free_ns > arrival->early_ns &&
 		    (!first || arrival->early_ns < first->arrival.early_ns))
 			first = queue;

@@ -24,7 +24,7 @@ struct cut_request {
 	uint32_t spill_offset;
 	/* Cycles that a call with its save stub, and a restore stub, should take at most. */
 	uint64_t budget;
-	/* If some wait must be longer than the budget, all may be as long, up to this many cycles. */
+	/* If one wait must exceed the budget, all may be as long, up to this many cycles. */
 	uint64_t max_budget;
 	/* Cycles that they must not exceed by the verifier's limit estimate. */
 	uint64_t limit;

@@ -266,7 +266,7 @@ TEST_F(once, program_that_loads_its_weights_waits_less)
 	EXPECT_LT(one * 3 / 2, clearing_ns(hunter(BOB, NORMAL, HAND_FIRST)));
 }
 
-/* The second call peeks at a line. Of the starts that may come before it, only one loads the line. */
+/* The second call peeks at a line. Of the starts that may come before it, only one loads that. */
 static struct hand_program *late_peeker(enum hand_start loader)
 {
 	struct hand_program *program = hand_program();

@@ -294,8 +294,8 @@ static void put_work(struct emitter *e, uint32_t first, uint32_t end)
 }
 
 /*
- * END waits only for SAVEs, so a piece ends with the spills or else with a SAVE of one line. Returns
- * how many words the piece has.
+ * END waits only for SAVEs, so a piece ends with the spills or else with a SAVE of one line.
+ * Returns how many words the piece has.
  */
 static size_t end_piece(struct emitter *e, const struct stubs *stubs, bool spills)
 {

@@ -329,8 +329,7 @@ static void offer_calls(const struct planner *p, const struct candidate *from)
 		if (work[BUDGET] >= p->budget / 2 && late < least_late)
 			least_late = late;
 		/* Any longer call is later than one already offered that gets well ahead. */
-		if (excess(work[BUDGET], p->budget) > least_late ||
-		    work[LIMIT] > request->limit)
+		if (excess(work[BUDGET], p->budget) > least_late || work[LIMIT] > request->limit)
 			break;
 	}
 }

@@ -34,8 +34,9 @@ static const struct {
 	void (*run)(struct thread *t, struct kit *kit);
 	unsigned int weight;
 } actions[] = {
-	{ do_submit, 24 }, { do_sqes, 22 }, { do_collect, 16 }, { do_fence, 12 },  { do_buffer, 6 },
-	{ do_part, 5 },	   { do_kit, 4 },   { do_file, 3 },	{ do_destroy, 2 }, { do_announce, 6 },
+	{ do_submit, 24 }, { do_sqes, 22 },    { do_collect, 16 }, { do_fence, 12 },
+	{ do_buffer, 6 },  { do_part, 5 },     { do_kit, 4 },	   { do_file, 3 },
+	{ do_destroy, 2 }, { do_announce, 6 },
 };
 
 static struct client client;

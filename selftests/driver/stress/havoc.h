@@ -34,8 +34,8 @@ void havoc_rebind(struct havoc *havoc);
 void havoc_count(struct havoc *havoc);
 
 /*
- * Once all clients are gone, this waits until the cores are idle, counts the last starts, and checks
- * that no reservation is left behind.
+ * Once all clients are gone, this waits until the cores are idle, counts the last starts, and
+ * checks that no reservation is left behind.
  */
 void havoc_finish(struct havoc *havoc);
 

@@ -25,8 +25,8 @@ void spans_learn(const struct netgen_model *net, unsigned int max_call_us)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (ioctl(device, ACCELQ_IOCTL_INFO, &info) || write(fd, net->xmodel, net->xmodel_size) < 0 ||
-	    accelq_private_file_open(path, &file))
+	if (ioctl(device, ACCELQ_IOCTL_INFO, &info) ||
+	    write(fd, net->xmodel, net->xmodel_size) < 0 || accelq_private_file_open(path, &file))
 		errx(1, "cannot read a network");
 
 	for (size_t d = 0; d < file->n_dpus; d++) {

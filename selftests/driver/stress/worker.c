@@ -343,8 +343,8 @@ static bool make_job(struct worker *w, struct accelq_model *model, struct accelq
 /* The budget is measured, or else anything from far too little to more than a core has left. */
 static bool reserve(struct worker *w, struct accelq_model *model, struct accelq_queue **queue)
 {
-	struct accelq_reservation wanted = { .period_us = MAX_PERIOD_US >>
-							  random_below(&w->random, 4) };
+	struct accelq_reservation wanted = { .period_us =
+						     MAX_PERIOD_US >> random_below(&w->random, 4) };
 	int status;
 
 	wanted.deadline_us = wanted.period_us >> one_in(w, 4);

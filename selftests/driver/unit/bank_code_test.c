@@ -105,7 +105,8 @@ static const char *try_clearing(unsigned int parts, uint64_t *cycles)
 		bool weights = bank - target.weight_bank < target.line_bytes;
 
 		for (unsigned int part = 0; part < DPU_WEIGHT_PARTS; part++)
-			if (is_clear(bank, part) != !!(parts & (weights ? 1U << part : DPU_COMMON_PART)))
+			if (is_clear(bank, part) !=
+			    !!(parts & (weights ? 1U << part : DPU_COMMON_PART)))
 				return "it zeroes other lines than it should";
 	}
 	return NULL;

@@ -288,7 +288,7 @@ static const char *check_call(struct sim *sim, const struct cut_call *call)
 						       check_piece(sim, &call->save);
 }
 
-/* Runs every span. The spans from the first call have every length, apart from those of last ones. */
+/* Runs each length of span that the first call has. Last spans are up to half as long again. */
 static const char *check_spans(struct sim *sim)
 {
 	const struct cut_span *spans = sim->cut->spans;
