@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "kselftest.h"
@@ -15,6 +16,8 @@
 
 #define INPUT "/tmp/input.bin"
 #define URGENT_MODEL "/tmp/urgent.xmodel"
+/* A model with this many calls of the default length is sure to get to a span. */
+#define MANY_CALLS 15
 
 static struct accelq_device *device;
 static struct board *board;
@@ -63,7 +66,31 @@ static bool outputs_match(const struct model_case *c)
 	return match;
 }
 
-/* The first urgent job is queued behind the command's first call, and the rest at random. */
+/* Until an announced job comes, the command's job may run in spans. */
+static void announce_and_wait(struct accelq_job *urgent, unsigned int us)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	must(accelq_job_announce(urgent, now.tv_sec * 1000000000ULL + now.tv_nsec + us * 1000ULL));
+	usleep(us);
+}
+
+/* In a job that was preempted, only a span lasts longer than two calls. */
+static unsigned int count_spans(uint64_t first, unsigned int call_us)
+{
+	struct start_record start;
+	unsigned int spans = 0;
+
+	while (board_record(board, first++, &start, 1) > 0)
+		spans += start.duration_ns > 2000ULL * call_us;
+	return spans;
+}
+
+/*
+ * The first urgent job is queued behind the command's first call. The rest come at random, and
+ * every other one is announced.
+ */
 static void preempt(struct accelq_job *urgent, FILE *command, uint64_t first)
 {
 	struct pollfd ended = { .fd = fileno(command), .events = POLLIN };
@@ -75,6 +102,8 @@ static void preempt(struct accelq_job *urgent, FILE *command, uint64_t first)
 	must(accelq_job_wait(urgent, ACCELQ_FOREVER));
 
 	while (!poll(&ended, 1, 0)) {
+		announce_and_wait(urgent, 2000 + lrand48() % 6000);
+		must(accelq_job_run(urgent));
 		usleep(lrand48() % 1500);
 		must(accelq_job_run(urgent));
 	}
@@ -108,6 +137,12 @@ static void run_case(const struct model_case *c, struct accelq_job *urgent, unsi
 	}
 
 	right = !pclose(command) && calls && outputs_match(c);
+	if (urgent && call_us == ACCELQ_DEFAULT_CALL_US && calls >= MANY_CALLS) {
+		unsigned int spans = count_spans(first, call_us);
+
+		ksft_print_msg("%u spans ran\n", spans);
+		right = right && spans;
+	}
 	ksft_test_result(right && !!preemptions == (urgent && calls > 1),
 			 "%s subgraph %u: %u calls, %u preemptions\n", c->name, c->subgraph, calls,
 			 preemptions);
