@@ -48,7 +48,7 @@ static void plant(struct stream *s)
 
 static void do_nothing(struct stream *s)
 {
-	stream_put(s, INSN(SAVE, .const_en = 1));
+	hand_add(s, INSN(SAVE, .const_en = 1));
 	stream_end(s);
 }
 
