@@ -272,7 +272,8 @@ TEST_F(held, saved_job_takes_the_first_of_its_cores_to_come_free)
 	job_submit(urgent);
 	ASSERT_TRUE(step_and_save(CORE, job, cut));
 	ASSERT_TRUE(finish_whole(0, blocker));
-	ASSERT_TRUE(restore_and_finish(0, job, cut, 1));
+	ASSERT_TRUE(step(0, job, RESTORE(cut)));
+	ASSERT_TRUE(finish_in_spans(0, job, cut + 1, 1));
 	ASSERT_TRUE(finish_whole(0, waiting));
 	ASSERT_TRUE(finish_whole(CORE, urgent));
 	ASSERT_TRUE(nothing_else_ran());
