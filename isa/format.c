@@ -265,8 +265,9 @@ static const struct dpu_field elew0[] = {
 };
 
 /* Loading a model is mostly decoding. Unrolled for one table, this takes a few steps per field. */
-static __always_inline uint32_t unpack(const struct dpu_field *fields, unsigned int count,
-				       const uint32_t *bits, struct dpu_insn *insn)
+__attribute__((__always_inline__))
+static inline uint32_t unpack(const struct dpu_field *fields, unsigned int count,
+			      const uint32_t *bits, struct dpu_insn *insn)
 {
 	uint32_t left[] = { bits[0], bits[1], bits[2], bits[3], bits[4], bits[5] };
 

@@ -9,9 +9,6 @@
 #include <linux/kernel.h>
 #define DPU_COUNT(array) ARRAY_SIZE(array)
 #else
-#ifndef __always_inline
-#define __always_inline inline __attribute__((always_inline))
-#endif
 #define DPU_COUNT(array) (sizeof(array) / sizeof(*(array)))
 #endif
 
