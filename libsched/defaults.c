@@ -323,6 +323,10 @@ int defaults_choose(const char *path, const struct model_file *file,
 		values[SETTING_DEADLINE_US] = options->reservation.deadline_us;
 		values[SETTING_BUDGET_US] = options->reservation.budget_us;
 	}
+	if (options->flags & ACCELQ_MODEL_PRIORITY)
+		values[SETTING_PRIORITY] = options->priority;
+	if (options->flags & ACCELQ_MODEL_CORES)
+		values[SETTING_CORES] = options->cores;
 	if (!err)
 		err = write_log(&names, rules, values);
 

@@ -22,6 +22,7 @@
  * @graph: its plan, or NULL
  * @lock: guards @kept_queue, and the reservation in @info
  * @kept_queue: its default queue, if that preempts or is reserved, and has had a job
+ * @flags: those of its options
  * @info: its description for the user
  */
 struct accelq_model {
@@ -31,13 +32,21 @@ struct accelq_model {
 	struct graph *graph;
 	pthread_mutex_t lock;
 	struct accelq_queue *kept_queue;
+	uint32_t flags;
 	struct accelq_model_info info;
 };
 
-static int check_options(const struct accelq_model_options *options, const struct model_file *file)
+int model_check_options(const struct accelq_model_options *options, const struct model_file *file)
 {
-	if (options->flags & ~(ACCELQ_MODEL_GRAPH | ACCELQ_MODEL_LAYERS))
+	if (options->flags & ~(ACCELQ_MODEL_GRAPH | ACCELQ_MODEL_LAYERS | ACCELQ_MODEL_PRIORITY |
+			       ACCELQ_MODEL_CORES))
 		return error_set(-EINVAL, "unknown flags in %#x", options->flags);
+	if ((options->priority && !(options->flags & ACCELQ_MODEL_PRIORITY)) ||
+	    (options->cores && !(options->flags & ACCELQ_MODEL_CORES)))
+		return error_set(-EINVAL,
+				 "a priority or a mask of cores is given without its flag");
+	if (options->priority > ACCELQ_PRIORITY_CRITICAL)
+		return error_set(-EINVAL, "a priority is 0 to 255, not %u", options->priority);
 	if ((options->flags & ACCELQ_MODEL_GRAPH) && options->subgraph)
 		return error_set(-EINVAL, "both the whole graph and one subgraph are asked for");
 	for (unsigned int i = 0; i < options->num_operators; i++)
@@ -80,7 +89,7 @@ static int create(struct accelq_device *device, const char *path, const struct m
 {
 	unsigned int values[SETTINGS];
 	struct accelq_model *model;
-	int err = device_check_owner(device) ?: check_options(&options, file);
+	int err = device_check_owner(device) ?: model_check_options(&options, file);
 
 	if (!err)
 		err = defaults_choose(path, file, &options, values);
@@ -93,6 +102,7 @@ static int create(struct accelq_device *device, const char *path, const struct m
 
 	model->refs = 1;
 	lock_init(&model->lock);
+	model->flags = options.flags;
 	model->device = device_get(device);
 	model->info.max_call_us = values[SETTING_CALL_US];
 	model->info.priority = values[SETTING_PRIORITY];
@@ -244,7 +254,7 @@ int accelq_queue_reserve(struct accelq_model *model, const struct accelq_reserva
 		       reserve_queue(programs, count, &model->info, *reservation, queue);
 }
 
-/* The program did not ask for this queue, so a refusal names the variable. */
+/* A refusal names the variable, if the value came from one. */
 static int open_default_queue(struct accelq_model *model, struct accelq_queue **queue)
 {
 	int err;
@@ -257,7 +267,8 @@ static int open_default_queue(struct accelq_model *model, struct accelq_queue **
 	}
 
 	err = queue_get_shared(model->device, model->info.priority, model->info.cores, queue);
-	if (err == -EPERM || err == -EINVAL)
+	if ((err == -EPERM && !(model->flags & ACCELQ_MODEL_PRIORITY)) ||
+	    (err == -EINVAL && !(model->flags & ACCELQ_MODEL_CORES)))
 		return error_set(err, "%s: %s",
 				 setting_variable(err == -EPERM ? SETTING_PRIORITY : SETTING_CORES),
 				 error_get());

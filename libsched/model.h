@@ -5,6 +5,8 @@
 
 #include "libsched/graph/graph.h"
 
+int model_check_options(const struct accelq_model_options *options, const struct model_file *file);
+
 /* Takes a reference, which accelq_model_free() drops. */
 struct accelq_model *model_get(struct accelq_model *model);
 

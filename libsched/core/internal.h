@@ -175,6 +175,7 @@ int buffer_export(struct accelq_device *device, const struct buffer *buffer);
 /* tensor.c */
 int tensors_sync_for_device(struct run *run);
 int tensors_sync_for_cpu(struct run *run, uint32_t viewed_regions);
+int tensor_keep(struct accelq_tensor *tensor, void **data);
 
 /* ring.c, or ring_none.c where liburing is too old */
 extern const bool ring_built;

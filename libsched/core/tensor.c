@@ -214,13 +214,13 @@ int tensor_wrote(struct accelq_tensor *tensor)
 	return is_shared(tensor) ? sync_tensor(tensor, ACCELQ_SYNC_FOR_DEVICE) : 0;
 }
 
-void *accelq_tensor_data(struct accelq_tensor *tensor)
+int tensor_keep(struct accelq_tensor *tensor, void **data)
 {
+	int err = device_check_owner(tensor->device);
 	char *memory;
-	int err;
 
-	if (device_check_owner(tensor->device))
-		return NULL;
+	if (err)
+		return err;
 
 	if (!is_shared(tensor))
 		err = tensor_memory(tensor, true, &memory);
@@ -229,10 +229,19 @@ void *accelq_tensor_data(struct accelq_tensor *tensor)
 	else
 		err = *tensor->busy ? 0 : refresh(tensor, ACCELQ_SYNC_FOR_CPU);
 	if (err)
-		return NULL;
+		return err;
 
 	tensor->kept = true;
-	return address_of(tensor);
+	*data = address_of(tensor);
+	return 0;
+}
+
+void *accelq_tensor_data(struct accelq_tensor *tensor)
+{
+	void *data = NULL;
+
+	tensor_keep(tensor, &data);
+	return data;
 }
 
 int tensor_copy(struct accelq_tensor *tensor, void *dense, bool in)

@@ -53,9 +53,11 @@ static void describe_regions(const struct model_dpu *dpu, struct program_desc *d
 	}
 }
 
-static void describe_tensor(const struct model_tensor *from, struct tensor_layout *to)
+struct tensor_layout dpu_tensor_layout(const struct model_dpu *dpu, size_t index)
 {
-	*to = (struct tensor_layout){
+	const struct model_tensor *from =
+		index < dpu->n_inputs ? &dpu->inputs[index] : &dpu->outputs[index - dpu->n_inputs];
+	struct tensor_layout to = {
 		.info = {
 			.name = from->name,
 			.size = from->bytes,
@@ -69,8 +71,10 @@ static void describe_tensor(const struct model_tensor *from, struct tensor_layou
 		.region = from->region,
 		.offset = from->offset,
 	};
-	memcpy(to->info.shape, from->shape, sizeof(to->info.shape));
-	memcpy(to->info.strides, from->strides, sizeof(to->info.strides));
+
+	memcpy(to.info.shape, from->shape, sizeof(to.info.shape));
+	memcpy(to.info.strides, from->strides, sizeof(to.info.strides));
+	return to;
 }
 
 static struct accelq_code_desc code_desc(const uint32_t *words, size_t n_words)
@@ -88,10 +92,8 @@ static int load_calls(struct accelq_device *device, const struct model_dpu *dpu,
 	int err;
 
 	if (calls && tensors) {
-		for (size_t i = 0; i < dpu->n_inputs; i++)
-			describe_tensor(&dpu->inputs[i], &tensors[i]);
-		for (size_t i = 0; i < dpu->n_outputs; i++)
-			describe_tensor(&dpu->outputs[i], &tensors[dpu->n_inputs + i]);
+		for (size_t i = 0; i < dpu->n_inputs + dpu->n_outputs; i++)
+			tensors[i] = dpu_tensor_layout(dpu, i);
 		desc->tensors = tensors;
 		desc->args.calls = (uintptr_t)calls;
 		desc->args.num_calls = calls[0].run.data == desc->args.whole.data ? 0 : num_calls;

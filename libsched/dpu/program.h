@@ -14,6 +14,9 @@
 int dpu_program_rehearse(const struct model_dpu *dpu, const struct accelq_info_args *device,
 			 struct dpu_fit **fit);
 
+/* Describes a tensor, where the outputs are counted after the inputs. */
+struct tensor_layout dpu_tensor_layout(const struct model_dpu *dpu, size_t index);
+
 /* Cuts a fitted subgraph into calls of @max_call_us. It needs only the device's figures. */
 int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
 		    uint32_t max_call_us, struct cut **cut);

@@ -33,6 +33,15 @@ const struct program *const *graph_stages(const struct graph *graph, size_t *cou
 /* Describes a tensor, where the outputs are counted after the inputs. */
 const struct accelq_tensor_info *graph_tensor(const struct graph *graph, unsigned int index);
 
+/*
+ * These are graph_load() and graph_tensor() for a graph that is only described. It needs no device
+ * and no operators, and cannot run.
+ */
+int graph_outline(const struct model_file *file, struct accelq_model_info *info,
+		  struct graph **graph);
+struct accelq_tensor_info graph_outline_tensor(const struct graph *graph,
+					       const struct model_file *file, unsigned int index);
+
 /* The public functions refuse to use the run's tensors while @busy is set. */
 int graph_run_create(const struct graph *graph, struct accelq_queue *queue, const atomic_bool *busy,
 		     struct graph_run **run);

@@ -18,6 +18,7 @@
 struct planner {
 	struct graph *graph;
 	const struct model_file *file;
+	/* This is NULL for a graph that is only described, and so needs no operators. */
 	const struct accelq_model_options *options;
 	/* Each operator of the file has an entry, which is NULL if it stays inside a stage. */
 	struct graph_value **values;
@@ -192,7 +193,7 @@ static int fold(struct planner *p, struct graph_step *step)
 	if (!constant)
 		return graph_out_of_memory(p->graph->arena);
 
-	err = step->impl.run(&step->op, NULL, constant, step->impl.data);
+	err = p->options ? step->impl.run(&step->op, NULL, constant, step->impl.data) : 0;
 	if (err)
 		return graph_operator_failed(step, err);
 
@@ -220,7 +221,7 @@ static int plan_op(struct planner *p, const struct model_op *op)
 
 	for (size_t i = 0; i < op->n_inputs && !err; i++)
 		err = consume(p, op->inputs[i], &step->inputs[i]);
-	if (!err)
+	if (!err && p->options)
 		err = graph_describe_op(graph->arena, op, step) ?: check_operator(p, step);
 	return err || op->n_inputs ? err : fold(p, step);
 }
@@ -296,10 +297,6 @@ static int load_stages(struct planner *p, struct accelq_device *device,
 {
 	struct graph *graph = p->graph;
 
-	info->num_inputs = list_ports(p, true, 0);
-	graph->num_ports = list_ports(p, false, info->num_inputs);
-	info->num_outputs = graph->num_ports - info->num_inputs;
-
 	for (; graph->num_stages < p->file->n_dpus; graph->num_stages++) {
 		struct program **stage = &graph->stages[graph->num_stages];
 		int err = dpu_program_load(device, &p->file->dpus[graph->num_stages], p->options,
@@ -333,7 +330,7 @@ static int plan(struct planner *p)
 	}
 
 	p->graph->arena = arena;
-	err = check_operators(p) ?: plan_steps(p) ?: place_values(p);
+	err = (p->options ? check_operators(p) : 0) ?: plan_steps(p) ?: place_values(p);
 	if (err)
 		graph_free(p->graph);
 	return err;
@@ -361,8 +358,12 @@ int graph_load(struct accelq_device *device, const struct model_file *file,
 		return err;
 
 	/* A graph that is all one DPU subgraph needs no thread, and can have fences. */
-	if (p.graph->num_steps > 1)
-		err = load_stages(&p, device, info);
+	if (p.graph->num_steps > 1) {
+		info->num_inputs = list_ports(&p, true, 0);
+		p.graph->num_ports = list_ports(&p, false, info->num_inputs);
+		info->num_outputs = p.graph->num_ports - info->num_inputs;
+		err = options ? load_stages(&p, device, info) : 0;
+	}
 	if (err || p.graph->num_steps == 1)
 		graph_free(p.graph);
 	else
@@ -383,4 +384,20 @@ const struct accelq_tensor_info *graph_tensor(const struct graph *graph, unsigne
 	if (value->home == GRAPH_STAGE)
 		return program_tensor(graph->stages[value->slot.stage], value->slot.tensor);
 	return &value->info;
+}
+
+int graph_outline(const struct model_file *file, struct accelq_model_info *info,
+		  struct graph **graph)
+{
+	return graph_load(NULL, file, NULL, info, graph);
+}
+
+struct accelq_tensor_info graph_outline_tensor(const struct graph *graph,
+					       const struct model_file *file, unsigned int index)
+{
+	const struct graph_value *value = graph->ports[index];
+
+	if (value->home == GRAPH_STAGE)
+		return dpu_tensor_layout(&file->dpus[value->slot.stage], value->slot.tensor).info;
+	return value->info;
 }

@@ -243,10 +243,14 @@ struct accelq_reservation {
 #define ACCELQ_MODEL_GRAPH (1U << 0)
 /* Take the compiler's own code for each layer as the calls, instead of cutting. */
 #define ACCELQ_MODEL_LAYERS (1U << 1)
+/* Take the priority of the model's own queue from the options, instead of ACCELQ_PRIORITY. */
+#define ACCELQ_MODEL_PRIORITY (1U << 2)
+/* Take the cores of the model's own queue from the options, instead of ACCELQ_CORES. */
+#define ACCELQ_MODEL_CORES (1U << 3)
 
 /**
  * struct accelq_model_options - for accelq_model_load(); zero in any field means the default
- * @flags: ACCELQ_MODEL_GRAPH, ACCELQ_MODEL_LAYERS
+ * @flags: ACCELQ_MODEL_GRAPH, ACCELQ_MODEL_LAYERS, ACCELQ_MODEL_PRIORITY, ACCELQ_MODEL_CORES
  * @subgraph: without ACCELQ_MODEL_GRAPH, which DPU subgraph, counted from 0 in data-flow order
  * @max_call_us: how long this model may keep an urgent job waiting; by default as ACCELQ_CALL_US
  *	says, or else ACCELQ_DEFAULT_CALL_US. Shorter calls cost throughput, but only while a
@@ -258,6 +262,8 @@ struct accelq_reservation {
  *	.elf or .so is a file's, and counts without its folder, both with that ending and without.
  * @reservation: If this has a period, the model's own queue gets this reservation. By default it
  *	comes from ACCELQ_PERIOD_US, ACCELQ_DEADLINE_US and ACCELQ_BUDGET_US.
+ * @priority: with ACCELQ_MODEL_PRIORITY, that of the jobs that are made with no queue
+ * @cores: with ACCELQ_MODEL_CORES, the mask of the cores that those jobs may use, or 0 for all
  * @reserved: zero
  */
 struct accelq_model_options {
@@ -268,7 +274,9 @@ struct accelq_model_options {
 	const struct accelq_operator *operators;
 	const char *name;
 	struct accelq_reservation reservation;
-	uint32_t reserved[5];
+	uint32_t priority;
+	uint32_t cores;
+	uint32_t reserved[3];
 };
 
 /**
@@ -365,6 +373,43 @@ const struct accelq_tensor_info *accelq_model_input(const struct accelq_model *m
  */
 const struct accelq_tensor_info *accelq_model_output(const struct accelq_model *model,
 						     unsigned int index);
+
+/**
+ * struct accelq_description - what a model's file holds
+ * @fingerprint: of the DPU that it was compiled for
+ * @num_subgraphs: DPU subgraphs in the file
+ * @num_inputs: entries in @inputs
+ * @num_outputs: entries in @outputs
+ * @inputs: what accelq_model_input() would give once the model is loaded
+ * @outputs: what accelq_model_output() would give
+ */
+struct accelq_description {
+	uint64_t fingerprint;
+	uint32_t num_subgraphs;
+	uint32_t num_inputs;
+	uint32_t num_outputs;
+	const struct accelq_tensor_info *const *inputs;
+	const struct accelq_tensor_info *const *outputs;
+};
+
+/**
+ * accelq_describe() - describe a model's file, with no device
+ * @path: the file
+ * @options: or NULL for the defaults; only ACCELQ_MODEL_GRAPH and the subgraph count
+ * @description: gets the description
+ *
+ * It needs none of the graph's CPU operators, and does not check the DPU's code.
+ *
+ * Return: 0; -ENOEXEC if the file is no compiled model; or another negative errno.
+ */
+int accelq_describe(const char *path, const struct accelq_model_options *options,
+		    struct accelq_description **description);
+
+/**
+ * accelq_description_free() - release a description
+ * @description: from accelq_describe()
+ */
+void accelq_description_free(struct accelq_description *description);
 
 #define ACCELQ_PRIORITY_DEFAULT 128
 #define ACCELQ_PRIORITY_URGENT 254
@@ -714,6 +759,36 @@ const struct accelq_tensor_info *accelq_tensor_info(const struct accelq_tensor *
  * the cause in accelq_error(), which can happen only to an imported buffer.
  */
 void *accelq_tensor_data(struct accelq_tensor *tensor);
+
+/**
+ * struct accelq_view - a mapping of a tensor that belongs to the caller
+ * @data: the tensor's first element
+ * @read_only: 1 if the tensor is in a dma-buf that cannot be written
+ */
+struct accelq_view {
+	void *data;
+	uint32_t read_only;
+};
+
+/**
+ * accelq_tensor_view() - as accelq_tensor_data(), for a caller who cannot tell when its use ends
+ * @tensor: a job's tensor
+ * @view: gets the view
+ *
+ * This is for the bindings of other languages. When the job imports anew, the view stays mapped,
+ * and goes on showing the earlier buffer. The child of a fork() shares it with its parent. A tensor
+ * of a CPU operator lies in the job's ordinary memory, so its view must not outlive the job, and a
+ * child gets a copy.
+ *
+ * Return: 0, or a negative errno.
+ */
+int accelq_tensor_view(struct accelq_tensor *tensor, struct accelq_view **view);
+
+/**
+ * accelq_view_free() - unmap a view
+ * @view: from accelq_tensor_view(), in this process or in the one that forked it
+ */
+void accelq_view_free(struct accelq_view *view);
 
 /**
  * accelq_tensor_write() - copy elements into a tensor, whatever its strides
