@@ -18,6 +18,7 @@ if get_option('n2cube') or get_option('tests')
   subdir('n2cube')
 endif
 subdir('vart')
+subdir('python')
 subdir('packaging')
 if get_option('tests')
   subdir('selftests')

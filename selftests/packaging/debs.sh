@@ -71,6 +71,7 @@ install_debs() {
 	cp "$work"/debs/*.deb "$root/build"
 	inside "apt-get install ./*.deb linux-headers-$(dpkg --print-architecture) gcc pkgconf systemd"
 	inside 'getent group accelq; accelq overlay --help; test -s /usr/share/man/man3/accelq_open.3.gz'
+	inside '! ls python3-accelq_* || python3 -c "import accelq"'
 }
 
 dkms_built() {
@@ -121,9 +122,23 @@ use_debs() {
 	step "removing and purging them leaves nothing" remove_debs
 }
 
+# NumPy would take as long to install in the root as all the rest, so this machine's is used.
+use_python_deb() {
+	local deb
+
+	for deb in "$work"/debs/{python3-accelq,libaccelq0,libaccelq-image0}_*.deb; do
+		dpkg-deb -x "$deb" "$work/python"
+	done
+	dpkg-deb -f "$work"/debs/python3-accelq_*.deb Depends | grep 'python3-cffi-backend.*python3-numpy'
+	use_package env PYTHONPATH="$work/python/usr/lib/python3/dist-packages" \
+		LD_LIBRARY_PATH="$(echo "$work"/python/usr/lib/*-linux-gnu)" python3
+	rm "$work"/debs/python3-accelq*
+}
+
 test_debs() {
 	root=$work/root
 	step "make deb builds the packages" build_here
+	step "python3-accelq describes a model" use_python_deb
 	use_debs bookworm
 }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# A guest with AMD's VART and Python, and the adapter for it.
+# A guest with AMD's VART and Python, the adapter for VART, and our Python package.
 
 # build_vart_sysroot KEY PACKAGE...: also does the part of the packages' scripts that programs need.
 build_vart_sysroot() {
@@ -41,7 +41,8 @@ build_vart_bindings() {
 		-I"$(echo "$sysroot"/usr/include/python3.*)")
 	guest_cxx "${flags[@]}" -Ixir/src xir/src/python/wrapper/*.cpp -o "$to/xir.so" \
 		-lxir -lunilog -lglog
-	guest_cxx "${flags[@]}" vart/runner/python/runner_py_module.cpp -o "$to/vart.so" \
+	# The benchmarks time this one against our package, so it is optimised as AMD's is.
+	guest_cxx "${flags[@]}" -O2 vart/runner/python/runner_py_module.cpp -o "$to/vart.so" \
 		-lvart-runner -lvart-util -lxir -lglog
 	cp vart/runner/python/runner.py "$to"
 }
@@ -52,26 +53,30 @@ vart_bindings() {
 		"$(cd "$1/usr/lib" && echo python3.* "$MULTIARCH"/lib{xir,vart-runner}.so.*.*)"
 }
 
-# build_adapter SYSROOT: makes $BUILD/vart/root, with the adapter alone.
+# build_adapter SYSROOT: makes $BUILD/vart/root, with only the adapter and the Python package.
 build_adapter() {
 	local dir=$BUILD/vart folder=usr/lib/$MULTIARCH/accelq
+	local options=(-Dauto_features=disabled -Dvart=enabled -Dimage=enabled -Dpython=enabled
+		-Dn2cube=false -Dwerror=true)
 
-	fresh_dir "$dir" "$1"
+	fresh_dir "$dir" "$1 ${options[*]}"
 	! is_current "$dir" || return 0
 	if [[ ! -e $dir/build.ninja ]]; then
 		sed "s|@SYSROOT@|$1|" "$VM/cross.ini" >"$dir/cross.ini"
 		meson setup "$dir" "$TOP" --cross-file "$dir/cross.ini" --prefix /usr \
-			--libdir "lib/$MULTIARCH" -Dauto_features=disabled -Dvart=enabled -Dwerror=true
+			--libdir "lib/$MULTIARCH" "${options[@]}"
 	fi
 	ninja -C "$dir"
 	rm -rf "$dir/root" "$dir/all"
 	meson install -C "$dir" --no-rebuild --quiet --destdir "$dir/all"
 	mkdir -p "$dir/root/$folder"
 	mv "$dir/all/$folder/vart" "$dir/root/$folder"
+	mv "$dir/all/usr/lib/python3" "$dir/root/usr/lib"
+	python3 -m compileall -q -s "$dir/root" -p / "$dir/root/usr/lib/python3"
 	mark_current "$dir"
 }
 
-# add_vart ROOT: put the bindings and the adapter in a run's root. The caller holds lock_build.
+# add_vart ROOT: put all that in a run's root, with VART's bindings. The caller holds lock_build.
 add_vart() {
 	local sysroot bindings
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 require accelq.inc
 
-ACCELQ_PARTS += "meson.build meson_options.txt libsched n2cube packaging tools vart"
+ACCELQ_PARTS += "meson.build meson_options.txt libsched n2cube packaging python tools vart"
 DEPENDS = "elfutils file jansson liburing protobuf-c protobuf-c-native"
 
 inherit meson pkgconfig

@@ -6,13 +6,14 @@ LICENSE .= " & GPL-2.0-only"
 
 require accelq-meson.inc
 
-inherit bash-completion useradd
+inherit bash-completion python3-dir useradd
 
 # Before scarthgap, meta-oe has no libtracefs, and its libinih is an old fork.
 PACKAGECONFIG ??= "curses overlay ${@bb.utils.contains('LAYERSERIES_CORENAMES', 'scarthgap', 'ini tracefs', '', d)}"
 PACKAGECONFIG[curses] = "-Dcurses=enabled,,ncurses,,ncurses-terminfo-base"
 PACKAGECONFIG[ini] = "-Dini=enabled,,libinih"
 PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux"
+PACKAGECONFIG[python] = "-Dpython=enabled -Dpython_dir=${PYTHON_SITEPACKAGES_DIR},,python3 python3-cffi-native"
 PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
 PACKAGECONFIG[image] = "-Dimage=enabled"
 PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv zlib"
@@ -35,12 +36,14 @@ do_install:append() {
 USERADD_PACKAGES = "${PN}-udev"
 GROUPADD_PARAM:${PN}-udev = "--system accelq"
 
-PACKAGES =+ "${PN}-n2cube ${PN}-udev ${PN}-vart libaccelq libaccelq-image libaccelq-xrt"
+PACKAGES =+ "${PN}-n2cube ${PN}-udev ${PN}-vart libaccelq libaccelq-image libaccelq-xrt python3-accelq"
 FILES:${PN}-n2cube = "${libdir}/accelq/n2cube"
 FILES:${PN}-udev = "${sysconfdir}/udev"
 FILES:${PN}-vart = "${libdir}/accelq/vart"
 FILES:libaccelq = "${libdir}/libaccelq${SOLIBS}"
 FILES:libaccelq-image = "${libdir}/libaccelq-image${SOLIBS}"
 FILES:libaccelq-xrt = "${libdir}/libaccelq-xrt${SOLIBS}"
+FILES:python3-accelq = "${PYTHON_SITEPACKAGES_DIR}"
+RDEPENDS:python3-accelq = "${@bb.utils.contains('PACKAGECONFIG', 'python', 'python3-asyncio python3-cffi python3-core python3-numpy', '', d)}"
 INSANE_SKIP:${PN}-n2cube = "dev-so"
 INSANE_SKIP:${PN}-vart = "dev-so"
