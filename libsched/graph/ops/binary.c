@@ -85,34 +85,39 @@ static const float *read_input(const struct accelq_op *op, const void *const *in
 	return room;
 }
 
-static __always_inline void combine_as(enum arithmetic arithmetic, float *restrict a,
-				       const float *restrict b, size_t count)
+/* The choice stands outside the loops, so that the compiler makes a vector loop of each. */
+static void combine(enum arithmetic arithmetic, float *restrict a, const float *restrict b,
+		    size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (arithmetic == ADD)
+	switch (arithmetic) {
+	case ADD:
+		for (size_t i = 0; i < count; i++)
 			a[i] += b[i];
-		else if (arithmetic == SUB)
+		break;
+	case SUB:
+		for (size_t i = 0; i < count; i++)
 			a[i] -= b[i];
-		else if (arithmetic == MUL)
+		break;
+	case MUL:
+		for (size_t i = 0; i < count; i++)
 			a[i] *= b[i];
-		else if (arithmetic == DIV)
+		break;
+	case DIV:
+		for (size_t i = 0; i < count; i++)
 			a[i] /= b[i];
-		else if (arithmetic == MAXIMUM)
-			a[i] = a[i] < b[i] ? b[i] : a[i];
-		else if (arithmetic == MINIMUM)
-			a[i] = b[i] < a[i] ? b[i] : a[i];
-		else
+		break;
+	case MAXIMUM:
+		for (size_t i = 0; i < count; i++)
+			a[i] = MAX(b[i], a[i]);
+		break;
+	case MINIMUM:
+		for (size_t i = 0; i < count; i++)
+			a[i] = MIN(b[i], a[i]);
+		break;
+	default:
+		for (size_t i = 0; i < count; i++)
 			a[i] *= a[i] < 0 ? b[i] : 1;
 	}
-}
-
-/* A constant for the arithmetic lets the compiler make a vector loop of each. */
-static void combine(enum arithmetic arithmetic, float *a, const float *b, size_t count)
-{
-#pragma GCC unroll 8
-	for (enum arithmetic known = ADD; known < UNKNOWN; known++)
-		if (known == arithmetic)
-			combine_as(known, a, b, count);
 }
 
 /* The elements are turned into real values, which float holds exactly. */

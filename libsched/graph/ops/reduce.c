@@ -58,10 +58,12 @@ static __always_inline void reduce(float *restrict to, const float *restrict fro
 				   size_t inner, bool maximum)
 {
 	memcpy(to, from, inner * sizeof(*to));
-	for (size_t k = 1; k < length; k++)
+	for (size_t k = 1; maximum && k < length; k++)
 		for (size_t i = 0; i < inner; i++)
-			to[i] = maximum ? MAX(from[k * inner + i], to[i]) :
-					  to[i] + from[k * inner + i];
+			to[i] = MAX(from[k * inner + i], to[i]);
+	for (size_t k = 1; !maximum && k < length; k++)
+		for (size_t i = 0; i < inner; i++)
+			to[i] += from[k * inner + i];
 }
 
 static int run_reduction(const struct accelq_op *op, const void *const *inputs, void *output,
