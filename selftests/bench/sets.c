@@ -23,6 +23,12 @@
 /* A set begins as too much for the device, and its periods grow by this factor until it fits. */
 #define STRETCH 1.03
 
+/* A stream's load is one of these two over its period. */
+enum load_by {
+	BY_BUDGET,
+	BY_RUN_TIME,
+};
+
 struct model {
 	struct accelq_model *loaded;
 	uid_t user;
@@ -108,7 +114,8 @@ static unsigned int draw_count(void)
 }
 
 /* Draws models, and periods at which they take @load cores. Every split is equally likely. */
-static struct set draw_set(const struct pool *pool, unsigned int count, double load)
+static struct set draw_set(const struct pool *pool, unsigned int count, double load,
+			   enum load_by by)
 {
 	struct set set = { .count = count };
 
@@ -116,9 +123,9 @@ static struct set draw_set(const struct pool *pool, unsigned int count, double l
 		double rest = --count ? load * pow(drand48(), 1.0 / count) : 0;
 
 		s->model = &pool->models[lrand48() % pool->count];
-		s->period_us = s->model->run_us / (load - rest);
-		s->deadline_us = s->period_us;
 		s->budget_us = s->model->budgets_us[lrand48() % BUDGETS];
+		s->period_us = (by == BY_BUDGET ? s->budget_us : s->model->run_us) / (load - rest);
+		s->deadline_us = s->period_us;
 		load = rest;
 	}
 	return set;
@@ -163,9 +170,8 @@ static bool has_usual_periods(struct set *set)
 	return true;
 }
 
-void bench_admitted(const struct setup *setup)
+static double share_admitted(const struct pool *pool, enum load_by by)
 {
-	struct pool pool = load_pool(setup);
 	unsigned int admitted = 0;
 
 	for (int i = 0; i < ADMISSION_SETS; i++) {
@@ -173,19 +179,27 @@ void bench_admitted(const struct setup *setup)
 		struct set set;
 
 		do {
-			set = draw_set(&pool, count, ADMISSION_LOAD);
+			set = draw_set(pool, count, ADMISSION_LOAD, by);
 		} while (!has_usual_periods(&set));
 		admitted += reserve_set(&set);
 		release_set(&set);
 	}
-	report("share", (double)admitted / ADMISSION_SETS, NULL);
+	return (double)admitted / ADMISSION_SETS;
+}
+
+void bench_admitted(const struct setup *setup)
+{
+	struct pool pool = load_pool(setup);
+
+	report("by_budget", share_admitted(&pool, BY_BUDGET), NULL);
+	report("by_run_time", share_admitted(&pool, BY_RUN_TIME), NULL);
 }
 
 /* Returns an admitted set that leaves little room. Half of its deadlines are short of the period. */
 static struct set reserve_tight_set(const struct pool *pool, unsigned int cores)
 {
 	unsigned int count = draw_count();
-	struct set set = draw_set(pool, count, 0.9 * fmin(cores, count));
+	struct set set = draw_set(pool, count, 0.9 * fmin(cores, count), BY_BUDGET);
 
 	for_each_stream(s, &set) {
 		s->period_us = fmax(fmin(s->period_us, MAX_PERIOD_US), s->budget_us);
