@@ -108,6 +108,9 @@ static __always_inline int accelq_resv_for_each(struct dma_resv *resv, bool writ
 	struct dma_fence *fence;
 	int err = 0;
 
+	if (!rcu_access_pointer(resv->fences))
+		return 0;
+
 	dma_resv_iter_begin(&cursor, resv, dma_resv_usage_rw(write));
 	dma_resv_for_each_fence_unlocked(&cursor, fence) {
 		err = fn(fence, write, data);

@@ -60,7 +60,8 @@ static int accelq_job_claim(struct accelq_client *client, struct accelq_job *job
 	spin_lock_irq(&client->lock);
 	busy = job->busy;
 	job->busy = true;
-	list_del_init(&job->done_link);
+	if (!list_empty(&job->done_link))
+		list_del_init(&job->done_link);
 	spin_unlock_irq(&client->lock);
 	return busy ? -EBUSY : 0;
 }

@@ -109,19 +109,19 @@ int accelq_workspace_reserve(struct accelq_client *client, u32 queue, u32 progra
 struct accelq_workspace *accelq_workspace_get(struct accelq_client *client, u32 queue,
 					      const struct accelq_program *prog)
 {
-	struct accelq_queue *q = accelq_object_get(client, queue, &accelq_queue_type, NULL);
-	struct accelq_workspace *ws;
+	struct accelq_workspace *ws = ERR_PTR(-ENOENT);
+	struct accelq_object *obj;
 
-	if (!q)
-		return ERR_PTR(-ENOENT);
-
+	/* The queue needs no reference: RCU keeps its memory, and a live workspace holds it. */
 	rcu_read_lock();
-	ws = xa_load(&q->workspaces, prog->obj.handle);
-	if (!ws || !refcount_inc_not_zero(&ws->obj.ref))
-		ws = ERR_PTR(-ENOBUFS);
+	obj = xa_load(&client->objects, queue);
+	if (obj && obj->type == &accelq_queue_type) {
+		ws = xa_load(&container_of(obj, struct accelq_queue, obj)->workspaces,
+			     prog->obj.handle);
+		if (!ws || !refcount_inc_not_zero(&ws->obj.ref))
+			ws = ERR_PTR(-ENOBUFS);
+	}
 	rcu_read_unlock();
-
-	accelq_object_put(&q->obj);
 	return ws;
 }
 

@@ -174,7 +174,6 @@ void accelq_arrival_note(struct accelq_policy *policy, struct accelq_policy_queu
 	const struct accelq_reservation *res = queue->reservation;
 	struct accelq_arrival *arrival = &queue->arrival;
 
-	arrival->awaited = false;
 	if (res && (!res->rhythm.last_ns || now - res->rhythm.last_ns >= res->period_ns / 4 * 3))
 		accelq_rhythm_note(policy, queue, now);
 	else if (!res || now + ACCELQ_LATE_NS >= arrival->early_ns)

@@ -8,7 +8,6 @@
  * below it is starved as a whole, so an urgent client that leaves enough idle time never notices.
  *
  * The floor never preempts. It takes a core when a job has ended, or lets a job keep its core.
- * Reserved queues have their budgets, and take no part.
  */
 #include "driver/policy/floor.h"
 #include "driver/policy/shares.h"
@@ -60,7 +59,7 @@ static __always_inline void accelq_floor_note(struct accelq_policy *policy,
 {
 	unsigned int c;
 
-	for_each_core(c, queue->reservation ? 0 : queue->cores) {
+	for_each_core(c, queue->cores) {
 		struct accelq_floor *floor = &policy->cores[c].floor;
 
 		accelq_lag_note(&floor->priorities[queue->priority], event, elapsed_ns, now);
@@ -85,7 +84,8 @@ void accelq_floor_charge(struct accelq_policy *policy, unsigned int c, u64 elaps
 	struct accelq_policy_core *core = &policy->cores[c];
 	struct accelq_policy_job *job = core->job;
 
-	if (core->step == ACCELQ_STEP_WHOLE || core->step == ACCELQ_STEP_CALL)
+	if (accelq_floor_covers(job->queue) &&
+	    (core->step == ACCELQ_STEP_WHOLE || core->step == ACCELQ_STEP_CALL))
 		accelq_floor_note(policy, job->queue, ACCELQ_LAG_SERVE, elapsed_ns, now);
 
 	if (!job->shield) {

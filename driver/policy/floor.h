@@ -17,6 +17,12 @@ struct accelq_policy_job *accelq_floor_pick(struct accelq_policy *policy, unsign
 					    struct accelq_policy_job *holder,
 					    const struct accelq_policy_job *rival, u64 now);
 
+/* Reserved queues have their budgets, and no priority can starve the highest one. */
+static inline bool accelq_floor_covers(const struct accelq_policy_queue *queue)
+{
+	return !queue->reservation && queue->class != ACCELQ_CLASS_CRITICAL;
+}
+
 /* The floor saves up no more than one slice from one job to the next. */
 static inline void accelq_floor_trim(struct accelq_floor *floor)
 {

@@ -131,22 +131,35 @@ void accelq_policy_job_init(struct accelq_policy_job *job, struct accelq_policy_
 			    const struct accelq_start *whole, const struct accelq_call *calls,
 			    u32 num_calls, u32 user, u64 order)
 {
-	*job = (struct accelq_policy_job){
-		.queue = queue,
-		.whole = whole,
-		.calls = calls,
-		.num_calls = num_calls,
-		.user = user,
-		.parts = ACCELQ_ALL_PARTS,
-		.order = order,
-		.priority = queue->priority,
-		.class = queue->class,
-		.saved = true,
-	};
+	/* Assigning the whole structure would call memset(), which costs several times as much. */
+	job->queue = queue;
+	job->whole = whole;
+	job->calls = calls;
+	job->num_calls = num_calls;
+	job->user = user;
+	job->parts = ACCELQ_ALL_PARTS;
+	job->order = order;
+	job->seq = 0;
+	job->state = ACCELQ_JOB_OUTSIDE;
+	job->call = 0;
+	job->core = 0;
+	job->preemptions = 0;
+	job->arrival_ns = 0;
+	job->run_ns = 0;
+	job->reserved_ns = 0;
+	job->status = 0;
+	job->priority = queue->priority;
+	job->class = queue->class;
+	job->yields = 0;
+	job->shield = 0;
+	job->started = false;
+	job->loaded = false;
+	job->saved = true;
+	job->overran = false;
 }
 
 /* Takes a job out of its queue. */
-static void accelq_take(struct accelq_policy *policy, struct accelq_policy_job *job)
+static __always_inline void accelq_take(struct accelq_policy *policy, struct accelq_policy_job *job)
 {
 	accelq_shares_remove(policy, job);
 	job->queue->room--;
@@ -197,7 +210,7 @@ static void accelq_raise_taken(struct accelq_policy *policy, struct accelq_polic
 }
 
 /* Parks a queue's jobs that have inherited a priority, so that cores find them in their class. */
-static void accelq_promote(struct accelq_policy *policy, struct accelq_policy_queue *queue)
+static __always_inline void accelq_promote(struct accelq_policy *policy, struct accelq_policy_queue *queue)
 {
 	struct accelq_policy_job *job;
 
@@ -224,11 +237,14 @@ void accelq_policy_add(struct accelq_policy *policy, struct accelq_policy_job *j
 	if (accelq_arrival_rank(queue)) {
 		queue->arrival.user = job->user;
 		queue->arrival.parts |= job->parts;
-		accelq_arrival_note(policy, queue, now);
+		queue->arrival.awaited = false;
+		if (queue->reservation || !list_empty(&queue->arrival.link))
+			accelq_arrival_note(policy, queue, now);
 	}
 	if (queue->reservation)
 		accelq_budget_add(queue->reservation);
-	accelq_floor_add(policy, job, now);
+	if (accelq_floor_covers(queue))
+		accelq_floor_add(policy, job, now);
 	accelq_shares_add(policy, job);
 	if (job->priority > queue->priority)
 		accelq_promote(policy, queue);
@@ -250,7 +266,7 @@ void accelq_policy_inherit(struct accelq_policy *policy, struct accelq_policy_jo
 	}
 }
 
-static struct accelq_policy_job *accelq_end(struct accelq_policy *policy,
+static __always_inline struct accelq_policy_job *accelq_end(struct accelq_policy *policy,
 					    struct accelq_policy_job *job, u64 now)
 {
 	struct accelq_policy_queue *queue = job->queue;
@@ -265,7 +281,8 @@ static struct accelq_policy_job *accelq_end(struct accelq_policy *policy,
 	share->run_ns = job->run_ns;
 	if (queue->reservation)
 		accelq_budget_remove(queue->reservation, job);
-	accelq_floor_remove(policy, job, now);
+	if (accelq_floor_covers(queue))
+		accelq_floor_remove(policy, job, now);
 	if (job->run_ns > job->reserved_ns)
 		accelq_shares_charge(policy, share, job->core, job->run_ns - job->reserved_ns);
 	accelq_promote(policy, queue);
@@ -323,7 +340,7 @@ void accelq_policy_unclaim(struct accelq_policy *policy, unsigned int c)
 }
 
 /* Claiming a job before saving another keeps one waiting job from preempting several cores. */
-static void accelq_claim(struct accelq_policy *policy, unsigned int c,
+static __always_inline void accelq_claim(struct accelq_policy *policy, unsigned int c,
 			 struct accelq_policy_job *job)
 {
 	if (job->state == ACCELQ_JOB_PARKED)
@@ -421,7 +438,7 @@ static void accelq_choose(struct accelq_policy *policy, unsigned int c, u64 now)
  */
 
 /* Tells whether the core's job may run @start, which is longer than a call and ends with @last. */
-static bool accelq_affords(struct accelq_policy *policy, unsigned int c,
+static __always_inline bool accelq_affords(struct accelq_policy *policy, unsigned int c,
 			   const struct accelq_start *start, u32 last, u64 now)
 {
 	const struct accelq_policy_core *core = &policy->cores[c];

@@ -42,6 +42,20 @@ void accelq_shares_init_share(struct accelq_policy *policy, struct accelq_share 
 	}
 }
 
+static bool accelq_node_is_alone(const struct rb_node *node)
+{
+	return !rb_parent(node) && !node->rb_left && !node->rb_right;
+}
+
+/* Most trees hold one node or none, and a job on an idle device passes through three of them. */
+static __always_inline void accelq_tree_erase(struct rb_root_cached *tree, struct rb_node *node)
+{
+	if (accelq_node_is_alone(node))
+		*tree = RB_ROOT_CACHED;
+	else
+		rb_erase_cached(node, tree);
+}
+
 static void accelq_entity_insert(struct rb_root_cached *tree, struct accelq_entity *entity)
 {
 	struct rb_node **link = &tree->rb_root.rb_node, *parent = NULL;
@@ -69,11 +83,11 @@ static void accelq_entity_join(struct rb_root_cached *tree, struct accelq_entity
 	accelq_entity_insert(tree, entity);
 }
 
-/*
- * @tree is NULL if the entity is not waiting. An entity more than @max_lead ahead is not charged.
- */
-static void accelq_entity_charge(struct rb_root_cached *tree, struct accelq_entity *entity,
-				 struct accelq_level *level, u32 user, u64 ns, u64 max_lead)
+/* @tree is NULL if the entity is not waiting. One more than @max_lead ahead is not charged. */
+static __always_inline void accelq_entity_charge(struct rb_root_cached *tree,
+						 struct accelq_entity *entity,
+						 struct accelq_level *level, u32 user, u64 ns,
+						 u64 max_lead)
 {
 	if (entity->used_ns > level->clock_ns && entity->used_ns - level->clock_ns > max_lead)
 		return;
@@ -84,7 +98,7 @@ static void accelq_entity_charge(struct rb_root_cached *tree, struct accelq_enti
 		level->debtor = user;
 	}
 	/* An entity that is alone in its tree needs no new place. */
-	if (tree && (rb_parent(&entity->node) || entity->node.rb_left || entity->node.rb_right)) {
+	if (tree && !accelq_node_is_alone(&entity->node)) {
 		rb_erase_cached(&entity->node, tree);
 		accelq_entity_insert(tree, entity);
 	}
@@ -146,8 +160,20 @@ void accelq_shares_add(struct accelq_policy *policy, struct accelq_policy_job *j
 	struct rb_node **link = &queue->waiting.rb_root.rb_node, *parent = NULL;
 	bool first = true;
 
-	if (!*link)
+	if (!*link) {
 		accelq_shares_activate(policy, queue);
+	} else {
+		/* Jobs mostly come in their order, so the last place is tried first. */
+		struct rb_node *last = *link;
+
+		while (last->rb_right)
+			last = last->rb_right;
+		if (!accelq_job_is_before(job, rb_entry(last, struct accelq_policy_job, node))) {
+			parent = last;
+			link = &last->rb_right;
+			first = false;
+		}
+	}
 
 	while (*link) {
 		const struct accelq_policy_job *other =
@@ -167,7 +193,7 @@ void accelq_shares_remove(struct accelq_policy *policy, struct accelq_policy_job
 	struct accelq_policy_queue *queue = job->queue;
 	unsigned int c;
 
-	rb_erase_cached(&job->node, &queue->waiting);
+	accelq_tree_erase(&queue->waiting, &job->node);
 	if (rb_first_cached(&queue->waiting))
 		return;
 
@@ -179,9 +205,9 @@ void accelq_shares_remove(struct accelq_policy *policy, struct accelq_policy_job
 		if (!list_empty(&share->queues))
 			continue;
 
-		rb_erase_cached(&share->entity.node, &group->shares);
+		accelq_tree_erase(&group->shares, &share->entity.node);
 		if (!rb_first_cached(&group->shares))
-			rb_erase_cached(&group->entity.node, &policy->cores[c].waiting);
+			accelq_tree_erase(&policy->cores[c].waiting, &group->entity.node);
 	}
 }
 
@@ -195,7 +221,8 @@ void accelq_shares_serve(struct accelq_policy *policy, unsigned int c,
 
 	level->clock_ns = max(level->clock_ns, group->entity.used_ns);
 	group->level.clock_ns = max(group->level.clock_ns, share->entity.used_ns);
-	list_move_tail(&queue->turns[c], &share->queues);
+	if (!list_is_last(&queue->turns[c], &share->queues))
+		list_move_tail(&queue->turns[c], &share->queues);
 }
 
 /* Returns the waiting job of @priority that core @c would take first, or NULL. */
