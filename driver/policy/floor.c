@@ -181,3 +181,28 @@ struct accelq_policy_job *accelq_floor_pick(struct accelq_policy *policy, unsign
 	job->shield = rank + 1;
 	return job;
 }
+
+/*
+ * A starved process that submits one short job after another would get only one job of each slice.
+ * This returns how long the core should wait for its thinker's next job instead of taking @rival,
+ * or 0. The floor pays for the wait when it begins, as much as the thinker took last time.
+ */
+u64 accelq_floor_patience(struct accelq_policy_core *core, const struct accelq_policy_job *rival,
+			  u64 now)
+{
+	const struct accelq_share *thinker = core->thinker;
+	u8 priority = thinker->group->cores[0].entity.priority;
+	struct accelq_floor *floor = &core->floor;
+	const struct accelq_lag *lag = &floor->priorities[priority];
+	u64 patience = accelq_shares_think_ns(thinker);
+
+	if (rival->class != ACCELQ_CLASS_NORMAL)
+		lag = &floor->below[rival->class];
+	if (!patience || priority >= rival->priority || floor->credit_ns <= 0 ||
+	    now >= floor->slice_end_ns || now - lag->since_ns < ACCELQ_STARVED_NS / 2)
+		return 0;
+
+	if (now == thinker->ended_ns)
+		floor->credit_ns -= thinker->think_ns;
+	return patience;
+}

@@ -16,6 +16,8 @@ void accelq_floor_charge(struct accelq_policy *policy, unsigned int c, u64 elaps
 struct accelq_policy_job *accelq_floor_pick(struct accelq_policy *policy, unsigned int c,
 					    struct accelq_policy_job *holder,
 					    const struct accelq_policy_job *rival, u64 now);
+u64 accelq_floor_patience(struct accelq_policy_core *core, const struct accelq_policy_job *rival,
+			  u64 now);
 
 /* Reserved queues have their budgets, and no priority can starve the highest one. */
 static inline bool accelq_floor_covers(const struct accelq_policy_queue *queue)

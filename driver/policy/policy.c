@@ -396,7 +396,8 @@ static bool accelq_awaits_thinker(struct accelq_policy *policy, unsigned int c,
 	if (!thinker || thinker->jobs || job->state != ACCELQ_JOB_WAITING)
 		return false;
 
-	until = thinker->ended_ns + accelq_shares_patience(thinker, job->queue->share, c);
+	until = thinker->ended_ns + (accelq_shares_patience(thinker, job->queue->share, c) ?:
+					     accelq_floor_patience(core, job, now));
 	core->wake_ns = now < until ? until : 0;
 	core->payer = core->thinker;
 	return core->wake_ns;

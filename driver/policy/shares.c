@@ -241,6 +241,12 @@ struct accelq_policy_job *accelq_shares_first_at(struct accelq_policy *policy, u
 	return first ? accelq_shares_first_of(first, c) : NULL;
 }
 
+/* Returns how long after its last job a process's next one can be counted on, or 0. */
+u64 accelq_shares_think_ns(const struct accelq_share *share)
+{
+	return share->think_ns > ACCELQ_MAX_THINK_NS ? 0 : 2 * share->think_ns + 20 * ACCELQ_US;
+}
+
 /*
  * A process that submits one short job after another has none waiting when its last one ends, so
  * each would wait for a whole job of @rival. This returns how long core @c should wait for the next
@@ -251,16 +257,15 @@ u64 accelq_shares_patience(const struct accelq_share *thinker, const struct acce
 {
 	const struct accelq_entity *ours = &thinker->group->cores[c].entity;
 	const struct accelq_entity *theirs = &rival->group->cores[c].entity;
-	u64 patience;
+	u64 patience = accelq_shares_think_ns(thinker);
 
-	if (thinker->think_ns > ACCELQ_MAX_THINK_NS || ours->priority != theirs->priority)
+	if (!patience || ours->priority != theirs->priority)
 		return 0;
 
 	if (ours == theirs) {
 		ours = &thinker->cores[c].entity;
 		theirs = &rival->cores[c].entity;
 	}
-	patience = 2 * thinker->think_ns + 20 * ACCELQ_US;
 	if (rival->run_ns < 4 * patience || ours->used_ns + patience >= theirs->used_ns)
 		return 0;
 	return patience;

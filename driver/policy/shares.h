@@ -16,6 +16,7 @@ void accelq_shares_charge(struct accelq_policy *policy, struct accelq_share *sha
 			  unsigned int ran_on, u64 ns);
 struct accelq_policy_job *accelq_shares_first_at(struct accelq_policy *policy, unsigned int c,
 						 u8 priority);
+u64 accelq_shares_think_ns(const struct accelq_share *share);
 u64 accelq_shares_patience(const struct accelq_share *thinker, const struct accelq_share *rival,
 			   unsigned int c);
 

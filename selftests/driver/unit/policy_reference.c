@@ -270,6 +270,28 @@ static u64 patience_ends(struct ref *ref, unsigned int c, const struct ref_job *
 		       0;
 }
 
+/* Returns until when the core waits for a starved thinker, and has the floor pay for that. */
+static u64 floor_patience_ends(struct ref *ref, struct ref_core *core, const struct ref_job *job)
+{
+	const struct ref_share *ours = core->thinker;
+	int rank = ref_rank(job->queue);
+	unsigned int priority;
+
+	if (!ours || share_has_jobs(ref, ours) || job->place != REF_NEW ||
+	    ours->think_ns > MAX_THINK_NS)
+		return 0;
+
+	priority = ours->group->priority;
+	if (priority >= priority_of(job) || core->credit_ns <= 0 ||
+	    ref->time_ns >= core->slice_end_ns ||
+	    !is_starved(ref, core, rank ? &core->below[rank] : &core->lags[priority]))
+		return 0;
+
+	if (ref->time_ns == ours->ended_ns)
+		core->credit_ns -= ours->think_ns;
+	return ours->ended_ns + 2 * ours->think_ns + 20 * ACCELQ_US;
+}
+
 static void set_aside(struct ref *ref, struct ref_job **job)
 {
 	if (!*job)
@@ -356,16 +378,19 @@ static void choose(struct ref *ref, unsigned int c)
 {
 	struct ref_core *core = &ref->cores[c];
 	struct ref_job *best = best_waiting(ref, c), *owner = core->claimed ?: core->job, *starved;
+	u64 until = 0;
 
 	if (!best || (owner && (ref_rank(best->queue) <= ref_rank(owner->queue) ||
 				ref_rank(best->queue) < (int)owner->shield)))
 		return;
 
 	starved = floor_job(ref, c, owner, best);
+	if (!starved && !owner)
+		until = patience_ends(ref, c, best) ?: floor_patience_ends(ref, core, best);
 	if (starved && starved != owner) {
 		claim(ref, c, starved);
-	} else if (!starved && !owner && patience_ends(ref, c, best) > ref->time_ns) {
-		core->wake_ns = patience_ends(ref, c, best);
+	} else if (until > ref->time_ns) {
+		core->wake_ns = until;
 	} else if (!starved) {
 		core->credit_ns = min(core->credit_ns, SLICE_NS);
 		claim(ref, c, best);

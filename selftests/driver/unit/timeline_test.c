@@ -318,6 +318,12 @@ TEST(starved_work_gets_the_floor)
 		RUN(10 * SECOND, { .priority = runaways[i], .user = 1, FRAME, .depth = 2 },
 		    { .user = 1, .num_calls = 1, .call_us = 400, .phase_us = 20 });
 		EXPECT_GE(permille(1), 40U);
+
+		/* One job of this process between two of the runaway's would be far too little. */
+		RUN(10 * SECOND, { .priority = runaways[i], .user = 1, FRAME, .depth = 2 },
+		    { .user = 1, .num_calls = 1, .call_us = 50, .phase_us = 5 });
+		EXPECT_GE(permille(1), 40U);
+		EXPECT_GE(permille(0), 940U);
 	}
 }
 
