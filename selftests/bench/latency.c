@@ -16,7 +16,7 @@
 #define PAIR_SAMPLES 100
 #define PAIR_PAUSE_US 1500
 
-#define ANNOUNCED_SAMPLES 300
+#define ANNOUNCED_SAMPLES 200
 #define NOTICE_NS 1000000
 
 static struct sample sample_after_pause(const struct urgent *urgent, unsigned int max_pause_us)

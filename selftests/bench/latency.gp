@@ -17,20 +17,19 @@ set style line 1 linecolor "#555555" linewidth 1.5 dashtype 3
 set style line 2 linecolor "#0072b2" linewidth 3
 set style line 3 linecolor "#56b4e9" linewidth 1.5 dashtype 2
 set style line 4 linecolor "#d55e00" linewidth 2
-set style line 5 linecolor "#e69f00" linewidth 2 dashtype 2
-set style line 6 linecolor "#009e73" linewidth 1.5
-set style line 7 linecolor "#cc79a7" linewidth 2
-array name[7] = ["alone", "accelq, io_uring", "accelq, ioctl", "stock", "layers", \
-		 "drm_sched", "drm_sched, 2 credits"]
+set style line 5 linecolor "#009e73" linewidth 1.5
+set style line 6 linecolor "#cc79a7" linewidth 2
+array name[6] = ["alone", "accelq, io_uring", "accelq, ioctl", "stock", "drm_sched", \
+		 "drm_sched, 2 credits"]
 
 set title "All"
 set xrange [0:*]
 set key at graph 0.24, graph 0.03 left bottom Left reverse samplen 2
-plot for [i = 1:7] "latency.dat" index i - 1 linestyle i title name[i]
+plot for [i = 1:6] "latency.dat" index i - 1 linestyle i title name[i]
 
-set title "Close-up, without stock and layers"
+set title "Close-up, without stock"
 set xrange [*:*]
 unset ylabel
 unset key
-plot for [i in "1 2 3 6 7"] "latency.dat" index int(i) - 1 linestyle int(i)
+plot for [i in "1 2 3 5 6"] "latency.dat" index int(i) - 1 linestyle int(i)
 unset multiplot

@@ -124,7 +124,7 @@ static void parse_options(int argc, char **argv, struct setup *setup)
 int main(int argc, char **argv)
 {
 	struct setup setup = {
-		.call_us = ACCELQ_DEFAULT_CALL_US, .period_us = 33333, .frames = 300, .sets = 30
+		.call_us = ACCELQ_DEFAULT_CALL_US, .period_us = 33333, .frames = 150, .sets = 30
 	};
 	const char *name = getenv("CONTENDER") ?: "uring";
 	const struct experiment *experiment = NULL;

@@ -78,6 +78,6 @@ def judge($floors):
 
 # For gnuplot: a block for each curve, of latency in ms and the share of jobs that took that long.
 def latency_curves:
-	(.uring.latency.alone_us, .[contenders].latency.shared_us)
+	(.uring.latency.alone_us, (.[contenders].latency.shared_us | values))
 	| map(.value) | sort | length as $count
 	| (to_entries[] | "\(.value / 1000) \(100 * ($count - .key) / $count)"), "\n";

@@ -96,34 +96,37 @@ def rows:
 	row("n2cube_latency_ratio"; ["n2cube"]; at_most(1.01);
 	    one("n2cube"; "n2cube_us") / one("n2cube"; "native_us")),
 
-	row("reserved_added_max_us"; ["stream"]; at_most(20) + no_gate; added_max("stream")),
-	row("reserved_added_max_us_two_users"; ["stream_users"]; at_most(20) + no_gate;
+	row("reserved_added_max_us"; ["stream"]; at_most(20); added_max("stream")),
+	row("reserved_added_max_us_two_users"; ["stream_users"]; at_most(20);
 	    added_max("stream_users")),
 	# A time of under 1 us is within the error of this measurement.
-	row("reserved_added_vs_best_peer"; ["stream"]; at_least(10) + no_gate;
+	row("reserved_added_vs_best_peer"; ["stream"]; at_least(10);
 	    ours | ([of(peers; added_p99("stream"))] | min) / ([added_p99("stream"), 1] | max)),
-	row("reserved_throughput"; ["floods"]; at_least(0.983) + no_gate; throughput_left("floods")),
-	row("reserved_throughput_jitter"; ["floods_jitter"]; at_least(0.97) + no_gate;
+	row("reserved_throughput"; ["floods"]; at_least(0.983) | if_real; throughput_left("floods")),
+	row("reserved_throughput_jitter"; ["floods_jitter"]; at_least(0.97);
 	    throughput_left("floods_jitter")),
-	row("reserved_added_max_us_jitter"; ["floods_jitter"]; at_most(350) + no_gate;
+	row("reserved_added_max_us_jitter"; ["floods_jitter"]; at_most(350);
 	    added_max("floods_jitter")),
-	row("announced_added_max_us"; ["announced"]; at_most(20) + no_gate; added_max("announced")),
-	row("reserved_misses"; ["misses"]; at_most(0) + no_gate; all_of("misses"; "misses") | add),
-	row("reserved_admitted"; ["admitted"]; at_least(0.95) + no_gate; one("admitted"; "share")),
-	row("starved_rate"; ["starved"]; at_least(0.04) + no_gate; all_of("starved"; "rate") | min),
+	row("announced_added_max_us"; ["announced"]; at_most(20); added_max("announced")),
+	row("reserved_misses"; ["misses"]; at_most(0); all_of("misses"; "misses") | add),
+	row("reserved_admitted"; ["admitted"]; at_least(0.95) | if_real;
+	    one("admitted"; "by_budget")),
+	row("reserved_admitted_by_run_time"; ["admitted"]; at_least(0.95) + no_gate;
+	    one("admitted"; "by_run_time")),
+	row("starved_rate"; ["starved"]; at_least(0.04); all_of("starved"; "rate") | min),
 
-	row("reserved_added_max_us_all"; ["floods"]; at_most(20) + no_gate; added_max("floods")),
+	row("reserved_added_max_us_all"; ["floods"]; at_most(20); added_max("floods")),
 	(("other", "slow") as $name
-	 | row("reserved_added_max_us_\($name)"; ["stream_" + $name]; at_most(20) + no_gate;
+	 | row("reserved_added_max_us_\($name)"; ["stream_" + $name]; at_most(20);
 	       added_max("stream_" + $name))),
 	row("reserved_added_max_us_polled"; ["stream_polled"]; at_most(220) + no_gate;
 	    added_max("stream_polled")),
 	(("other", "slow", "polled") as $name
-	 | row("reserved_throughput_\($name)"; ["stream_" + $name]; at_least(0.97) + no_gate;
+	 | row("reserved_throughput_\($name)"; ["stream_" + $name]; at_least(0.97) | if_real;
 	       throughput_left("stream_" + $name))),
-	row("reserved_misses_slow"; ["misses_slow"]; at_most(0) + no_gate;
-	    one("misses_slow"; "misses")),
-	row("reserved_admitted_two_users"; ["admitted_users"]; higher; one("admitted_users"; "share")),
+	row("reserved_misses_slow"; ["misses_slow"]; at_most(0); one("misses_slow"; "misses")),
+	row("reserved_throughput_two_users"; ["stream_users"]; higher;
+	    throughput_left("stream_users")),
 	row("reserved_response_max"; ["misses"]; lower; all_of("misses"; "worst") | max),
 	row("reserved_added_p99_us"; ["stream"]; lower; added_p99("stream")),
 
