@@ -210,7 +210,8 @@ static void accelq_raise_taken(struct accelq_policy *policy, struct accelq_polic
 }
 
 /* Parks a queue's jobs that have inherited a priority, so that cores find them in their class. */
-static __always_inline void accelq_promote(struct accelq_policy *policy, struct accelq_policy_queue *queue)
+static __always_inline void accelq_promote(struct accelq_policy *policy,
+					   struct accelq_policy_queue *queue)
 {
 	struct accelq_policy_job *job;
 
@@ -267,7 +268,7 @@ void accelq_policy_inherit(struct accelq_policy *policy, struct accelq_policy_jo
 }
 
 static __always_inline struct accelq_policy_job *accelq_end(struct accelq_policy *policy,
-					    struct accelq_policy_job *job, u64 now)
+							    struct accelq_policy_job *job, u64 now)
 {
 	struct accelq_policy_queue *queue = job->queue;
 	struct accelq_share *share = queue->share;
@@ -341,7 +342,7 @@ void accelq_policy_unclaim(struct accelq_policy *policy, unsigned int c)
 
 /* Claiming a job before saving another keeps one waiting job from preempting several cores. */
 static __always_inline void accelq_claim(struct accelq_policy *policy, unsigned int c,
-			 struct accelq_policy_job *job)
+					 struct accelq_policy_job *job)
 {
 	if (job->state == ACCELQ_JOB_PARKED)
 		list_del(&job->link);
@@ -440,7 +441,7 @@ static void accelq_choose(struct accelq_policy *policy, unsigned int c, u64 now)
 
 /* Tells whether the core's job may run @start, which is longer than a call and ends with @last. */
 static __always_inline bool accelq_affords(struct accelq_policy *policy, unsigned int c,
-			   const struct accelq_start *start, u32 last, u64 now)
+					   const struct accelq_start *start, u32 last, u64 now)
 {
 	const struct accelq_policy_core *core = &policy->cores[c];
 	const struct accelq_policy_job *job = core->job;

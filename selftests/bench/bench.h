@@ -109,7 +109,7 @@ void report(const char *name, double value, const char *of);
 void profile_begin(void);
 void profile_end(const char *unit, unsigned int units);
 
-/* In a turn, each job of a flood runs once. Turn n ended at ended_ns[n % 2], on the board's clock. */
+/* In a turn, each job of a flood runs once. Turn n ended at the board's time ended_ns[n % 2]. */
 struct progress {
 	uint64_t turns;
 	uint64_t ended_ns[2];

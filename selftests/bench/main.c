@@ -9,11 +9,8 @@
 #include "bench.h"
 
 static const struct contender *const contenders[] = {
-	&uring_contender,
-	&ioctl_contender,
-	&stock_contender,
-	&layers_contender,
-	&drm_sched_contender,
+	&uring_contender,  &ioctl_contender,	 &stock_contender,
+	&layers_contender, &drm_sched_contender,
 };
 
 static const struct experiment {

@@ -65,7 +65,7 @@ struct tally {
 };
 
 #define for_each_stream(s, set) \
-	for (struct stream *s = (set)->streams; s < (set)->streams + (set)->count; s++)
+	for (struct stream * (s) = (set)->streams; (s) < (set)->streams + (set)->count; (s)++)
 
 static void time_model(struct model *model)
 {
@@ -195,7 +195,7 @@ void bench_admitted(const struct setup *setup)
 	report("by_run_time", share_admitted(&pool, BY_RUN_TIME), NULL);
 }
 
-/* Returns an admitted set that leaves little room. Half of its deadlines are short of the period. */
+/* Returns a set that is only just admitted. Half of its deadlines are short of the period. */
 static struct set reserve_tight_set(const struct pool *pool, unsigned int cores)
 {
 	unsigned int count = draw_count();
@@ -275,7 +275,9 @@ static void run_set(struct set *set, struct tally *tally)
 static void start_rivals(const struct setup *setup, unsigned int cores, pid_t rivals[3])
 {
 	const struct accelq_reservation too_little = { .period_us = 20000, .budget_us = 1000 };
-	struct flood flood = { .path = setup->files[0], .call_us = setup->call_us, .depth = 2 * cores };
+	struct flood flood = { .path = setup->files[0],
+			       .call_us = setup->call_us,
+			       .depth = 2 * cores };
 	struct accelq_device_info info;
 
 	flood.user = FIRST_USER + 2;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A periodic stream beside a flood: what sharing adds to each frame, and what the flood makes of the
- * time that is left. The stream has a reservation under accelq, and the top priority under a peer.
+ * A periodic stream beside a flood: what sharing adds to each frame, and what the flood makes of
+ * the time left. The stream has a reservation under accelq, and the top priority under a peer.
  */
 #include <err.h>
 #include <math.h>

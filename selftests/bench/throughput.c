@@ -104,10 +104,9 @@ void bench_scaling(const struct setup *setup)
 /* The process runs one job at a time, so it has none waiting when one ends. */
 static void measure_starved(const struct network *network, const struct setup *setup)
 {
-	struct flood runaway = { .path = setup->files[0],
-				 .call_us = setup->call_us,
-				 .depth = DEPTH,
-				 .runaway = true };
+	struct flood runaway = {
+		.path = setup->files[0], .call_us = setup->call_us, .depth = DEPTH, .runaway = true
+	};
 	unsigned int jobs;
 	double alone;
 	pid_t pid;

@@ -10,7 +10,7 @@
 #define SAMPLES_ALONE 10
 #define PAUSE_ALONE_US 1500
 
-/* The mock scales all of a start by one factor, so the start's fixed cost gives that factor away. */
+/* The mock scales all of a start by one factor, so its fixed cost gives that factor away. */
 static double typical_start_cost_ns;
 
 static void learn_start_cost(const struct urgent *urgent)
