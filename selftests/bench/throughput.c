@@ -10,8 +10,9 @@
 #define DEPTH 2
 /* Jobs that come faster than this are too short to hide a stall of the guest's CPU. */
 #define FAST_JOBS_PER_SECOND 1000
-/* A starved process is measured on as many jobs as take this long alone. */
+/* A starved process is measured on as many jobs as take this long alone, up to a limit. */
 #define STARVED_SECONDS 0.2
+#define STARVED_JOBS 2000
 
 struct subject {
 	struct network network;
@@ -114,7 +115,7 @@ static void measure_starved(const struct network *network, const struct setup *s
 	contender->open(0, 0);
 	contender->load(network, setup->call_us, 1);
 	jobs = 1 + (unsigned int)(STARVED_SECONDS * jobs_per_second(network, 1, 2));
-	jobs = jobs < STARTS ? jobs : STARTS;
+	jobs = jobs < STARVED_JOBS ? jobs : STARVED_JOBS;
 	alone = jobs_per_second(network, 1, jobs);
 
 	pid = start_flood(&runaway);
