@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Names from files and from users end up in terminals, logs, JSON and XML. This is the one rule for
- * what may pass. The library, the command and the VART runner all include it, so it is also C++.
+ * what may pass. The driver, the library, the command and the VART runner all include it, so it is
+ * freestanding and also C++.
  */
 #ifndef COMMON_PRINTABLE_H
 #define COMMON_PRINTABLE_H
 
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#endif
 
 static inline bool is_printable(uint32_t c)
 {

@@ -220,6 +220,21 @@ static int list_names(const char *path, const struct model_file *file,
 	return (ferror(list) | fclose(list)) || !names->text ? out_of_memory() : 0;
 }
 
+int defaults_name(const char *path, const struct model_file *file,
+		  const struct accelq_model_options *options, char *name, size_t size)
+{
+	struct names names = {};
+	int err = list_names(path, file, options, &names);
+	const char *first = err ? NULL : next_name(&names, NULL);
+
+	/* A file's name is followed by the same without its suffix. */
+	if (first && suffix_length(first, strlen(first)))
+		first = next_name(&names, first) ?: first;
+	snprintf(name, size, "%s", first ?: "");
+	free(names.text);
+	return err;
+}
+
 static bool matches(const char *pattern, const struct names *names)
 {
 	/* A file as the shell completes it, with its folder. */

@@ -46,4 +46,8 @@ int defaults_open_log(const char *path);
 int defaults_choose(const char *path, const struct model_file *file,
 		    const struct accelq_model_options *options, unsigned int values[SETTINGS]);
 
+/* Gives the name that monitors show for a model: its file's, its graph's or its subgraph's. */
+int defaults_name(const char *path, const struct model_file *file,
+		  const struct accelq_model_options *options, char *name, size_t size);
+
 #endif

@@ -88,11 +88,13 @@ static int create(struct accelq_device *device, const char *path, const struct m
 		  struct accelq_model_options options, struct accelq_model **out)
 {
 	unsigned int values[SETTINGS];
+	char name[ACCELQ_NAME_SIZE];
 	struct accelq_model *model;
 	int err = device_check_owner(device) ?: model_check_options(&options, file);
 
 	if (!err)
-		err = defaults_choose(path, file, &options, values);
+		err = defaults_choose(path, file, &options, values) ?:
+			      defaults_name(path, file, &options, name, sizeof(name));
 	if (err)
 		return err;
 
@@ -112,6 +114,7 @@ static int create(struct accelq_device *device, const char *path, const struct m
 								       values[SETTING_DEADLINE_US],
 								       values[SETTING_BUDGET_US] };
 	options.max_call_us = values[SETTING_CALL_US];
+	options.name = name;
 	err = load_code(model, file, &options);
 	if (err)
 		accelq_model_free(model);

@@ -26,6 +26,7 @@
 #define ACCELQ_MAX_CORES 4
 #define ACCELQ_MAX_REGIONS 8
 #define ACCELQ_REASON_SIZE 200
+#define ACCELQ_NAME_SIZE 64
 
 /*
  * One open file may hold fewer objects than this. Each buffer, program, queue, workspace and
@@ -234,6 +235,8 @@ struct accelq_region_desc {
  *	call, the shorter comes first.
  * @num_spans: This is the length of @spans, which may be 0.
  * @span_size: This is the size of one element of @spans.
+ * @name: Monitors show the program under this name, which must end in a NUL and may be empty. The
+ *	driver replaces each byte that is not part of printable UTF-8 with a question mark.
  *
  * The request fails with ENOEXEC if the verifier refuses the code, and with E2BIG if the program is
  * past a limit of size or time.
@@ -250,6 +253,7 @@ struct accelq_load_args {
 	__u64 spans;
 	__u32 num_spans;
 	__u32 span_size;
+	char name[ACCELQ_NAME_SIZE];
 };
 
 /**
@@ -541,12 +545,14 @@ struct accelq_handle_args {
 
 #define ACCELQ_USAGE_CORE 0
 #define ACCELQ_USAGE_FILE 1
+#define ACCELQ_USAGE_PROGRAM 2
 
 /**
- * struct accelq_usage_args - ACCELQ_IOCTL_USAGE, which reports on a core or on another open file
- * @kind: The caller sets this to ACCELQ_USAGE_CORE or ACCELQ_USAGE_FILE.
+ * struct accelq_usage_args - ACCELQ_IOCTL_USAGE, which reports on a core, a file or a program
+ * @kind: The caller sets this to one of ACCELQ_USAGE_*.
  * @id: The caller sets this to a core's number, or to the lowest id of a file that it wants. For a
- *	file, the driver replaces it with the id of the file that it found.
+ *	file, the driver replaces it with the id of the file that it found. For a program, the
+ *	caller sets it to the id of the file that has the program.
  * @busy_ns: Jobs have spent this long on a core, up to this moment.
  * @jobs: This many jobs succeeded.
  * @preemptions: A job gave up a core this many times.
@@ -560,10 +566,25 @@ struct accelq_handle_args {
  * @pid: This process opened the file.
  * @uid: That process had this effective user ID then.
  * @pad: This must be zero.
+ * @misses: This many jobs ended with ACCELQ_RESULT_MISSED.
+ * @overruns: This many jobs ended with ACCELQ_RESULT_OVERRAN.
+ * @oldest_ns: This is the age of the oldest of the file's jobs that have not ended.
+ * @program: For a program, the caller sets this to the lowest handle that it wants, and the driver
+ *	replaces it with the handle of the program that it found.
+ * @core: The program's reservation is on this core.
+ * @period_us: This is the period of a reserved queue that has a workspace for the program. It is 0
+ *	if there is no such queue.
+ * @deadline_us: This is the deadline of that reservation.
+ * @budget_us: This is the budget of that reservation.
+ * @pad2: This must be zero.
+ * @name: The program was loaded under this name.
  *
- * For a core, the fields from @waiting_ns on are zero. The caller finds only files that were opened
- * by a process that its PID namespace shows, and without CAP_SYS_PTRACE only those of its own user.
- * The request fails with ENOENT if there is no such core or no further file.
+ * The fields from @busy_ns to @max_wait_ns, @misses and @overruns are for all three kinds. Of the
+ * others, those from @program on are for a program and the rest for a file.
+ *
+ * The caller finds only other files than its own, which were opened by a process that its PID
+ * namespace shows, and without CAP_SYS_PTRACE only those of its own user. The request fails with
+ * ENOENT if there is no such core, no further file, or no further program.
  */
 struct accelq_usage_args {
 	__u32 kind;
@@ -581,6 +602,16 @@ struct accelq_usage_args {
 	__s32 pid;
 	__u32 uid;
 	__u32 pad;
+	__u64 misses;
+	__u64 overruns;
+	__u64 oldest_ns;
+	__u32 program;
+	__u32 core;
+	__u32 period_us;
+	__u32 deadline_us;
+	__u32 budget_us;
+	__u32 pad2;
+	char name[ACCELQ_NAME_SIZE];
 };
 
 #define ACCELQ_IOCTL_TYPE 0xAC

@@ -101,9 +101,10 @@ struct accelq_stat {
 static ssize_t accelq_stat_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	const struct accelq_stat *stat = container_of(attr, struct accelq_stat, attr);
+	struct accelq_device *adev = accelq_sysfs_device(dev);
 	struct accelq_counters counters;
 
-	counters = accelq_stats_read(accelq_sysfs_device(dev), NULL, stat->core);
+	counters = accelq_stats_read(adev, &adev->cores[stat->core].counters);
 	return sysfs_emit(buf, "%llu\n", *(u64 *)((void *)&counters + stat->offset));
 }
 
@@ -132,6 +133,8 @@ static ssize_t accelq_online_show(struct device *dev, struct device_attribute *a
 						 ACCELQ_STAT(resets, c),                         \
 						 ACCELQ_STAT(wait_ns, c),                        \
 						 ACCELQ_STAT(max_wait_ns, c),                    \
+						 ACCELQ_STAT(misses, c),                         \
+						 ACCELQ_STAT(overruns, c),                       \
 						 NULL },                                         \
 	}
 

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "common/printable.h"
 #include "driver/objects/program.h"
 
 struct accelq_lines {
@@ -437,10 +438,15 @@ int accelq_program_load(struct accelq_client *client, const struct accelq_load_a
 	struct accelq_loader ld = { .adev = client->adev, .args = args, .why = why };
 	int err;
 
+	if (!memchr(args->name, '\0', sizeof(args->name)))
+		return accelq_refuse(why, -EINVAL, "the program's name does not end in a NUL");
+
 	ld.prog = accelq_object_create(client, &accelq_program_type, sizeof(*ld.prog), why);
 	if (IS_ERR(ld.prog))
 		return PTR_ERR(ld.prog);
 
+	strscpy(ld.prog->name, args->name, sizeof(ld.prog->name));
+	make_printable(ld.prog->name);
 	ld.prog->user =
 		ld.adev->vendor_only ? ACCELQ_USER_ROOT : from_kuid(&init_user_ns, current_euid());
 	ld.prog->cut = args->num_calls && !(args->flags & ACCELQ_LOAD_LAYERS);

@@ -26,6 +26,8 @@
  * @bound: This is the mask of the used regions that are inputs or outputs.
  * @contents: Each entry is the offset in @mem of the region's @data, or 0 if it came without any.
  * @set_size: One set of scratch regions takes this many bytes.
+ * @counters: These appear in fdinfo. They leave out the time of jobs that have a core now.
+ * @name: The client gave the program this name. It is printable UTF-8.
  */
 struct accelq_program {
 	struct accelq_object obj;
@@ -45,6 +47,8 @@ struct accelq_program {
 	unsigned long bound;
 	u64 contents[ACCELQ_MAX_REGIONS];
 	u64 set_size;
+	struct accelq_counters counters;
+	char name[ACCELQ_NAME_SIZE];
 };
 
 extern const struct accelq_object_type accelq_program_type;

@@ -8,7 +8,7 @@
 #include "driver/objects/uring_cmd.h"
 #include "driver/objects/workspace.h"
 #include "driver/sched/complete.h"
-#include "driver/trace.h"
+#include "driver/sched/stats.h"
 
 /* Shows the client that the job has ended. From here on the job may be in flight again. */
 static void accelq_job_publish(struct accelq_job *job)
@@ -40,6 +40,8 @@ static void accelq_job_report(struct accelq_job *job)
 
 	if (!job->empty)
 		trace_accelq_complete(&job->policy);
+	if (unlikely(job->missed || job->policy.overran))
+		accelq_stats_late(client->adev, job);
 	if (job->deps)
 		accelq_deps_destroy(job);
 

@@ -180,6 +180,7 @@ static bool accelq_sched_admit(struct accelq_device *adev, struct accelq_job *jo
 	job->blocked = false;
 	if (job->deps)
 		job->deps->admitted_ns = now;
+	trace_accelq_unblock(&job->policy);
 	accelq_policy_add(&adev->policy, &job->policy, now);
 	return true;
 }

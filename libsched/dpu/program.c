@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -291,6 +292,7 @@ static int load_fitted(struct accelq_device *device, const struct accelq_info_ar
 	struct cut *cut = NULL;
 	int err;
 
+	snprintf(desc.args.name, sizeof(desc.args.name), "%s", options->name);
 	describe_regions(dpu, &desc);
 	if (info->flags & ACCELQ_INFO_VENDOR_ONLY)
 		return load_layers(device, dpu, &desc, program);

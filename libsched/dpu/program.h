@@ -21,7 +21,10 @@ struct tensor_layout dpu_tensor_layout(const struct model_dpu *dpu, size_t index
 int dpu_program_cut(const struct model_dpu *dpu, const struct accelq_info_args *device,
 		    uint32_t max_call_us, struct cut **cut);
 
-/* Loads a subgraph in the calls that @options ask for: cut by us, or the compiler's own layers. */
+/*
+ * Loads a subgraph in the calls that @options ask for: cut by us, or the compiler's own layers.
+ * The name in @options is the one that the driver is to show, and may not be NULL.
+ */
 int dpu_program_load(struct accelq_device *device, const struct model_dpu *dpu,
 		     const struct accelq_model_options *options, struct program **program);
 

@@ -284,7 +284,9 @@ void reopen(struct thread *t, int device)
 
 void do_file(struct thread *t, struct kit *kit)
 {
-	struct accelq_usage_args usage = { .kind = below(t, 2), .id = below(t, 6) };
+	struct accelq_usage_args usage = { .kind = below(t, 3),
+					   .id = below(t, 6),
+					   .program = below(t, 8) };
 	struct accelq_info_args info = { 0 };
 
 	request(t, kit->device, ACCELQ_IOCTL_INFO, &info, 0);
