@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "job.hpp"
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 
 #include "error.hpp"
 #include "process.hpp"
@@ -10,6 +12,24 @@ namespace accelq
 {
 namespace
 {
+
+// With less notice than this, a core cannot make way any sooner than for the job itself.
+constexpr uint64_t LEAST_NOTICE_NS = 50000;
+
+// On Linux, the steady clock is CLOCK_MONOTONIC.
+uint64_t now_ns()
+{
+	return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch())
+		.count();
+}
+
+// Whether a model's own queue would not do. One that is reserved is shared by all its runners.
+bool needs_a_queue(const Settings &settings, const struct accelq_model_info &info)
+{
+	return !settings.reservation.period_us &&
+	       (info.reservation.period_us || settings.priority != info.priority ||
+		settings.cores != info.cores);
+}
 
 std::vector<Slot> slots_of(accelq_job *job, decltype(&accelq_job_input) get,
 			   const std::vector<Port> &ports)
@@ -45,7 +65,7 @@ Job::Job(const Subgraph &subgraph, const Settings *wanted) : subgraph(subgraph)
 	Process &process = Process::current();
 	std::unique_lock<std::mutex> guard(process.lock);
 
-	model = subgraph.load(process, wanted ? wanted->max_call_us : 0);
+	model = subgraph.load(process, wanted);
 	const std::shared_ptr<accelq_device> device = process.device.lock();
 	const struct accelq_model_info *info = accelq_model_info(model.get());
 	accelq_queue *queue = nullptr;
@@ -53,8 +73,10 @@ Job::Job(const Subgraph &subgraph, const Settings *wanted) : subgraph(subgraph)
 	int err = 0;
 
 	guard.unlock();
-	settings = wanted ? *wanted : Settings{ info->priority, info->cores, info->max_call_us };
-	if (settings.priority != info->priority || settings.cores != info->cores) {
+	settings = wanted ? *wanted :
+			    Settings{ info->priority, info->cores, info->max_call_us,
+				      info->reservation, variables() };
+	if (needs_a_queue(settings, *info)) {
 		do {
 			err = accelq_queue_create(device.get(), settings.priority, settings.cores,
 						  &queue);
@@ -69,8 +91,21 @@ Job::Job(const Subgraph &subgraph, const Settings *wanted) : subgraph(subgraph)
 	outputs = slots_of(made, accelq_job_output, subgraph.outputs);
 }
 
+// A core waits a little for a job that comes late, so the shorter of the last two leads counts.
+// An announcement only shortens a wait, and so its failure does not matter.
+void Job::announce(uint64_t begin_ns)
+{
+	const uint64_t lead_ns = std::min(leads_ns[0], leads_ns[1]);
+
+	if (lead_ns >= LEAST_NOTICE_NS)
+		accelq_job_announce(job.get(), begin_ns + lead_ns);
+}
+
 int Job::run(const std::vector<Argument> &in, const std::vector<Argument> &out)
 {
+	const uint64_t begin_ns = now_ns();
+
+	announce(begin_ns);
 	if (const int err = copy(in, inputs, &Argument::copy_to))
 		return err;
 
@@ -78,7 +113,12 @@ int Job::run(const std::vector<Argument> &in, const std::vector<Argument> &out)
 	for (size_t i = 0; i < inputs.size(); i++)
 		if (!inputs[i].filled && !inputs[i].shown)
 			refuse_missing(subgraph.inputs[i]);
-	return accelq_job_run(job.get()) ?: copy(out, outputs, &Argument::copy_from);
+	if (const int err = accelq_job_run(job.get()))
+		return err;
+
+	leads_ns[1] = leads_ns[0];
+	leads_ns[0] = accelq_job_stats(job.get())->submit_ns - begin_ns;
+	return copy(out, outputs, &Argument::copy_from);
 }
 
 } // namespace accelq

@@ -14,16 +14,12 @@ struct Slot {
 	bool filled; // an input has been copied to it
 };
 
-struct Settings {
-	unsigned int priority, cores, max_call_us;
-};
-
 // A job of libaccelq, with its tensors in the order of the ports.
 class Job
 {
 public:
-	// It takes its priority, cores and length of calls from @wanted, or else from the
-	// environment, which the program may have changed since it made the runner.
+	// It takes its settings from @wanted, or else from the environment, which
+	// the program may have changed since it made the runner.
 	Job(const Subgraph &subgraph, const Settings *wanted);
 
 	// Copies the inputs, runs, and copies the outputs. Returns 0 or an error of libaccelq.
@@ -33,9 +29,13 @@ public:
 	std::vector<Slot> inputs, outputs;
 
 private:
+	void announce(uint64_t begin_ns);
+
 	const Subgraph &subgraph;
 	std::shared_ptr<accelq_model> model;
 	std::unique_ptr<accelq_job, decltype(&accelq_job_free)> job{ nullptr, accelq_job_free };
+	// The last two runs took this long from their beginning until the driver had the job.
+	uint64_t leads_ns[2] = {};
 };
 
 } // namespace accelq

@@ -69,13 +69,10 @@ std::vector<accelq_subgraph_tensor> describe(const std::vector<Port> &ports)
 	return tensors;
 }
 
-// A program may set the variables anew for each runner.
 std::string key_of(const Compiled &compiled, const accelq_subgraph &parts, const std::string &names)
 {
 	std::string key = names + '\n' + compiled.key;
 
-	for (const char *variable : { "ACCELQ_PRIORITY", "ACCELQ_CORES", "ACCELQ_CALL_US" })
-		key.append(1, '\n').append(getenv(variable) ?: "");
 	for (size_t i = 0; i < parts.num_inputs + parts.num_outputs; i++) {
 		const auto &tensor = i < parts.num_inputs ? parts.inputs[i] :
 							    parts.outputs[i - parts.num_inputs];
@@ -109,6 +106,17 @@ std::shared_ptr<const Compiled> share(const std::shared_ptr<const Compiled> &fre
 
 } // namespace
 
+std::string variables()
+{
+	std::string values;
+
+	for (const char *variable :
+	     { "ACCELQ_PRIORITY", "ACCELQ_CORES", "ACCELQ_CALL_US", "ACCELQ_PERIOD_US",
+	       "ACCELQ_DEADLINE_US", "ACCELQ_BUDGET_US" })
+		values.append(1, '\n').append(getenv(variable) ?: "");
+	return values;
+}
+
 Subgraph::Subgraph(const xir::Subgraph *subgraph, const std::string &file)
     : title(file.empty() ? subgraph->get_name() : file),
       names(file + '\n' + subgraph->get_graph()->get_name() + '\n' + subgraph->get_name())
@@ -123,7 +131,7 @@ Subgraph::Subgraph(const xir::Subgraph *subgraph, const std::string &file)
 	compiled = share(std::make_shared<Compiled>(subgraph));
 }
 
-std::shared_ptr<accelq_model> Subgraph::load(Process &process, unsigned int max_call_us) const
+std::shared_ptr<accelq_model> Subgraph::load(Process &process, const Settings *wanted) const
 {
 	const auto in = describe(inputs), out = describe(outputs);
 	const accelq_subgraph parts = { compiled->fingerprint,
@@ -135,17 +143,25 @@ std::shared_ptr<accelq_model> Subgraph::load(Process &process, unsigned int max_
 					in.size(),
 					out.data(),
 					out.size() };
-	const std::string key = key_of(*compiled, parts, names) + ' ' + std::to_string(max_call_us);
+	// A program may set the variables anew for each runner.
+	std::string key =
+		key_of(*compiled, parts, names) + (wanted ? wanted->variables : variables());
 	std::shared_ptr<accelq_device> device = open_device(process);
 	std::shared_ptr<accelq_model> model = process.models[key].lock();
 	accelq_model_options options = {};
 	accelq_model *loaded;
 
+	// A model that is loaded under other variables than its own is not one for new runners.
+	if (!model && wanted && wanted->variables != variables()) {
+		key += variables();
+		model = process.models[key].lock();
+		options.max_call_us = wanted->max_call_us;
+		options.reservation = wanted->reservation;
+	}
 	if (model)
 		return model;
 
 	forget_expired(process.models);
-	options.max_call_us = max_call_us;
 	options.name = names.c_str();
 	if (accelq_model_load_subgraph_layers(device.get(), &parts, compiled->layers.data(),
 					      compiled->layers.size(), &options, &loaded))

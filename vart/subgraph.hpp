@@ -21,15 +21,25 @@ struct Port {
 	size_t elements;
 };
 
+// What the environment said of a model when its runner was made.
+struct Settings {
+	unsigned int priority, cores, max_call_us;
+	accelq_reservation reservation;
+	std::string variables; // These are the values from which the rest was read.
+};
+
+// Returns the present values of the variables that libaccelq reads for each model.
+std::string variables();
+
 class Subgraph
 {
 public:
 	// @file may be empty. Nothing of @subgraph is needed afterwards.
 	Subgraph(const xir::Subgraph *subgraph, const std::string &file);
 
-	// Subgraphs with the same contents and names share a model. Needs Process::lock.
-	// With a @max_call_us of 0, the environment decides.
-	std::shared_ptr<accelq_model> load(struct Process &process, unsigned int max_call_us) const;
+	// Subgraphs with the same contents and names share a model, and so its reservation. Needs
+	// Process::lock. If @wanted is null, the environment decides.
+	std::shared_ptr<accelq_model> load(struct Process &process, const Settings *wanted) const;
 
 	// For messages.
 	std::string title;

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
-// A runner goes on working in the child of a fork(), and after its job has hung a core.
+// A runner goes on working in the child of a fork(), after its job has hung a core, and on time
+// beside other programs.
+#include <chrono>
+#include <cinttypes>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 #include "rig.hpp"
@@ -51,17 +55,20 @@ static void blank(const Buffers &buffers)
 		memset(memory_of(buffer), 0x55, size_of(buffer));
 }
 
-// Whether the fdinfo of any of this process's files has that text.
+// The fdinfo of all this process's files.
+static std::string fdinfo()
+{
+	std::string all, one;
+
+	for (const auto &entry : std::filesystem::directory_iterator("/proc/self/fdinfo"))
+		if (std::ifstream file(entry.path()); std::getline(file, one, '\0'))
+			all += one;
+	return all;
+}
+
 static bool some_file_says(const std::string &text)
 {
-	for (const auto &entry : std::filesystem::directory_iterator("/proc/self/fdinfo")) {
-		std::ifstream file(entry.path());
-		std::string all;
-
-		if (std::getline(file, all, '\0') && all.find(text) != std::string::npos)
-			return true;
-	}
-	return false;
+	return fdinfo().find(text) != std::string::npos;
 }
 
 // As a daemon does, with the buffers that it took before.
@@ -197,6 +204,126 @@ static void job_that_always_hangs_ends_the_program()
 	}));
 }
 
+static size_t count_in_fdinfo(const std::string &text)
+{
+	const std::string all = fdinfo();
+	size_t count = 0;
+
+	for (size_t at = 0; (at = all.find(text, at + 1)) != std::string::npos;)
+		count++;
+	return count;
+}
+
+// The core has room for only one reservation with this budget.
+static void runners_share_a_reservation_also_after_a_hang()
+{
+	EXPECT(!in_child([] {
+		setenv("ACCELQ_CORES", "1", true);
+		setenv("ACCELQ_PERIOD_US", "tiny*=10000", true);
+		setenv("ACCELQ_BUDGET_US", "tiny*=6000", true);
+		const Case c(row_of("tiny"));
+		const auto second = c.another_runner();
+		bool right = false;
+		std::thread thread([&] { right = runs_right(c, *second); });
+
+		EXPECT(runs_right(c, *c.runner));
+		thread.join();
+		hang();
+		EXPECT(right && runs_right(c, *c.runner) && count_in_fdinfo(" period_us=") == 1);
+
+		unsetenv("ACCELQ_PERIOD_US");
+		unsetenv("ACCELQ_BUDGET_US");
+		const auto unreserved = c.another_runner();
+
+		EXPECT(count_in_fdinfo(" name=tiny.") == 2 && count_in_fdinfo(" period_us=") == 1);
+	}));
+}
+
+static void each_subgraph_has_a_reservation()
+{
+	EXPECT(!in_child([] {
+		setenv("ACCELQ_PERIOD_US", "20000", true);
+		const Case first(row_of("two_subgraphs", 0)), second(row_of("two_subgraphs", 1));
+
+		EXPECT(runs_right(first, *first.runner) &&
+		       count_in_fdinfo(" period_us=20000") == 2);
+	}));
+}
+
+// Its sync takes as long as the conversion of a large picture does.
+struct Slow : HostBuffer {
+	using HostBuffer::HostBuffer;
+
+	location_t get_location() const override
+	{
+		return location_t::HOST_PHY;
+	}
+
+	void sync_for_read(uint64_t, size_t) override
+	{
+		const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(800);
+
+		while (std::chrono::steady_clock::now() < end)
+			;
+	}
+};
+
+static uint64_t waited_ns()
+{
+	const std::string all = fdinfo(), key = "accelq-wait_ns:";
+
+	return std::stoull(all.substr(all.find(key) + key.size()));
+}
+
+// Unannounced, a job would wait for half a call of 250 us on average, and for the save stub.
+static void core_makes_way_while_the_input_is_converted()
+{
+	board *mock = board_open();
+	int ends[2];
+
+	board_test_banks(mock);
+	board_set(mock, MOCK_CTL_COMPUTE, 0);
+	setenv("ACCELQ_CORES", "1", true);
+	EXPECT(!pipe(ends));
+	const pid_t flood = fork();
+
+	if (!flood) {
+		const Case c(row_of("background"));
+
+		while (write(ends[1], "", 1) == 1)
+			c.runner->execute_async(c.runner->get_inputs(), c.runner->get_outputs());
+		_exit(1);
+	}
+	close(ends[1]);
+	const int status = in_child([&] {
+		setenv("ACCELQ_PRIORITY", "255", true);
+		const Case c(row_of("tiny"));
+		Slow in(c.runner->get_input_tensors()[0], XINT8);
+		const sched_param fifo = { 1 };
+		const int frames = 20;
+		uint64_t before = 0;
+		char byte;
+
+		EXPECT(read(ends[0], &byte, 1) == 1 && !sched_setscheduler(0, SCHED_FIFO, &fifo));
+		for (int frame = -3; frame < frames; frame++) {
+			before = frame ? before : waited_ns();
+			usleep(1500 + 37 * frame);
+			c.runner->execute_async({ &in }, c.runner->get_outputs());
+		}
+		printf("# mean wait: %" PRIu64 " ns\n", (waited_ns() - before) / frames);
+		fflush(stdout);
+		EXPECT(waited_ns() - before < frames * 20000ULL);
+	});
+
+	kill(flood, SIGKILL);
+	waitpid(flood, nullptr, 0);
+	close(ends[0]);
+	unsetenv("ACCELQ_CORES");
+	board_set(mock, MOCK_CTL_COMPUTE, 1);
+	board_close(mock);
+	EXPECT(!status);
+}
+
 int main()
 {
 	Tap tap;
@@ -207,6 +334,9 @@ int main()
 	TEST(child_needs_no_graph());
 	TEST(child_keeps_the_runners_priority());
 	TEST(idle_child_holds_nothing_of_the_dpu());
+	TEST(core_makes_way_while_the_input_is_converted());
+	TEST(each_subgraph_has_a_reservation());
+	TEST(runners_share_a_reservation_also_after_a_hang());
 	TEST(hung_job_runs_again());
 	TEST(own_buffers_outlast_a_hang("tiny"));
 	TEST(own_buffers_outlast_a_hang("old_layout"));
