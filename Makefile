@@ -44,7 +44,7 @@ help:
 	@echo 'make module [KDIR=DIR]                    build accelq.ko; "make modules_install" installs it'
 	@echo 'make deb                                  build Debian packages in build/deb'
 	@echo
-	@echo 'make demo [MODELS=DIR]                    show preemption on the emulated board'
+	@echo 'make demo [MODELS=DIR]                    run a robot with deadlines on the emulated board'
 	@echo 'make test [MODELS=DIR] [ONLY=REGEX]       test every feature, in a few minutes'
 	@echo 'make test-all [MODELS=DIR] [ONLY=REGEX]   run the rest: kernels, packages, fuzzers'
 	@echo '              [DNNDK=DIR]                 and the comparison with a real ZCU102'

@@ -25,10 +25,11 @@ static const struct command {
 	int (*main)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	{ "run", run_main, "Run a program with a priority, through accelq." },
+	{ "run", run_main, "Run a program with a priority or a reservation, through accelq." },
 	{ "switch", switch_main, "Give accelq's runner to every VART program." },
 	{ "info", info_main, "Describe the devices, or a model." },
 	{ "infer", infer_main, "Run a model on input files." },
+	{ "plan", plan_main, "Tell whether a set of reservations fits, without a device." },
 	{ "perf", perf_main, "Measure the throughput and latency of models." },
 	{ "top", top_main, "Show who is using the accelerator." },
 	{ "trace", trace_if_built, "Record what ran when, for Perfetto or as a picture." },

@@ -173,6 +173,12 @@ void *grow(void *array, size_t count, size_t size)
 	return array;
 }
 
+void must_set_variable(const char *name, const char *value)
+{
+	if (setenv(name, value, true))
+		fail(EXIT_FAILURE, "cannot set %s: %m", name);
+}
+
 FILE *must_open(const char *path, const char *mode)
 {
 	FILE *file = fopen(path, mode);

@@ -51,6 +51,7 @@ void *must_alloc(size_t count, size_t size);
 char *must_copy(const char *string);
 /* Makes room for entry @count of an array that only this function has allocated. */
 void *grow(void *array, size_t count, size_t size);
+void must_set_variable(const char *name, const char *value);
 FILE *must_open(const char *path, const char *mode);
 void must_close(FILE *file, const char *path);
 /* A NUL follows the data. A file that is longer than @limit gives @limit + 1 bytes. */
@@ -107,6 +108,7 @@ int infer_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int overlay_main(int argc, char **argv);
 int perf_main(int argc, char **argv);
+int plan_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int switch_main(int argc, char **argv);
 int top_main(int argc, char **argv);

@@ -28,6 +28,7 @@ _accelq() {
 			return
 			;;
 		switch) words='on off' ;;
+		--chain) words='all' ;;
 		--door) words='io_uring ioctl' ;;
 		--order) words='rgb bgr' ;;
 		--fit) words='stretch letterbox top-left' ;;

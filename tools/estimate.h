@@ -7,6 +7,9 @@
 
 /* The cutter takes a start to cost this much. */
 #define ASSUMED_START_US 10
+/* Without a device, the command assumes a KV260's clock and the driver's default limit. */
+#define ASSUMED_CLOCK_MHZ 300
+#define ASSUMED_CALL_LIMIT_US 2000
 
 /* Of @device, only the clock, the limit on a call, the flags and any fingerprint matter. */
 struct estimate_settings {

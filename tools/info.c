@@ -12,7 +12,6 @@
 #include "tools/estimate.h"
 
 #define PAGE 4096
-#define DEFAULT_CALL_LIMIT_US 2000
 /* These are parts of a fingerprint. */
 #define STOCK_ISA1 0x0101000014010000ULL
 #define SIZE_AND_GROUPS 0x300000fULL
@@ -515,14 +514,7 @@ static json_t *show_model(const struct info *info)
 
 static void use_fingerprint(struct info *info, const struct arg *arg)
 {
-	char *end;
-	uint64_t fingerprint = strtoull(arg->value, &end, 16);
-
-	if (end == arg->value || *end)
-		fail(EXIT_USAGE,
-		     "--fingerprint needs a number such as 0x0101000016010407, not '%s'",
-		     arg->value);
-	info->settings.device.fingerprint = target_of(fingerprint).fingerprint;
+	info->settings.device.fingerprint = target_of(parse_fingerprint(arg)).fingerprint;
 	info->dpu_name = arg->value;
 	info->dpu_given = true;
 }
@@ -557,8 +549,8 @@ int info_main(int argc, char **argv)
 		.subgraph = -1,
 		.settings = { .max_call_us = ACCELQ_DEFAULT_CALL_US,
 			      .start_us = ASSUMED_START_US,
-			      .device = { .clock_mhz = 300,
-					  .call_limit_us = DEFAULT_CALL_LIMIT_US,
+			      .device = { .clock_mhz = ASSUMED_CLOCK_MHZ,
+					  .call_limit_us = ASSUMED_CALL_LIMIT_US,
 					  .flags = ACCELQ_INFO_STUBS } },
 	};
 	const char *needs_model = NULL;

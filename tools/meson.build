@@ -2,12 +2,15 @@
 # The tests use all of the command, so with them only what is disabled is left out.
 needs = {'command': ['jansson'], 'curses': ['ncursesw'], 'ini': ['inih'],
          'tracefs': ['libtracefs', 'libtraceevent']}
-feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'perf/config.c',
-                   'tracefs': ['trace/perfetto.c', 'trace/record.c', 'trace/svg.c', 'trace/timeline.c',
-                               'trace/trace.c']}
+feature_sources = {'command': [], 'curses': 'top/screen.c', 'ini': 'workload/ini.c',
+                   'tracefs': ['trace/perfetto.c', 'trace/record.c', 'trace/summary.c',
+                               'trace/svg.c', 'trace/timeline.c', 'trace/trace.c']}
 command_sources = files('accelq.c', 'cli.c', 'options.c', 'estimate.c', 'session.c', 'sysfs.c', 'info.c',
-                        'perf/perf.c', 'perf/worker.c',
-                        'top/top.c', 'top/usage.c')
+                        'usage.c', '../common/admission.c',
+                        'perf/arrivals.c', 'perf/perf.c', 'perf/report.c', 'perf/worker.c',
+                        'plan/admit.c', 'plan/advice.c', 'plan/plan.c', 'plan/streams.c',
+                        'top/json.c', 'top/prometheus.c', 'top/table.c', 'top/top.c',
+                        'workload/stages.c', 'workload/workload.c')
 command_deps = [accelq_dep, isa_dep, protobuf_dep, m_dep, dependency('threads')]
 command_args = ['-DVERSION="@0@"'.format(meson.project_version())]
 have = {}
@@ -45,8 +48,8 @@ subdir('overlay')
 subdir('run')
 
 if have['command']
-  foreach name : ['', '-check', '-infer', '-info', '-overlay', '-perf', '-run', '-switch', '-top',
-                  '-trace']
+  foreach name : ['', '-check', '-infer', '-info', '-overlay', '-perf', '-plan', '-run', '-switch',
+                  '-top', '-trace']
     install_man('man/accelq@0@.1'.format(name))
   endforeach
 

@@ -135,6 +135,16 @@ unsigned int parse_cores(const struct arg *arg)
 	return mask;
 }
 
+uint64_t parse_fingerprint(const struct arg *arg)
+{
+	char *end;
+	uint64_t fingerprint = strtoull(arg->value, &end, 16);
+
+	if (end == arg->value || *end)
+		refuse(arg, "a number such as 0x0101000016010407");
+	return fingerprint;
+}
+
 double parse_real(const struct arg *arg, double min, double max)
 {
 	char *end;

@@ -4,6 +4,7 @@
 #define TOOLS_OPTIONS_H
 
 #include <argp.h>
+#include <stdint.h>
 
 /* The commands share these keys. They lie past the characters, so argp makes no short options. */
 enum option_key {
@@ -11,7 +12,10 @@ enum option_key {
 	OPT_APP,
 	OPT_BACKGROUND,
 	OPT_BATCH,
+	OPT_BUDGET_US,
+	OPT_CALL_LIMIT_US,
 	OPT_CALL_US,
+	OPT_CHAIN,
 	OPT_CLOCK_MHZ,
 	OPT_CONFIG,
 	OPT_CORES,
@@ -19,28 +23,35 @@ enum option_key {
 	OPT_CROP,
 	OPT_CUT,
 	OPT_DEADLINE_MS,
+	OPT_DEADLINE_US,
 	OPT_DEQUANTIZE,
 	OPT_DEVICE,
 	OPT_DISASSEMBLE,
 	OPT_DOOR,
+	OPT_DRIFT,
 	OPT_DURATION,
 	OPT_FIFO,
 	OPT_FINGERPRINT,
 	OPT_FIT,
 	OPT_INPUT,
 	OPT_INTERVAL,
+	OPT_JITTER_US,
 	OPT_JSON,
 	OPT_LABELS,
 	OPT_LOG,
 	OPT_MAX_CALL_US,
 	OPT_MEAN,
+	OPT_MODEL,
 	OPT_NAME,
 	OPT_NPY,
+	OPT_NUM_CORES,
 	OPT_ORDER,
 	OPT_OUTPUT,
 	OPT_OUTPUT_DIR,
+	OPT_PERIOD_US,
 	OPT_POLL,
 	OPT_PRIORITY,
+	OPT_PROMETHEUS,
 	OPT_RATE,
 	OPT_REPORT,
 	OPT_SCALE,
@@ -52,6 +63,8 @@ enum option_key {
 	OPT_THREADS,
 	OPT_TOP,
 	OPT_TREE,
+	OPT_UNRESERVED,
+	OPT_USER,
 	OPT_VERBOSE,
 	OPT_VERSION,
 };
@@ -95,5 +108,6 @@ unsigned int parse_list(const struct arg *arg, float *values, unsigned int max);
 unsigned int parse_choice(const struct arg *arg, const char *choices);
 /* Returns a mask, or 0 for "all". */
 unsigned int parse_cores(const struct arg *arg);
+uint64_t parse_fingerprint(const struct arg *arg);
 
 #endif

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "libsched/command.h"
 #include "tools/cli.h"
 
 static const struct argp_option option_table[] = {
@@ -49,25 +50,36 @@ bool session_option(struct session *session, const struct arg *arg)
 	return true;
 }
 
-/* With no option, the job's queue is the model's own. */
+/* With no option and no reservation, the job's queue is the model's own. */
 static void open_queue(struct session *session)
 {
 	const struct accelq_model_info *info = accelq_model_info(session->model);
-	bool own = !session->has_priority && !session->has_cores;
 
-	if (!session->has_priority)
-		session->priority = info->priority;
-	if (!session->has_cores)
-		session->cores = info->cores;
-	if (!own)
+	session->priority = info->priority;
+	session->cores = info->cores;
+	if (info->reservation.period_us)
+		must(accelq_queue_reserve(session->model, &info->reservation, &session->queue));
+	else if (session->has_priority || session->has_cores)
 		must(accelq_queue_create(session->device, session->priority, session->cores,
 					 &session->queue));
+}
+
+/* A reserved queue has its model's priority and cores, which only the environment can set. */
+static void override_defaults(const struct session *session)
+{
+	if (session->has_priority)
+		must_set_variable(accelq_private_variable(SETTING_PRIORITY),
+				  text("%u", session->priority));
+	if (session->has_cores)
+		must_set_variable(accelq_private_variable(SETTING_CORES),
+				  session->cores ? text("%u", session->cores) : "all");
 }
 
 void session_open(struct session *session)
 {
 	int err;
 
+	override_defaults(session);
 	must(accelq_open(&session->device_options, &session->device));
 	err = accelq_model_load(session->device, session->path, &session->model_options,
 				&session->model);

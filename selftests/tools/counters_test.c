@@ -2,15 +2,18 @@
 /* The counters in fdinfo and sysfs equal what the jobs themselves report, also across a reset. */
 #include <accelq.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "kselftest.h"
 #include "selftests/harness/lib/board.h"
 #include "selftests/harness/netgen/netgen.h"
+#include "uapi/accelq.h"
 
 enum counter {
 	BUSY,
@@ -127,13 +130,14 @@ static void test_preemption(struct board *board, struct accelq_job *low, struct 
 	core_busy = sysfs("busy_ns");
 	usleep(2000);
 	ksft_test_result(fdinfo("in_flight") == 2 && fdinfo("waiting_ns") >= 2000000 &&
+				 fdinfo("oldest_ns") >= 2000000 &&
 				 fdinfo("busy_ns") >= busy + 2000000 &&
 				 sysfs("busy_ns") >= core_busy + 2000000,
 			 "jobs count while they run and wait\n");
 
 	board_hold(board, 0);
 	ksft_test_result(!finish(low) && !finish(high) && expected[PREEMPTIONS] == 1 &&
-				 !fdinfo("in_flight") && counters_agree(),
+				 !fdinfo("in_flight") && !fdinfo("oldest_ns") && counters_agree(),
 			 "a preemption\n");
 
 	board_hold(board, BOARD_ALL_CORES);
@@ -141,6 +145,38 @@ static void test_preemption(struct board *board, struct accelq_job *low, struct 
 	must(accelq_job_cancel(low));
 	board_hold(board, 0);
 	ksft_test_result(finish(low) == -ECANCELED && counters_agree(), "a cancelled job\n");
+}
+
+static void test_fence(struct board *board, struct accelq_job *low, struct accelq_job *high)
+{
+	int fence;
+
+	board_hold(board, BOARD_ALL_CORES);
+	must(accelq_job_submit_fenced(low, NULL, 0, &fence));
+	must(accelq_job_submit_fenced(high, &fence, 1, NULL));
+	close(fence);
+	board_hold(board, 0);
+	ksft_test_result(!finish(low) && !finish(high) && counters_agree(),
+			 "a job behind a fence\n");
+}
+
+static void test_names(void)
+{
+	char reason[ACCELQ_REASON_SIZE] = "", line[128];
+	struct accelq_load_args args = { .reason = (uintptr_t)reason };
+	int fd = open("/dev/accelq0", O_RDWR);
+
+	snprintf(line, sizeof(line),
+		 "busy_ns=%llu jobs=%llu misses=0 overruns=0 name=a?[2J?\xc3\xa9\n",
+		 (unsigned long long)expected[BUSY], (unsigned long long)expected[JOBS]);
+	ksft_test_result(!strcmp(fdinfo_text("program-1"), line),
+			 "a program's counters and name\n");
+
+	memset(args.name, 'x', sizeof(args.name));
+	ksft_test_result(ioctl(fd, ACCELQ_IOCTL_LOAD, &args) < 0 && errno == EINVAL &&
+				 strstr(reason, "name"),
+			 "a name with no end\n");
+	close(fd);
 }
 
 static void test_reset(struct board *board, struct accelq_job *low, struct accelq_job *high)
@@ -161,7 +197,7 @@ static void test_reset(struct board *board, struct accelq_job *low, struct accel
 int main(void)
 {
 	struct netgen_config config = { .duration_us = 40, .channels = 4 };
-	struct accelq_model_options options = { .max_call_us = 10 };
+	struct accelq_model_options options = { .max_call_us = 10, .name = "a\033[2J\xff\xc3\xa9" };
 	struct board *board = board_open();
 	struct netgen_model *generated;
 	struct accelq_job *low, *high;
@@ -172,7 +208,7 @@ int main(void)
 	ksft_print_header();
 	if (!board)
 		ksft_exit_skip("this needs the emulated board\n");
-	ksft_set_plan(6);
+	ksft_set_plan(9);
 	/* The test of the banks is a job that counts for the core, but not for this process. */
 	board_test_banks(board);
 	for (int i = 0; i < COUNTERS; i++)
@@ -193,7 +229,9 @@ int main(void)
 			 "memory and priorities\n");
 
 	test_preemption(board, low, high);
+	test_fence(board, low, high);
 	test_reset(board, low, high);
+	test_names();
 	board_close(board);
 	ksft_finished();
 }

@@ -26,6 +26,28 @@ replay() {
 	return "$(<"$1.status")"
 }
 
+# edge NAME: NAME.ini ends with a reserved section. This writes NAME-fits.ini with the largest budget
+# for that section that accelq plan admits, and NAME-over.ini with one microsecond more.
+edge() {
+	local fits=0 over=$((1 << 17)) budget
+
+	while ((budget = (fits + over) / 2, budget > fits)); do
+		{ cat "$1.ini" && echo "budget-us = $budget"; } >"$1-fits.ini"
+		if accelq plan --config "$1-fits.ini" 2>/dev/null | grep -q '^The streams fit'; then
+			fits=$budget
+		else
+			over=$budget
+		fi
+	done
+	{ cat "$1.ini" && echo "budget-us = $fits"; } >"$1-fits.ini"
+	{ cat "$1.ini" && echo "budget-us = $over"; } >"$1-over.ini"
+}
+
+# admitted NAME: that run of accelq perf got its reservations, whether or not its frames were late.
+admitted() {
+	grep -q '^  reserved ' "$1.out" || ! sed 's/^/# /' "$1.err"
+}
+
 # in_guest FUNCTION RUN-OPTION...: run it in this folder, with every function defined so far.
 in_guest() {
 	chmod 777 .

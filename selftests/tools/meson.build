@@ -20,4 +20,3 @@ if not meson.is_cross_build()
 endif
 
 subdir('launcher')
-subdir('demo')

@@ -113,8 +113,7 @@ static void remove_kernels(json_t *region)
 	json_t *kernels = json_object_get(region, "kernels"), *kept = json_array(), *kernel;
 	size_t i;
 
-	json_array_foreach(kernels, i, kernel)
-	{
+	json_array_foreach(kernels, i, kernel) {
 		if (!names_a_dpu(json_string_value(json_object_get(kernel, "name")) ?: ""))
 			json_array_append(kept, kernel);
 	}
@@ -133,8 +132,7 @@ void json_remove_dpu(struct blob *json)
 	if (!root)
 		fail(EXIT_FAILURE, "damaged: its BUILD_METADATA: %s", error.text);
 	json_unpack(root, "{s:{s:{s:o}}}", "build_metadata", "xclbin", "user_regions", &regions);
-	json_array_foreach(regions, i, region)
-	{
+	json_array_foreach(regions, i, region) {
 		remove_kernels(region);
 	}
 

@@ -5,12 +5,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "tools/cli.h"
+#include "tools/workload/workload.h"
 
-#define PERF_MAX_WORKLOADS 256
-#define PERF_MAX_THREADS 256
-#define PERF_MIN_SECONDS 0.001
-#define PERF_MAX_SECONDS 1e7
 /* A job that is starved for this long, in the warm-up or after the end, is given up. */
 #define PERF_GRACE_NS 3000000000LL
 
@@ -35,39 +31,36 @@ enum part {
 /* In memory that a workload's process shares with the command. */
 struct tally {
 	unsigned int priority, cores; /* which may depend on the model's names */
+	struct accelq_reservation granted; /* The stages' deadlines and budgets are added up. */
 	atomic_uint_least64_t begin_ns, end_ns;
 	atomic_uint_least64_t next_frame;
 	atomic_uint_least64_t submitted, completed,
 		in_time; /* the last: those that ended by @end_ns */
-	atomic_uint_least64_t late, dropped, preemptions;
+	atomic_uint_least64_t late, dropped, overruns, preemptions;
 	struct histogram parts[PARTS];
 };
 
-struct workload {
-	struct session session;
-	const char *name;
-	double rate, deadline_ms;
-	unsigned int threads, fifo;
+/* The process that runs a workload. */
+struct runner {
+	struct workload *workload;
+	unsigned int index;
 	struct tally *tally;
 	pid_t pid;
 	int socket;
 };
 
-struct perf {
-	double duration_s;
-	struct workload defaults, *workloads;
-	size_t count;
-};
+/* arrivals.c */
 
-/* perf.c. Returns whether the option belongs to a workload. */
-bool workload_option(struct workload *workload, const struct arg *arg);
-struct workload *perf_add_workload(struct perf *perf);
+/* Gives a drift to each workload that has a rate and no drift of its own. */
+void arrivals_choose_drifts(struct setup *setup);
+double arrivals_per_s(const struct workload *workload);
+uint64_t arrival_of(const struct runner *runner, uint64_t frame);
 
-/* config.c. The keys of the file are the names of the options in @syntax. */
-void perf_read_config(struct perf *perf, const char *path, const struct argp *syntax);
+/* report.c. The runners ran for @ns. Returns how many frames missed their deadlines. */
+uint64_t report_runners(const struct runner *runners, size_t count, uint64_t ns, bool json);
 
 /* worker.c. Writes a byte to the socket when it is ready, and starts when it reads one. */
-void worker_main(struct workload *workload) __attribute__((noreturn));
+void worker_main(const struct runner *runner, const struct board *board) __attribute__((noreturn));
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned int percent);
 
 #endif

@@ -7,7 +7,7 @@ run_args = ['-DADAPTER="@0@"'.format(run_adapter),
             '-DPRELOADS_DIR="@0@"'.format(run_libdir),
             '-DPYTHON_DIR="@0@"'.format(run_pythondir)]
 
-command_sources += files('run.c', 'switch.c')
+command_sources += files('config.c', 'run.c', 'switch.c')
 command_args += run_args
 
 if have['command']

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,16 +14,16 @@
 #include <unistd.h>
 
 #include "libsched/command.h"
-#include "tools/cli.h"
+#include "tools/run/config.h"
 
 /* As in a shell. */
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
 static const char *const option_names[SETTINGS] = {
-	[SETTING_PRIORITY] = "priority",
-	[SETTING_CORES] = "cores",
-	[SETTING_CALL_US] = "call-us",
+	[SETTING_PRIORITY] = "priority",       [SETTING_CORES] = "cores",
+	[SETTING_CALL_US] = "call-us",	       [SETTING_PERIOD_US] = "period-us",
+	[SETTING_DEADLINE_US] = "deadline-us", [SETTING_BUDGET_US] = "budget-us",
 };
 
 static const struct argp_option option_table[] = {
@@ -33,6 +34,17 @@ static const struct argp_option option_table[] = {
 		       "Run only on these cores, where 1 stands for core 0.", "all"),
 	OPTION_DEFAULT("call-us", OPT_CALL_US, "[PATTERN=]N",
 		       "Keep an urgent job waiting for at most N microseconds.", "250"),
+	OPTION("period-us", OPT_PERIOD_US, "[PATTERN=]N",
+	       "Reserve time on a core for a job every N microseconds, or none for 0."),
+	OPTION_DEFAULT("deadline-us", OPT_DEADLINE_US, "[PATTERN=]N",
+		       "Have the reservation end each job within N microseconds.", "the period"),
+	OPTION_DEFAULT("budget-us", OPT_BUDGET_US, "[PATTERN=]N",
+		       "Reserve N microseconds in each period.",
+		       "what the model takes, with a margin"),
+	OPTION("config", OPT_CONFIG, "FILE",
+	       "Take each model's values from the INI file of accelq plan and accelq perf."),
+	OPTION("name", OPT_NAME, "SECTION",
+	       "Take only this section of the file, with its fifo key. This may be repeated."),
 	OPTION("log", OPT_LOG, "FILE", "Add a line to FILE for each model that is loaded."),
 	HELP_OPTION,
 	{},
@@ -41,21 +53,26 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "-- COMMAND...",
-	.doc = "Run a program with a priority, through accelq.\n\n"
+	.doc = "Run a program with a priority or a reservation, through accelq.\n\n"
 	       "A value applies to every model, or after PATTERN= to the models whose file,\n"
 	       "graph or DPU subgraph has a matching name. Patterns ignore case and take the\n"
 	       "shell's wildcards. Repeat an option, or put commas between its values. The\n"
 	       "last pattern that matches wins.\n"
 	       "\vEnvironment:\n"
-	       "  ACCELQ_PRIORITY   This holds the values of --priority. The option keeps the\n"
-	       "                    inherited values that it does not override.\n"
-	       "  ACCELQ_CORES      This holds the values of --cores.\n"
-	       "  ACCELQ_CALL_US    This holds the values of --call-us.\n"
-	       "  ACCELQ_LOG        This holds the path that --log gives.\n"
-	       "  ACCELQ_BITSTREAM  Set this to the loaded design's file if the guard on PYNQ\n"
-	       "                    cannot tell which it is.\n\n"
-	       "Example:\n"
-	       "  accelq run --priority 100 --priority 'yolo*=255' -- python3 app.py",
+	       "  ACCELQ_PRIORITY     This holds the values of --priority. The option keeps the\n"
+	       "                      inherited values that it does not override.\n"
+	       "  ACCELQ_CORES        This holds the values of --cores.\n"
+	       "  ACCELQ_CALL_US      This holds the values of --call-us.\n"
+	       "  ACCELQ_PERIOD_US    This holds the values of --period-us.\n"
+	       "  ACCELQ_DEADLINE_US  This holds the values of --deadline-us.\n"
+	       "  ACCELQ_BUDGET_US    This holds the values of --budget-us.\n"
+	       "  ACCELQ_LOG          This holds the path that --log gives.\n"
+	       "  ACCELQ_BITSTREAM    Set this to the loaded design's file if the guard on PYNQ\n"
+	       "                      cannot tell which it is.\n\n"
+	       "Examples:\n"
+	       "  accelq run --priority 100 --priority 'yolo*=255' -- python3 app.py\n"
+	       "  accelq run --period-us 33333 --deadline-us 10000 -- ./detector\n"
+	       "  accelq run --config robot.ini --name lidar -- ./lidar",
 };
 
 /* Either may be NULL or empty. */
@@ -73,8 +90,7 @@ static char *join(const char *first, const char *separator, const char *second)
 /* Frees @value. */
 static void set_variable(const char *name, char *value)
 {
-	if (setenv(name, value, true))
-		fail(EXIT_FAILURE, "cannot set %s: %m", name);
+	must_set_variable(name, value);
 	free(value);
 }
 
@@ -112,10 +128,16 @@ static void set_list(enum setting setting, const char *list)
 	free(rules);
 }
 
-static unsigned int largest_value(enum setting setting)
+static struct rules *rules_in_force(enum setting setting)
 {
 	const char *variable = accelq_private_variable(setting);
-	struct rules *rules = must_parse(setting, variable, getenv(variable) ?: "");
+
+	return must_parse(setting, variable, getenv(variable) ?: "");
+}
+
+static unsigned int largest_value(enum setting setting)
+{
+	struct rules *rules = rules_in_force(setting);
 	unsigned int largest = 0;
 
 	for (size_t i = 0; i < rules->count; i++)
@@ -138,14 +160,30 @@ static void set_log(const char *path)
 	set_variable(DEFAULTS_LOG, join(folder, "/", path));
 }
 
+/* The file's values come first, so that the options override them. Returns its CPU priority. */
+static unsigned int apply_config(const struct arg *args)
+{
+	struct config config;
+
+	config_read(args, &config);
+	for (int s = 0; s < SETTINGS; s++) {
+		if (*config.lists[s])
+			set_list(s, config.lists[s]);
+		free(config.lists[s]);
+	}
+	return config.fifo;
+}
+
 /* Returns the command. */
-static char **parse(int argc, char **argv)
+static char **parse(int argc, char **argv, unsigned int *fifo)
 {
 	const char *log = getenv(DEFAULTS_LOG);
 	char *lists[SETTINGS] = {};
 	char **command;
+	const struct arg *args = parse_args(&syntax, argc, argv, &command);
 
-	for (const struct arg *arg = parse_args(&syntax, argc, argv, &command); arg->key; arg++) {
+	*fifo = apply_config(args);
+	for (const struct arg *arg = args; arg->key; arg++) {
 		if (arg->key == OPT_LOG)
 			log = arg->value;
 		for (int s = 0; s < SETTINGS; s++) {
@@ -170,13 +208,31 @@ static char **parse(int argc, char **argv)
 	return command;
 }
 
-/* The driver's rule, for what this process will have after exec(). */
-static void check_priority(unsigned int priority)
+/* Only the library can tell which values meet in one model, but no model can suit these. */
+static void check_reservation(const unsigned int *largest)
+{
+	unsigned int period_us = largest[SETTING_PERIOD_US];
+
+	for (int s = SETTING_DEADLINE_US; s <= SETTING_BUDGET_US; s++) {
+		struct rules *periods = rules_in_force(SETTING_PERIOD_US);
+
+		if (largest[s] && !periods->count)
+			fail(EXIT_USAGE,
+			     "--%s belongs to a reservation, which needs --period-us too",
+			     option_names[s]);
+		if (period_us && largest[s] > period_us)
+			fail(EXIT_USAGE, "--%s is %u, which is longer than the period of %u us",
+			     option_names[s], largest[s], period_us);
+		free(periods);
+	}
+}
+
+/* This is the driver's rule for @what, applied to the rights that this process has after exec(). */
+static void check_right(const char *what)
 {
 	struct rlimit limit = {};
 
-	if (priority <= ACCELQ_PRIORITY_DEFAULT ||
-	    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_IS_SET, CAP_SYS_NICE, 0, 0) > 0 ||
+	if (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_IS_SET, CAP_SYS_NICE, 0, 0) > 0 ||
 	    (!geteuid() && prctl(PR_CAPBSET_READ, CAP_SYS_NICE) > 0))
 		return;
 
@@ -184,8 +240,8 @@ static void check_priority(unsigned int priority)
 	limit.rlim_cur = limit.rlim_cur ?: 1;
 	if (setrlimit(RLIMIT_RTPRIO, &limit))
 		fail(EXIT_FAILURE,
-		     "priority %u needs CAP_SYS_NICE or an RLIMIT_RTPRIO: use sudo, or 'USER - rtprio 1' in /etc/security/limits.conf, or LimitRTPRIO=1 in a service",
-		     priority);
+		     "%s needs CAP_SYS_NICE or an RLIMIT_RTPRIO: use sudo, or 'USER - rtprio 1' in /etc/security/limits.conf, or LimitRTPRIO=1 in a service",
+		     what);
 }
 
 /* The program may be what loads the design, or may use another device. */
@@ -251,14 +307,27 @@ static const char *find_runner(void)
 	return runner;
 }
 
+static void set_fifo(unsigned int priority)
+{
+	const struct sched_param param = { .sched_priority = priority };
+
+	if (priority && sched_setscheduler(0, SCHED_FIFO, &param))
+		fail(EXIT_FAILURE, "fifo = %u needs CAP_SYS_NICE or an RLIMIT_RTPRIO of %u: %m",
+		     priority, priority);
+}
+
 int run_main(int argc, char **argv)
 {
-	char **command = parse(argc, argv);
-	unsigned int largest[SETTINGS];
+	unsigned int largest[SETTINGS], fifo;
+	char **command = parse(argc, argv, &fifo);
 
 	for (int s = 0; s < SETTINGS; s++)
 		largest[s] = largest_value(s);
-	check_priority(largest[SETTING_PRIORITY]);
+	check_reservation(largest);
+	if (largest[SETTING_PRIORITY] > ACCELQ_PRIORITY_DEFAULT)
+		check_right(text("priority %u", largest[SETTING_PRIORITY]));
+	else if (largest[SETTING_PERIOD_US])
+		check_right("a reservation");
 	check_cores(largest[SETTING_CORES]);
 	check_program(*command);
 
@@ -266,6 +335,7 @@ int run_main(int argc, char **argv)
 	if (!access(N2CUBE_DIR, F_OK))
 		put_first("LD_LIBRARY_PATH", N2CUBE_DIR);
 	put_first("PYTHONPATH", PYTHON_DIR);
+	set_fifo(fifo);
 
 	execvp(*command, command);
 	fail(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "%s: %m", *command);

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "tools/cli.h"
 #include "tools/top/top.h"
 
 #define FIRST_INTERVAL_NS 200000000

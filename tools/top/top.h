@@ -1,54 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The driver's counters, and what they did over an interval. */
+/* What the forms of accelq top share. */
 #ifndef TOOLS_TOP_H
 #define TOOLS_TOP_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "uapi/accelq.h"
-
-enum counter {
-	BUSY_NS,
-	JOBS,
-	PREEMPTIONS,
-	RESETS,
-	WAIT_NS,
-	MAX_WAIT_NS,
-	CORE_COUNTERS,
-	/* Only an open file has the rest. */
-	WAITING_NS = CORE_COUNTERS,
-	IN_FLIGHT,
-	MEMORY_BYTES,
-	CLIENT,
-	COUNTERS,
-};
-
-/* A core, an open file, or all the files of a process. */
-struct usage {
-	uint64_t value[COUNTERS];
-	uint64_t recent[CORE_COUNTERS]; /* growth since the snapshot before */
-	bool online;
-	int pid;
-	unsigned int uid;
-	char name[16];
-	bool priorities[256];
-};
-
-struct snapshot {
-	uint64_t ns, interval_ns;
-	bool shut_out; /* The device could not be opened, so no process is listed. */
-	unsigned int num_cores;
-	struct usage cores[ACCELQ_MAX_CORES];
-	struct usage *files, *processes;
-	size_t num_files, num_processes;
-};
-
-/* Replaces @snapshot, which starts zeroed, with the next. */
-void snapshot_update(struct snapshot *snapshot, const char *path, unsigned int device);
-
-/* top.c and screen.c */
+#include "tools/cli.h"
+#include "tools/usage.h"
 
 #define TOP_SORT_KEYS "smwp"
 
@@ -67,8 +23,26 @@ enum top_style {
 	TOP_BAD,
 };
 
+/* table.c */
+
+/* These figures are for the interval before the snapshot. */
+double top_percent(const struct snapshot *s, const struct usage *u, unsigned int cores);
+double top_jobs_per_s(const struct snapshot *s, const struct usage *u);
+double top_mean_wait_ns(const struct usage *u);
+uint64_t top_worst_wait_ns(const struct usage *u);
+const char *top_user(const struct usage *u);
+void top_sort(struct top *top);
+
 /* Fits the lines into @width columns. A width of 0 sets no limit. */
 void top_render(struct top *top, int width, void (*line)(enum top_style style, const char *text));
+
+/* screen.c */
 void top_screen(struct top *top);
+
+/* json.c */
+json_t *top_json(struct top *top);
+
+/* prometheus.c */
+void top_prometheus(const struct top *top);
 
 #endif

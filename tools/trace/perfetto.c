@@ -8,7 +8,7 @@
 #include "tools/perfetto.pb-c.h"
 #include "tools/trace/trace.h"
 
-#define MAX_NOTES 3
+#define MAX_NOTES 6
 
 #define DEVICE_TRACK 1
 #define CORE_TRACK(core) (2 + (uint64_t)(core))
@@ -18,6 +18,7 @@
 struct note {
 	const char *name;
 	int64_t value;
+	const char *words; /* These stand in place of @value, unless they are NULL. */
 };
 
 struct output {
@@ -77,8 +78,9 @@ static void write_event(FILE *file, uint64_t track, uint64_t ns, Pf__Event__Type
 		list[n] = &annotations[n];
 		pf__annotation__init(list[n]);
 		list[n]->name = (char *)notes[n].name;
-		list[n]->has_int_value = true;
+		list[n]->has_int_value = !notes[n].words;
 		list[n]->int_value = notes[n].value;
+		list[n]->string_value = (char *)notes[n].words;
 	}
 	event.n_debug_annotations = n;
 	event.debug_annotations = list;
@@ -93,11 +95,11 @@ static void write_event(FILE *file, uint64_t track, uint64_t ns, Pf__Event__Type
 	write_packet(file, &packet);
 }
 
-static void write_slice(FILE *file, uint64_t track, const struct span *span, const char *name,
+static void write_slice(FILE *file, uint64_t track, const struct slice *slice, const char *name,
 			const struct note *notes)
 {
-	write_event(file, track, span->begin, PF__EVENT__TYPE__SLICE_BEGIN, name, notes);
-	write_event(file, track, span->end, PF__EVENT__TYPE__SLICE_END, NULL, NULL);
+	write_event(file, track, slice->begin, PF__EVENT__TYPE__SLICE_BEGIN, name, notes);
+	write_event(file, track, slice->end, PF__EVENT__TYPE__SLICE_END, NULL, NULL);
 }
 
 static void write_tracks(const struct timeline *t, FILE *file)
@@ -113,29 +115,45 @@ static void write_tracks(const struct timeline *t, FILE *file)
 			    "accelq jobs", 0);
 }
 
+static const char *job_name(const struct job *job)
+{
+	if (job->status)
+		return "failed job";
+	return job->missed ? "late job" : "job";
+}
+
+static void begin_job(FILE *file, const struct job *job)
+{
+	const struct note notes[MAX_NOTES] = {
+		{ .name = "priority", .value = job->priority },
+		{ .name = "status", .value = job->status },
+		{ .name = "preemptions", .value = job->preemptions },
+		{ .name = "model", .words = job->origin ? clean(job->origin->model) : "" },
+		{ .name = "overran", .value = job->overran },
+		{ .name = job->missed ? "late_ns" : NULL, .value = job_late_ns(job) },
+	};
+
+	write_event(file, LANE_TRACK(job->lane), job->begin, PF__EVENT__TYPE__SLICE_BEGIN,
+		    job_name(job), notes);
+}
+
 /* A job's phases follow one another on its lane, and nest inside a slice for the whole job. */
 static void write_jobs(const struct timeline *t, FILE *file)
 {
 	const struct job **open = must_alloc(t->num_lanes, sizeof(*open));
 
-	for (const struct span *span = t->phases; span < t->phases + t->num_phases; span++) {
-		const struct job *job = span->job, **on_lane = &open[job->lane->index];
+	for (const struct slice *slice = t->phases; slice < t->phases + t->num_phases; slice++) {
+		const struct job *job = slice->job, **on_lane = &open[job->lane->index];
 		uint64_t track = LANE_TRACK(job->lane);
 
 		if (*on_lane != job) {
-			const struct note notes[MAX_NOTES] = { { "priority", job->priority },
-							       { "status", job->status },
-							       { "preemptions",
-								 job->preemptions } };
-
 			if (*on_lane)
 				write_event(file, track, (*on_lane)->end,
 					    PF__EVENT__TYPE__SLICE_END, NULL, NULL);
-			write_event(file, track, job->begin, PF__EVENT__TYPE__SLICE_BEGIN,
-				    job->status ? "failed job" : "job", notes);
+			begin_job(file, job);
 			*on_lane = job;
 		}
-		write_slice(file, track, span, phase_names[span->phase], NULL);
+		write_slice(file, track, slice, phase_names[slice->phase], NULL);
 	}
 	for (size_t i = 0; i < t->num_lanes; i++)
 		if (open[i])
@@ -144,18 +162,43 @@ static void write_jobs(const struct timeline *t, FILE *file)
 	free(open);
 }
 
+static void write_start(FILE *file, const struct slice *start)
+{
+	const struct note notes[MAX_NOTES] = {
+		{ .name = "pid", .value = start->process->pid },
+		{ .name = "priority", .value = start->job->priority },
+		{ .name = start->step == STEP_UNSEEN ? NULL : "reserved",
+		  .value = start->reserved },
+		{ .name = "call", .value = start->call },
+		{ .name = start->calls ? "calls" : NULL, .value = start->calls },
+	};
+
+	write_slice(file, CORE_TRACK(start->core), start, start_name(start), notes);
+}
+
+/* Starts and holds share the cores' tracks, so the two lists are merged by time. */
+static void write_cores(const struct timeline *t, FILE *file)
+{
+	size_t s = 0, h = 0;
+
+	while (s < t->num_starts || h < t->num_holds) {
+		if (h == t->num_holds ||
+		    (s < t->num_starts && t->starts[s].begin < t->holds[h].begin)) {
+			write_start(file, &t->starts[s++]);
+		} else {
+			const struct slice *hold = &t->holds[h++];
+
+			write_slice(file, CORE_TRACK(hold->core), hold,
+				    clean(text("held for %s", hold->process->name)), NULL);
+		}
+	}
+}
+
 void perfetto_write(const struct timeline *t, FILE *file)
 {
 	write_tracks(t, file);
 	write_jobs(t, file);
-	for (const struct span *span = t->starts; span < t->starts + t->num_starts; span++) {
-		const struct note notes[MAX_NOTES] = { { "pid", span->job->lane->process->pid },
-						       { "priority", span->job->priority },
-						       { span->step == STEP_WHOLE ? NULL : "call",
-							 span->call } };
-
-		write_slice(file, CORE_TRACK(span->core), span, start_name(span), notes);
-	}
+	write_cores(t, file);
 	for (const struct event *reset = t->resets; reset < t->resets + t->num_resets; reset++)
 		write_event(file, CORE_TRACK(reset->core), reset->ns, PF__EVENT__TYPE__INSTANT,
 			    reset->stopped ? "reset" : "offline", NULL);

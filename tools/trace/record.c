@@ -7,19 +7,22 @@
 #include <unistd.h>
 
 #include "tools/trace/trace.h"
+#include "tools/usage.h"
 
 #define SYSTEM "accelq"
 #define BUFFER_KB_A_CPU "4096"
 #define OPTIONS "CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS, which select CONFIG_EVENT_TRACING"
 
 static const char *const event_names[EVENT_KINDS] = {
-	"accelq_submit", "accelq_start",    "accelq_preempt",
-	"accelq_resume", "accelq_complete", "accelq_reset",
+	"accelq_submit", "accelq_start",     "accelq_preempt", "accelq_resume", "accelq_complete",
+	"accelq_reset",	 "accelq_in_flight", "accelq_unblock", "accelq_hold",
 };
 
 static struct tracefs_instance *instance;
 static struct tep_handle *formats;
+static const char *traced_path;
 static unsigned int traced_device;
+static void *origins; /* a search tree */
 
 static void remove_instance(void)
 {
@@ -52,13 +55,23 @@ static void read_formats(void)
 		data = tracefs_instance_file_read(
 			NULL, text("events/" SYSTEM "/%s/format", event_names[kind]), &size);
 		if (!data || tep_parse_event(formats, data, size, SYSTEM))
-			fail(EXIT_FAILURE, "accelq.ko has no event %s: build it with " OPTIONS,
+			fail(EXIT_FAILURE,
+			     "accelq.ko has no event %s: it is older than this command, or was built without " OPTIONS,
 			     event_names[kind]);
 		free(data);
 	}
 }
 
-void record_begin(unsigned int device)
+/* The driver emits an event for each such job when its file's usage is read. */
+static void report_jobs_in_flight(void)
+{
+	struct snapshot snapshot = {};
+
+	snapshot_update(&snapshot, traced_path, traced_device);
+	snapshot_free(&snapshot);
+}
+
+void record_begin(const char *path, unsigned int device)
 {
 	const char *dir;
 
@@ -74,11 +87,13 @@ void record_begin(unsigned int device)
 	if (!instance)
 		fail(EXIT_FAILURE, "cannot make a tracer in %s/instances: %m", dir);
 	atexit(remove_instance);
+	traced_path = path;
 	traced_device = device;
 	/* Perfetto's default clock, and the same on all CPUs. */
 	set("trace_clock", "boot");
 	set("buffer_size_kb", BUFFER_KB_A_CPU);
 	set("events/" SYSTEM "/enable", "1");
+	report_jobs_in_flight();
 }
 
 /* 0 if the event has no such field. */
@@ -93,10 +108,70 @@ static unsigned long long field(struct tep_event *format, struct tep_record *rec
 	return value;
 }
 
+/* The last byte of @to is left alone. So is all of it, if the event has no such field. */
+static void text_field(struct tep_event *format, struct tep_record *record, const char *name,
+		       char *to, size_t size)
+{
+	const struct tep_format_field *found = tep_find_field(format, name);
+
+	if (found)
+		strncpy(to, (char *)record->data + found->offset, size - 1);
+}
+
+static int by_origin(const void *a, const void *b)
+{
+	return memcmp(a, b, offsetof(struct origin, model) + ACCELQ_NAME_SIZE);
+}
+
+static const struct origin *origin_of(struct tep_event *format, struct tep_record *record)
+{
+	struct origin origin = { .deadline_us = field(format, record, "deadline_us"),
+				 .budget_us = field(format, record, "budget_us") };
+	bool added;
+
+	text_field(format, record, "comm", origin.process, sizeof(origin.process));
+	text_field(format, record, "model", origin.model, sizeof(origin.model));
+	return intern(&origins, &origin, sizeof(origin), by_origin, &added);
+}
+
+static void read_details(struct tep_event *format, struct tep_record *record, struct event *event)
+{
+	switch (event->kind) {
+	case EVENT_SUBMIT:
+		event->origin = origin_of(format, record);
+		break;
+	case EVENT_IN_FLIGHT:
+		event->origin = origin_of(format, record);
+		event->length_ns = field(format, record, "age_ns");
+		event->blocked = field(format, record, "blocked");
+		event->started = field(format, record, "started");
+		event->running = field(format, record, "running");
+		break;
+	case EVENT_START:
+		event->step = field(format, record, "step") % STEPS;
+		event->call = field(format, record, "call");
+		event->calls = field(format, record, "calls");
+		event->reserved = field(format, record, "reserved");
+		break;
+	case EVENT_HOLD:
+		event->length_ns = field(format, record, "most_ns");
+		break;
+	case EVENT_COMPLETE:
+		event->status = (int16_t)field(format, record, "status");
+		event->missed = field(format, record, "missed");
+		event->overran = field(format, record, "overran");
+		break;
+	case EVENT_RESET:
+		event->stopped = field(format, record, "stopped");
+		break;
+	default:
+		break;
+	}
+}
+
 static int take_event(struct tep_event *format, struct tep_record *record,
 		      __attribute__((unused)) int cpu, void *data)
 {
-	const struct tep_format_field *comm = tep_find_field(format, "comm");
 	struct recording *r = data;
 	struct event *event;
 
@@ -113,17 +188,12 @@ static int take_event(struct tep_event *format, struct tep_record *record,
 		.pid = field(format, record, "pid"),
 		.client = field(format, record, "client"),
 		.binding = field(format, record, "binding"),
-		.call = field(format, record, "call"),
-		.status = (int16_t)field(format, record, "status"),
 		.priority = field(format, record, "priority"),
 		.core = field(format, record, "core") % ACCELQ_MAX_CORES,
-		.step = field(format, record, "step") % STEPS,
-		.stopped = field(format, record, "stopped"),
 	};
 	while (strcmp(format->name, event_names[event->kind]))
 		event->kind++;
-	if (comm)
-		memcpy(event->name, (char *)record->data + comm->offset, sizeof(event->name) - 1);
+	read_details(format, record, event);
 	return 0;
 }
 
@@ -136,6 +206,8 @@ bool record_drain(struct recording *recording)
 
 void record_end(struct recording *recording)
 {
+	/* A job that never moves has waited until now, and not only until the last other event. */
+	report_jobs_in_flight();
 	set("tracing_on", "0");
 	record_drain(recording);
 

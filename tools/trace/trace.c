@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* accelq trace: its options, the command that it runs, and why each process's slowest job was. */
+/* accelq trace: its options, the command that it runs, and the part that it draws. */
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -13,7 +13,6 @@
 #include "tools/trace/trace.h"
 
 #define DRAIN_NS 100000000
-#define MAX_BLAMED 3
 
 struct options {
 	const char *output, *svg, *device;
@@ -25,7 +24,7 @@ struct options {
 static const struct argp_option option_table[] = {
 	OPTION_DEFAULT("output", OPT_OUTPUT, "FILE", "Write the trace to FILE.", "accelq.pftrace"),
 	OPTION("svg", OPT_SVG, "FILE",
-	       "Also draw a timeline. By default it shows the longest preemption."),
+	       "Also draw a timeline. By default it shows the worst miss of a deadline, or else the longest preemption."),
 	OPTION("svg-from-ms", OPT_SVG_FROM_MS, "MS",
 	       "Start the timeline this long after the first event."),
 	OPTION("svg-span-ms", OPT_SVG_SPAN_MS, "MS", "Make the timeline this long."),
@@ -122,24 +121,30 @@ static int record(const struct options *o, struct recording *recording)
 	return status;
 }
 
-/* The longest preemption, with some time on either side; or else the slowest job. */
-static void choose_window(const struct timeline *t, uint64_t *from, uint64_t *to)
+/* Returns the time of the job that was latest, or else of the longest preemption or slowest job. */
+static struct slice most_telling(const struct timeline *t)
 {
-	struct span best = { .begin = t->begin, .end = t->begin };
-	uint64_t margin;
+	struct slice best = { .begin = t->begin, .end = t->begin };
+	const struct job *worst = NULL;
 
-	for (const struct span *s = t->phases; s < t->phases + t->num_phases; s++)
+	for (size_t i = 0; i < t->num_processes; i++)
+		if (t->processes[i]->slowest && job_is_worse(t->processes[i]->slowest, worst))
+			worst = t->processes[i]->slowest;
+	for (const struct slice *s = t->phases; s < t->phases + t->num_phases; s++)
 		if (s->phase == PHASE_PREEMPTED && s->end - s->begin > best.end - best.begin)
 			best = *s;
-	for (size_t i = 0; !best.job && i < t->num_processes; i++) {
-		const struct job *job = t->processes[i]->slowest;
+	if (worst && (worst->missed || !best.job))
+		return (struct slice){ .begin = worst->begin, .end = worst->end };
+	return best;
+}
 
-		if (job && job->end - job->begin > best.end - best.begin)
-			best = (struct span){ .begin = job->begin, .end = job->end };
-	}
-	margin = (best.end - best.begin) / 2;
+static void choose_window(const struct timeline *t, uint64_t *from, uint64_t *to)
+{
+	struct slice best = most_telling(t);
+	uint64_t margin = (best.end - best.begin) / 2;
+
 	*from = best.begin - MIN(margin, best.begin - t->begin);
-	*to = margin ? best.end + margin : t->end;
+	*to = margin ? MIN(best.end + margin, t->end) : t->end;
 }
 
 static void draw(const struct options *o, const struct timeline *t, FILE *file)
@@ -156,135 +161,18 @@ static void draw(const struct options *o, const struct timeline *t, FILE *file)
 	svg_write(t, from, MAX(to, from + 1000), file);
 }
 
-/* The first start that begins at @ns or later. */
-static size_t first_start_from(const struct timeline *t, uint64_t ns)
-{
-	size_t low = 0, high = t->num_starts;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (t->starts[middle].begin < ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* Adds to @held, by process, the time that each had a core during @span. */
-static void add_holders(const struct timeline *t, const struct span *span, uint64_t *held)
-{
-	size_t first = first_start_from(t, span->begin);
-	unsigned int unseen = (1U << t->num_cores) - 1;
-
-	/* Back to each core's start that was under way. */
-	while (first && unseen)
-		unseen &= ~(1U << t->starts[--first].core);
-	for (const struct span *s = t->starts + first;
-	     s < t->starts + t->num_starts && s->begin < span->end; s++)
-		if (s->end > span->begin && s->job != span->job)
-			held[s->job->lane->process->index] +=
-				MIN(s->end, span->end) - MAX(s->begin, span->begin);
-}
-
-/* Who had the cores while @job could not run, longest first. */
-static json_t *blame(const struct timeline *t, const struct job *job)
-{
-	uint64_t *held = must_alloc(t->num_processes, sizeof(*held));
-	json_t *list = json_array();
-
-	for (const struct span *s = t->phases; s < t->phases + t->num_phases; s++)
-		if (s->job == job && s->phase != PHASE_RUNNING)
-			add_holders(t, s, held);
-	for (int n = 0; n < MAX_BLAMED; n++) {
-		size_t most = 0;
-
-		for (size_t i = 0; i < t->num_processes; i++)
-			most = held[i] > held[most] ? i : most;
-		if (!held[most])
-			break;
-		json_array_append_new(list,
-				      json_pack("{s:i,s:o,s:f}", "pid", t->processes[most]->pid,
-						"name", json_text(t->processes[most]->name),
-						"core_us", held[most] / 1e3));
-		held[most] = 0;
-	}
-	free(held);
-	return list;
-}
-
-static const char *status_text(int status)
-{
-	switch (status) {
-	case -ETIMEDOUT:
-		return "; it hung its core";
-	case -ECANCELED:
-		return "; it was cancelled";
-	case -ESTALE:
-		return "; it expired";
-	case -EPIPE:
-		return "; a fence failed";
-	default:
-		return text("; %s", strerror(-status));
-	}
-}
-
-static void print_process(const struct timeline *t, const struct process *p, json_t *holders)
-{
-	const struct job *job = p->slowest;
-	json_t *holder;
-	size_t i;
-
-	say("%s, pid %d, priority %u: %zu jobs, %zu preemptions", p->name, p->pid, p->priority,
-	    p->jobs, p->preemptions);
-	say("  slowest: %s at %.3f ms: %s waiting, %s running, %s preempted%s",
-	    time_text(job->end - job->begin), (job->begin - t->begin) / 1e6,
-	    time_text(job->phase_ns[PHASE_WAITING]), time_text(job->phase_ns[PHASE_RUNNING]),
-	    time_text(job->phase_ns[PHASE_PREEMPTED]), job->status ? status_text(job->status) : "");
-	json_array_foreach(holders, i, holder) say(
-		"  %s %s, pid %d, had a core for %s",
-		i ? "          " : "meanwhile:", json_string_value(json_object_get(holder, "name")),
-		(int)json_integer_value(json_object_get(holder, "pid")),
-		time_text(1e3 * json_real_value(json_object_get(holder, "core_us"))));
-}
-
 static void summarise(const struct options *o, const struct timeline *t, const struct recording *r)
 {
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < t->num_processes; i++) {
-		const struct process *p = t->processes[i];
-		const struct job *job = p->slowest;
-		json_t *holders;
-
-		if (!job)
-			continue;
-		holders = blame(t, job);
-		if (!o->json)
-			print_process(t, p, holders);
-		json_array_append_new(
-			list, json_pack("{s:i,s:o,s:i,s:I,s:I,s:{s:f,s:f,s:f,s:f,s:f,s:i,s:o}}",
-					"pid", p->pid, "name", json_text(p->name), "priority",
-					p->priority, "jobs", (json_int_t)p->jobs, "preemptions",
-					(json_int_t)p->preemptions, "slowest", "at_ms",
-					(job->begin - t->begin) / 1e6, "latency_us",
-					(job->end - job->begin) / 1e3, "waiting_us",
-					job->phase_ns[PHASE_WAITING] / 1e3, "running_us",
-					job->phase_ns[PHASE_RUNNING] / 1e3, "preempted_us",
-					job->phase_ns[PHASE_PREEMPTED] / 1e3, "status", job->status,
-					"meanwhile", holders));
-	}
-	if (o->json)
-		print_json(json_pack("{s:I,s:I,s:I,s:O}", "events", (json_int_t)r->count, "lost",
+	if (o->json) {
+		print_json(json_pack("{s:I,s:I,s:I,s:o}", "events", (json_int_t)r->count, "lost",
 				     (json_int_t)r->lost, "resets", (json_int_t)t->num_resets,
-				     "processes", list),
+				     "processes", summary_json(t)),
 			   false);
-	else
-		say("%zu events in %s, with %zu resets: %s%s%s", r->count,
-		    time_text(t->end - t->begin), t->num_resets, o->output, o->svg ? ", " : "",
-		    o->svg ?: "");
-	json_decref(list);
+		return;
+	}
+	summary_print(t);
+	say("%zu events in %s, with %zu resets: %s%s%s", r->count, time_text(t->end - t->begin),
+	    t->num_resets, o->output, o->svg ? ", " : "", o->svg ?: "");
 }
 
 int trace_main(int argc, char **argv)
@@ -303,7 +191,7 @@ int trace_main(int argc, char **argv)
 
 	/* The tracer would outlive a process that a signal ends. */
 	catch_interrupts();
-	record_begin(timeline.device);
+	record_begin(o.device, timeline.device);
 	output = must_open(o.output, "wbe");
 	svg = o.svg ? must_open(o.svg, "we") : NULL;
 	status = record(&o, &recording);

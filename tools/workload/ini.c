@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The INI file of accelq perf. */
+/* The INI file that accelq plan, perf and run share. */
 #include <ctype.h>
 #include <ini.h>
 #include <pwd.h>
@@ -7,10 +7,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/perf/perf.h"
+#include "tools/workload/workload.h"
 
 #define MAX_LINE 8192
 #define MAX_KEY 32
+
+/* A file has these keys besides the options of a workload and of a board. */
+static const struct argp_option file_keys[] = {
+	OPTION("model", OPT_MODEL, "PATH", NULL),
+	OPTION("user", OPT_USER, "NAME", NULL),
+	OPTION("duration", OPT_DURATION, "SECONDS", NULL),
+	{},
+};
+
+static const struct argp_child other_keys[] = { { .argp = &workload_syntax },
+						{ .argp = &board_syntax },
+						{} };
+static const struct argp keys = { .options = file_keys, .children = other_keys };
 
 struct entry {
 	char name[MAX_KEY]; /* the key, spelled as its option is */
@@ -27,8 +40,7 @@ struct section {
 
 /* The first section has no name, and holds the keys that come before any other section. */
 struct reader {
-	struct perf *perf;
-	const struct argp *syntax;
+	struct setup *setup;
 	const char *path, *line_text;
 	char *rest;
 	unsigned int line;
@@ -50,8 +62,8 @@ static void add_section(struct reader *r, const char *name)
 	for (length = strcspn(name, "]"); length && isblank((unsigned char)name[length - 1]);)
 		length--;
 	/* One section has no name, and one may be [DEFAULT]. */
-	if (r->count == PERF_MAX_WORKLOADS + 2)
-		fail(EXIT_USAGE, "past the limit of %d models", PERF_MAX_WORKLOADS);
+	if (r->count == MAX_WORKLOADS + 2)
+		fail(EXIT_USAGE, "past the limit of %d models", MAX_WORKLOADS);
 	r->sections = grow(r->sections, r->count, sizeof(*r->sections));
 	r->sections[r->count++].name = must_copy(text("%.*s", length, name));
 }
@@ -100,11 +112,6 @@ static bool has_key(const struct section *section, const char *name)
 	return false;
 }
 
-static void refuse_key(const char *key)
-{
-	fail(EXIT_USAGE, "unknown key '%s'; try accelq perf --help", key);
-}
-
 static int add_entry(void *data, __attribute__((unused)) const char *section_name, const char *key,
 		     const char *value)
 {
@@ -114,8 +121,8 @@ static int add_entry(void *data, __attribute__((unused)) const char *section_nam
 
 	for (size_t i = 0; key[i] && i < MAX_KEY - 1; i++)
 		entry.name[i] = key[i] == '_' ? '-' : (char)tolower((unsigned char)key[i]);
-	if (strcmp(entry.name, "model") && !find_option(r->syntax, entry.name))
-		refuse_key(key);
+	if (!find_option(&keys, entry.name))
+		fail(EXIT_USAGE, "unknown key '%s'; accelq-plan(1) lists the keys", key);
 	if (has_key(section, entry.name))
 		fail(EXIT_USAGE, "'%s' is set twice", key);
 	section->entries = grow(section->entries, section->count, sizeof(entry));
@@ -142,20 +149,17 @@ static const char *resolve(const char *file, const char *path)
 
 static void apply_entry(struct reader *r, const struct entry *entry, struct workload *workload)
 {
-	const struct argp_option *option = find_option(r->syntax, entry->name);
-	struct arg arg = { option ? option->key : 0, entry->name, entry->value };
+	struct arg arg = { find_option(&keys, entry->name)->key, entry->name, entry->value };
 
 	blame_line(r, entry->line);
-	if (!strcmp(arg.name, "model") && *arg.value)
-		workload->session.path = must_copy(resolve(r->path, arg.value));
-	else if (!strcmp(arg.name, "model"))
+	if (arg.key == OPT_MODEL && !*arg.value)
 		fail(EXIT_USAGE, "model takes a path");
-	else if (arg.key == OPT_DURATION && workload == &r->perf->defaults)
-		r->perf->duration_s = parse_real(&arg, PERF_MIN_SECONDS, PERF_MAX_SECONDS);
-	else if (arg.key == OPT_DURATION)
-		fail(EXIT_USAGE, "duration belongs before the first section, or in [DEFAULT]");
-	else if (!workload_option(workload, &arg))
-		refuse_key(entry->name);
+	if (arg.key == OPT_MODEL)
+		workload->session.path = must_copy(resolve(r->path, arg.value));
+	else if (!setup_option(r->setup, &arg))
+		workload_option(workload, &arg);
+	else if (workload != &r->setup->defaults)
+		fail(EXIT_USAGE, "%s belongs before the first section, or in [DEFAULT]", arg.name);
 }
 
 static void apply_section(struct reader *r, const struct section *section,
@@ -185,7 +189,7 @@ static void apply(struct reader *r)
 
 	for (section = r->sections; section < end; section++)
 		if (holds_defaults(r, section))
-			apply_section(r, section, &r->perf->defaults);
+			apply_section(r, section, &r->setup->defaults);
 
 	for (section = r->sections; section < end; section++) {
 		struct workload *workload;
@@ -193,7 +197,7 @@ static void apply(struct reader *r)
 		if (holds_defaults(r, section))
 			continue;
 		blame_line(r, section->last_line);
-		workload = perf_add_workload(r->perf);
+		workload = setup_add_workload(r->setup);
 		workload->name = must_copy(section->name);
 		apply_section(r, section, workload);
 		blame_line(r, section->last_line);
@@ -213,9 +217,9 @@ static void free_sections(struct reader *r)
 	free(r->sections);
 }
 
-void perf_read_config(struct perf *perf, const char *path, const struct argp *syntax)
+void ini_read_setup(struct setup *setup, const char *path)
 {
-	struct reader r = { .perf = perf, .syntax = syntax, .path = path };
+	struct reader r = { .setup = setup, .path = path };
 	char *data = read_text(path);
 	int bad_line;
 
@@ -235,7 +239,7 @@ void perf_read_config(struct perf *perf, const char *path, const struct argp *sy
 	}
 	apply(&r);
 	fail_context = NULL;
-	if (!perf->count)
+	if (!setup->count)
 		fail(EXIT_USAGE, "%s has no [section] with 'model = PATH'", path);
 	free_sections(&r);
 	free(data);
