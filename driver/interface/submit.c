@@ -22,7 +22,11 @@ static int accelq_job_read_desc(struct accelq_job_desc *desc, const void __user 
 	if (size < offsetofend(struct accelq_job_desc, out_fence) || size > PAGE_SIZE)
 		return -EINVAL;
 
-	err = copy_struct_from_user(desc, sizeof(*desc), from, size);
+	/* With a constant size, the copy needs no check of its bounds. */
+	if (likely(size == sizeof(*desc)))
+		err = copy_from_user(desc, from, sizeof(*desc)) ? -EFAULT : 0;
+	else
+		err = copy_struct_from_user(desc, sizeof(*desc), from, size);
 	if (err)
 		return err;
 	if (desc->flags & ~ACCELQ_JOB_FLAGS)

@@ -6,6 +6,9 @@
 #include "driver/interface/wait.h"
 #include "driver/objects/binding.h"
 
+/* Reading the clock is slow, so a spin looks at its job this many times between two readings. */
+#define ACCELQ_SPIN_LOOKS 32
+
 /*
  * Sleeping and waking cost more than all else in a short job's round trip. So, much as KVM polls a
  * halted guest, watch for the end of a job that found a core free and was short last time.
@@ -21,7 +24,8 @@ void accelq_job_spin(struct accelq_binding *binding)
 
 	while (READ_ONCE(job->busy) && single_task_running() && !need_resched() &&
 	       !signal_pending(current) && ktime_get_ns() - start_ns < limit_ns)
-		cpu_relax();
+		for (int i = 0; i < ACCELQ_SPIN_LOOKS && READ_ONCE(job->busy); i++)
+			cpu_relax();
 }
 
 static bool accelq_job_take(struct accelq_binding *binding)

@@ -31,9 +31,12 @@ static inline void accelq_floor_trim(struct accelq_floor *floor)
 	floor->credit_ns = min_t(s64, floor->credit_ns, ACCELQ_FLOOR_SLICE_NS);
 }
 
-/* Tells whether the floor has the credit to begin a slice, or to go on with one. */
-static inline bool accelq_floor_is_due(const struct accelq_floor *floor, u64 now)
+/* Tells whether the floor has the credit to begin a slice against @rival, or to go on with one. */
+static inline bool accelq_floor_is_due(const struct accelq_floor *floor,
+				       const struct accelq_policy_job *rival, u64 now)
 {
+	if (rival->class != ACCELQ_CLASS_NORMAL && !floor->below[rival->class].jobs)
+		return false;
 	return floor->credit_ns >= (s64)ACCELQ_FLOOR_SLICE_NS ||
 	       (floor->credit_ns > 0 && now < floor->slice_end_ns);
 }

@@ -362,6 +362,11 @@ static struct accelq_policy_job *accelq_best(struct accelq_policy *policy, unsig
 	struct rb_node *first = rb_first_cached(&policy->cores[c].waiting);
 	int waiting = first ? rb_entry(first, struct accelq_entity, node)->priority : -1;
 
+	if (!first && list_empty(&policy->parked[ACCELQ_CLASS_NORMAL]) &&
+	    list_empty(&policy->parked[ACCELQ_CLASS_URGENT]) &&
+	    list_empty(&policy->parked[ACCELQ_CLASS_CRITICAL]))
+		return NULL;
+
 	for (int rank = ACCELQ_NR_CLASSES - 1; rank >= lowest; rank--) {
 		struct accelq_policy_job *job;
 
@@ -422,7 +427,7 @@ static void accelq_choose(struct accelq_policy *policy, unsigned int c, u64 now)
 	if (!job)
 		return;
 
-	if (accelq_floor_is_due(&core->floor, now))
+	if (accelq_floor_is_due(&core->floor, job, now))
 		starved = accelq_floor_pick(policy, c, holder, job, now);
 	if (starved ? starved == holder : !holder && accelq_awaits_thinker(policy, c, job, now))
 		return;

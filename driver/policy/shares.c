@@ -56,7 +56,8 @@ static __always_inline void accelq_tree_erase(struct rb_root_cached *tree, struc
 		rb_erase_cached(node, tree);
 }
 
-static void accelq_entity_insert(struct rb_root_cached *tree, struct accelq_entity *entity)
+static __always_inline void accelq_entity_insert(struct rb_root_cached *tree,
+						 struct accelq_entity *entity)
 {
 	struct rb_node **link = &tree->rb_root.rb_node, *parent = NULL;
 	bool first = true;
