@@ -6,7 +6,7 @@ import errno
 import time
 import weakref
 from collections.abc import Mapping
-from typing import Any, Generator, Iterable, NamedTuple, Optional
+from typing import Any, Generator, Iterable, NamedTuple, Optional, Tuple
 
 from ._device import Queue
 from ._errors import Timeout, check, failure, unsigned
@@ -65,6 +65,11 @@ class Job(Closing):
 
     def write(self, *inputs: Any) -> None:
         """Writes each input, given in order or in one mapping by name."""
+        with self._handle.lock:
+            self._handle.get()
+            self._write(inputs)
+
+    def _write(self, inputs: Tuple[Any, ...]) -> None:
         if len(inputs) == 1 and type(inputs[0]) is not Array \
                 and isinstance(inputs[0], Mapping):
             given, names = inputs[0], self.inputs.names
@@ -77,11 +82,26 @@ class Job(Closing):
                 "the model needs one array for each of its inputs, "
                 f"{self.inputs.names}, but got {len(inputs)}")
         for tensor, values in zip(self.inputs, inputs):
-            tensor.write(values)
+            tensor._write(values)
 
     def read(self) -> Named[Array]:
         """Returns a copy of each output, as Tensor.read() does."""
         return named(self.outputs.names, map(Tensor.read, self.outputs))
+
+    def _infer(self, inputs: Tuple[Any, ...],
+               timeout: Optional[float]) -> Named[Array]:
+        """Writes, runs and reads a job that no other thread knows.
+
+        The locks that this spares would take longer than a small model does.
+        """
+        job = self._handle.get()
+        self._write(inputs)
+        status = lib.accelq_job_submit(job)
+        if status:
+            raise failure(status)
+        if timeout is not None or lib.accelq_job_wait(job, SLICE_NS):
+            self.wait(timeout)
+        return named(self.outputs.names, map(Tensor._read, self.outputs))
 
     def _prepare(self, order: Optional[int], expiry_ns: Optional[int]) -> Any:
         job = self._handle.get()

@@ -222,9 +222,7 @@ class Model(Closing):
         loaded = self._handle.get()
         job = loaded.take()
         try:
-            job.write(*inputs)
-            job.submit().wait(timeout)
-            outputs = job.read()
+            outputs = job._infer(inputs, timeout)
         except BaseException:
             loaded.abandon(job)
             raise

@@ -96,12 +96,15 @@ class Tensor:
         Without those two, an array of the tensor's own type, which is int8
         for the DPU, counts as quantised already.
         """
+        with self._job.lock:
+            self._job.get()
+            self._write(values, norm_struct(mean, scale))
+
+    def _write(self, values: Any, norm: Any = ffi.NULL) -> None:
+        """The caller has the job to itself, and keeps it alive."""
         array = np.asarray(values)
         if array.shape != self.info.shape:
             check_shape(self.info, array.shape)
-        norm = ffi.NULL
-        if mean is not None or scale is not None:
-            norm = norm_struct(mean, scale)
         dtype = array.dtype
         if dtype is not FLOAT32 and (norm or dtype is not self.info.dtype):
             array = self._convert(array, not norm)
@@ -110,14 +113,17 @@ class Tensor:
             array = array.copy()
 
         if dtype is self.info.dtype and not norm:
-            self._call(lib.accelq_tensor_write, ffi.from_buffer(array),
-                       array.nbytes)
+            status = lib.accelq_tensor_write(
+                self._pointer, ffi.from_buffer(array), array.nbytes)
         elif dtype is FLOAT32:
-            self._call(lib.accelq_tensor_quantize,
-                       ffi.from_buffer(FLOATS, array), array.size, norm)
+            status = lib.accelq_tensor_quantize(
+                self._pointer, ffi.from_buffer(FLOATS, array), array.size,
+                norm)
         else:
-            self._call(lib.accelq_tensor_quantize_u8,
-                       ffi.from_buffer(BYTES, array), array.size, norm)
+            status = lib.accelq_tensor_quantize_u8(
+                self._pointer, ffi.from_buffer(BYTES, array), array.size, norm)
+        if status:
+            raise failure(status)
 
     def _convert(self, array: Array, plain: bool) -> Array:
         """Returns the array in the tensor's own type, uint8 or float32."""
@@ -142,14 +148,22 @@ class Tensor:
 
     def read(self) -> Array:
         """Returns a copy, as float32 if the tensor is quantised."""
+        with self._job.lock:
+            self._job.get()
+            return self._read()
+
+    def _read(self) -> Array:
+        """The caller has the job to itself, and keeps it alive."""
         if self._quantised:
             array = np.empty(self.info.shape, FLOAT32)
-            self._call(lib.accelq_tensor_dequantize,
-                       ffi.from_buffer(FLOATS, array), array.size)
+            status = lib.accelq_tensor_dequantize(
+                self._pointer, ffi.from_buffer(FLOATS, array), array.size)
         else:
             array = np.empty(self.info.shape, self.info.dtype)
-            self._call(lib.accelq_tensor_read, ffi.from_buffer(array),
-                       array.nbytes)
+            status = lib.accelq_tensor_read(
+                self._pointer, ffi.from_buffer(array), array.nbytes)
+        if status:
+            raise failure(status)
         return array
 
     def set_image(self, picture: Any, pixels: str, *, fit: str = "stretch",
