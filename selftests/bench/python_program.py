@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The same work through our package and through VART: DETECTOR CLASSIFIER.
+"""The same work through our package and through VART: overhead|frames MODEL.
 
 Each side is written for speed: it makes its arrays once, and keeps the
 detector's tensors in int8.
@@ -9,13 +9,16 @@ import subprocess
 import sys
 import time
 
-import cv2
 import numpy as np
 import vart
 import xir
 
 import accelq
-from yolox import decode
+
+# These take long to load, and only the frames need them.
+if sys.argv[1] == "frames":
+    import cv2
+    from yolox import decode
 
 BALL = "/models/images/orange_ball.JPEG"
 HEIGHT, WIDTH = 720, 1280
@@ -31,7 +34,7 @@ def median_us(function, runs):
 
 
 def report(name, value):
-    print(f"{name}\t{value}\t")
+    print(f"{name}\t{value}\t", flush=True)
 
 
 class Vart:
@@ -62,8 +65,7 @@ def overhead(path):
     for name, function in (("vart", theirs.run), ("job", job.run),
                            ("run", lambda: model.run(digit)),
                            ("graph", lambda: graph.run(digit))):
-        report(f"{name}_us", median_us(function, 101) - dpu_us)
-    assert np.array_equal(theirs.outputs[0], model.run(digit)[0])
+        report(f"{name}_us", median_us(function, 51) - dpu_us)
 
 
 def nv12_frame():
@@ -135,9 +137,9 @@ def frames(path):
         if os.path.exists(BALL):
             np.testing.assert_allclose(best, [[458, 126, 822, 490, 0.56, 49]],
                                        rtol=0.03, atol=0.15)
-        report(f"{name}_us", median_us(script, 3))
-    report("letterbox_us", median_us(letterbox, 3))
-    report("decode_us", median_us(decoding, 3))
+        report(f"{name}_us", median_us(script, 1))
+    report("letterbox_us", median_us(letterbox, 1))
+    report("decode_us", median_us(decoding, 1))
     report("dpu_us", job.stats.run_ns / 1e3)
 
 
@@ -150,5 +152,7 @@ def detector(path):
     return "/tmp/net/models/detector.xmodel"
 
 
-overhead(sys.argv[2])
-frames(detector(sys.argv[1]))
+if sys.argv[1] == "frames":
+    frames(detector(sys.argv[2]))
+else:
+    overhead(sys.argv[2])

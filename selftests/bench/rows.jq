@@ -4,6 +4,7 @@
 # A row is: its key, the experiments that it needs, its target and floor, and its value. The value
 # is worked out for each contender that ran those experiments.
 include "samples";
+include "python";
 
 # Only a figure that holds on every machine has a floor: a ratio within one boot, or a figure that
 # the DPU's time or accelq's own code decides. Time spent in Linux itself has none.
@@ -139,6 +140,8 @@ def rows:
 	       over_native("vart_python"; $name))),
 	(("create", "create_again") as $name
 	 | row("vart_\($name)_ms"; ["vart"]; lower; one("vart"; $name + "_ms"))),
+
+	python_rows,
 
 	row("load_time_growth"; ["load", "load_10x"]; (at_most(1) | if_real) + cpu_floor;
 	    load_growth("ms")),
