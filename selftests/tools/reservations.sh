@@ -58,8 +58,8 @@ overrunning() {
 	keep prometheus-nobody as_nobody accelq top --prometheus
 	pid=$(grep -lx greedy /proc/[0-9]*/comm)
 	cat "${pid%comm}"fdinfo/* >fdinfo
-	keep late-trace accelq trace --json --duration 0.1 --output late.pftrace --svg late.svg
-	keep late-words accelq trace --duration 0.1 --output words.pftrace
+	keep late-trace accelq trace --json --duration 0.6 --output late.pftrace --svg late.svg
+	keep late-words accelq trace --duration 0.6 --output words.pftrace
 	kill $!
 	wait
 }
