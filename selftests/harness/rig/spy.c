@@ -27,7 +27,7 @@ static void note_program(const struct accelq_load_args *args)
 		spy.program.calls[i][START_CALL] = identify(&calls[i].run);
 		spy.program.calls[i][START_SAVE] = identify(&calls[i].save);
 	}
-	for (unsigned int i = 0; i < args->num_spans; i++, span++) {
+	for (unsigned int i = 0; span && i < args->num_spans; i++, span++) {
 		if (span->first_call >= RIG_MAX_CALLS ||
 		    span->num_calls < spy.program.span_calls[span->first_call])
 			continue;
