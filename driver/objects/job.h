@@ -105,6 +105,15 @@ struct accelq_job {
 };
 
 /*
+ * Returns the priority that a job passes on, or 0. A job that inherits goes ahead of the fair
+ * shares, and every start may have to look at it. So only priorities that need a right are lent.
+ */
+static inline u8 accelq_job_lendable(const struct accelq_job *job)
+{
+	return job->policy.priority > ACCELQ_PRIO_DEFAULT ? job->policy.priority : 0;
+}
+
+/*
  * Returns the priority that @job lends to @other while it waits for it. A reservation counts as the
  * highest, but not towards another one, which would then take more than its budget.
  */
@@ -112,7 +121,7 @@ static inline u8 accelq_job_urgency(const struct accelq_job *job, const struct a
 {
 	if (job->policy.queue->reservation && !other->policy.queue->reservation)
 		return ACCELQ_PRIO_CRITICAL;
-	return job->policy.priority;
+	return accelq_job_lendable(job);
 }
 
 /* Has a blocked job lend its urgency to all that it waits for, in driver/sched/inherit.c. */

@@ -33,7 +33,7 @@ int accelq_place_join(struct accelq_device *adev, struct accelq_job *job)
 	job->place = named->place;
 	job->leader = accelq_place_owner(named);
 	refcount_inc(&accelq_job_binding(job->leader)->obj.ref);
-	accelq_policy_inherit(&adev->policy, &job->policy, job->leader->policy.priority);
+	accelq_policy_inherit(&adev->policy, &job->policy, accelq_job_lendable(job->leader));
 	accelq_object_put_atomic(&accelq_job_binding(named)->obj);
 
 	if (job->held)
