@@ -107,14 +107,18 @@ static bool accelq_lag_is_starved(const struct accelq_floor *floor, const struct
 	return lag->jobs && now - lag->since_ns >= least;
 }
 
+/* A job lags with its queue, also if it has inherited a priority that is still below @limit. */
 static struct accelq_policy_job *accelq_floor_job_at(struct accelq_policy *policy, unsigned int c,
-						     u8 priority)
+						     u8 priority, unsigned int limit)
 {
+	unsigned int top = accelq_class_of(limit - 1);
 	struct accelq_policy_job *job;
 
-	list_for_each_entry(job, &policy->parked[accelq_class_of(priority)], link)
-		if (job->priority == priority && (job->queue->cores >> c & 1))
-			return job;
+	for (unsigned int rank = accelq_class_of(priority); rank <= top; rank++)
+		list_for_each_entry(job, &policy->parked[rank], link)
+			if (job->queue->priority == priority && job->priority < limit &&
+			    (job->queue->cores >> c & 1))
+				return job;
 
 	job = accelq_shares_first_at(policy, c, priority);
 	return job && job->queue->room ? job : NULL;
@@ -135,7 +139,7 @@ static struct accelq_policy_job *accelq_floor_search(struct accelq_policy *polic
 		    !(all || accelq_lag_is_starved(floor, lag, now)))
 			continue;
 
-		job = accelq_floor_job_at(policy, c, priority);
+		job = accelq_floor_job_at(policy, c, priority, limit);
 		if (job) {
 			best = job;
 			oldest = lag->since_ns;
