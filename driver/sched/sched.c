@@ -554,10 +554,15 @@ static void accelq_sched_hold_memory(struct accelq_core *core, struct accelq_job
 void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped)
 {
 	struct accelq_job *job;
+	bool keeps_memory;
 	u64 now;
 
 	spin_lock_irq(&adev->lock);
 	now = ktime_get_ns();
+	keeps_memory = !stopped && !accelq_is_clearing(adev, adev->cores[c].start);
+	/* The job's set stays in use, so this cancels out the room that its end gives back. */
+	if (keeps_memory)
+		adev->policy.cores[c].job->queue->room--;
 	job = to_accelq_job(accelq_policy_abort(&adev->policy, c, -ETIMEDOUT, now));
 	accelq_sched_retire(adev, job, now);
 	adev->stalled &= ~BIT(c);
@@ -569,7 +574,7 @@ void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped
 		adev->idle |= BIT(c);
 	} else {
 		WRITE_ONCE(adev->online, adev->online & ~BIT(c));
-		if (!accelq_is_clearing(adev, adev->cores[c].start))
+		if (keeps_memory)
 			accelq_sched_hold_memory(&adev->cores[c], job);
 	}
 	accelq_sched_offer(adev, adev->online, now);
@@ -586,6 +591,7 @@ void accelq_sched_revive(struct accelq_device *adev, unsigned int c)
 	spin_lock_irq(&adev->lock);
 	if (core->hung_binding) {
 		core->hung_workspace->free_sets |= BIT(core->hung_binding->job.set);
+		core->hung_workspace->queue->policy.room++;
 		core->hung_binding->job.hung = false;
 	}
 	adev->ops.ack(adev, c);
