@@ -182,6 +182,11 @@ static int accelq_load_layout(struct accelq_loader *ld)
 				     ACCELQ_MAX_CODE_SIZE / SZ_1M);
 	size += ACCELQ_ALIGN;
 
+	/* The load takes 4 KiB for each call, which the user's limit bounds only through code. */
+	for (i = 0; i < ld->args->num_calls; i++)
+		if (!ld->calls[i].run.size)
+			return accelq_refuse(ld->why, -EINVAL, "call %u has no code", i);
+
 	for (i = 0; i < ACCELQ_MAX_REGIONS; i++) {
 		const struct accelq_region_desc *desc = &ld->args->regions[i];
 		struct accelq_region *region = &ld->prog->regions[i];
@@ -257,8 +262,6 @@ static int accelq_check_call(struct accelq_loader *ld, unsigned int i)
 		       call->restore.estimate_us);
 	u32 limit_us = READ_ONCE(ld->adev->call_limit_us);
 
-	if (!call->run.size)
-		return accelq_refuse(ld->why, -EINVAL, "call %u has no code", i);
 	if ((i == 0 && call->restore.size) || (i == ld->prog->num_calls - 1 && call->save.size))
 		return accelq_refuse(ld->why, -EINVAL, "call %u has a stub where there is no cut",
 				     i);
