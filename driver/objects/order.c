@@ -49,7 +49,7 @@ static void accelq_order_wait(struct accelq_access *access, struct accelq_access
 		accelq_job_will_lend(owner->adev, access->job);
 
 	/* The first waiters are woken within the interrupt, and the others by a work item. */
-	if (access->job->policy.queue->class == ACCELQ_CLASS_NORMAL)
+	if (accelq_arrival_rank(access->job->policy.queue) == ACCELQ_CLASS_NORMAL)
 		list_add_tail(&access->wait_link, &earlier->waiters);
 	else
 		list_add(&access->wait_link, &earlier->waiters);
