@@ -118,6 +118,27 @@ struct accelq_job *accelq_order_awaited(struct accelq_device *adev, struct accel
 	return earlier ? earlier->job : NULL;
 }
 
+/*
+ * Returns the highest priority with which a preempting queue's job waits for @job now, or 0. What a
+ * waiter has inherited does not count, since that may have outlived its cause.
+ */
+u8 accelq_order_urgency(const struct accelq_job *job)
+{
+	u8 priority = 0;
+
+	for (unsigned long left = job->contested; left; left &= left - 1) {
+		const struct accelq_access *waiter = list_first_entry_or_null(
+			&job->accesses[__ffs(left)].waiters, struct accelq_access, wait_link);
+		const struct accelq_policy_queue *queue = waiter ? waiter->job->policy.queue : NULL;
+
+		if (queue && accelq_arrival_rank(queue) != ACCELQ_CLASS_NORMAL)
+			priority =
+				max_t(u8, priority,
+				      queue->reservation ? ACCELQ_PRIO_CRITICAL : queue->priority);
+	}
+	return priority;
+}
+
 /* Tells whether a job that came after @job's place would no longer wait for it. */
 bool accelq_order_overtaken(const struct accelq_job *job)
 {

@@ -15,6 +15,7 @@ struct accelq_job;
 #define ACCELQ_ORDER_STEPS 16
 
 struct accelq_job *accelq_order_awaited(struct accelq_device *adev, struct accelq_access *access);
+u8 accelq_order_urgency(const struct accelq_job *job);
 bool accelq_order_overtaken(const struct accelq_job *job);
 bool accelq_order_enter(struct accelq_device *adev, struct accelq_job *job);
 bool accelq_order_search(struct accelq_device *adev, struct accelq_job *job);

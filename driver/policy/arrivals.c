@@ -75,6 +75,7 @@ static bool accelq_arrival_may_hold(const struct accelq_policy_queue *queue, u64
  * accelq_policy_announce() - have a core make way for a queue's next job
  * @policy: the state of the device's policy
  * @queue: an open queue
+ * @online: the mask of the cores that work
  * @arrival_ns: when the job will come
  * @quiet: whether no other job of the queue comes before it
  *
@@ -82,15 +83,16 @@ static bool accelq_arrival_may_hold(const struct accelq_policy_queue *queue, u64
  * submit a job before it is believed again.
  */
 void accelq_policy_announce(struct accelq_policy *policy, struct accelq_policy_queue *queue,
-			    u64 arrival_ns, bool quiet)
+			    unsigned long online, u64 arrival_ns, bool quiet)
 {
 	unsigned int c, best = 0, lowest = UINT_MAX;
 
-	if (queue->arrival.awaited || !accelq_arrival_may_hold(queue, arrival_ns))
+	if (queue->arrival.awaited || !(queue->cores & online) ||
+	    !accelq_arrival_may_hold(queue, arrival_ns))
 		return;
 
 	accelq_arrival_forget(policy, queue);
-	for_each_core(c, queue->cores) {
+	for_each_core(c, queue->cores & online) {
 		const struct accelq_policy_core *core = &policy->cores[c];
 		unsigned int rank = core->job ? core->job->class + 1 : 0;
 

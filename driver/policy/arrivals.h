@@ -10,7 +10,7 @@ void accelq_arrivals_expire(struct accelq_policy *policy, unsigned int c, u64 no
 struct accelq_policy_queue *accelq_arrival_in_the_way(struct accelq_policy *policy, unsigned int c,
 						      u64 end_ns, u32 last);
 void accelq_policy_announce(struct accelq_policy *policy, struct accelq_policy_queue *queue,
-			    u64 arrival_ns, bool quiet);
+			    unsigned long online, u64 arrival_ns, bool quiet);
 
 /* Returns the lowest class that the queue's next job would not preempt. */
 static inline unsigned int accelq_arrival_rank(const struct accelq_policy_queue *queue)

@@ -22,6 +22,7 @@ static struct accelq_job *accelq_place_owner(struct accelq_job *job)
 int accelq_place_join(struct accelq_device *adev, struct accelq_job *job)
 {
 	struct accelq_job *named = job->leader;
+	u8 urgency;
 
 	lockdep_assert_held(&adev->lock);
 
@@ -33,7 +34,12 @@ int accelq_place_join(struct accelq_device *adev, struct accelq_job *job)
 	job->place = named->place;
 	job->leader = accelq_place_owner(named);
 	refcount_inc(&accelq_job_binding(job->leader)->obj.ref);
-	accelq_policy_inherit(&adev->policy, &job->policy, accelq_job_lendable(job->leader));
+	/*
+	 * A place may last for ever, so it passes on what it has inherited only while it is needed.
+	 */
+	urgency = max(accelq_order_urgency(named), accelq_order_urgency(job->leader));
+	accelq_policy_inherit(&adev->policy, &job->policy,
+			      min(urgency, accelq_job_lendable(job->leader)));
 	accelq_object_put_atomic(&accelq_job_binding(named)->obj);
 
 	if (job->held)

@@ -135,7 +135,7 @@ void accelq_sched_announce(struct accelq_device *adev, struct accelq_queue *queu
 	spin_lock_irq(&adev->lock);
 	now = ktime_get_ns();
 	if (queue->open)
-		accelq_policy_announce(&adev->policy, &queue->policy,
+		accelq_policy_announce(&adev->policy, &queue->policy, adev->online,
 				       clamp_t(u64, submit_ns, now, KTIME_MAX), quiet);
 	spin_unlock_irq(&adev->lock);
 }

@@ -58,6 +58,7 @@ overrunning() {
 	keep prometheus-nobody as_nobody accelq top --prometheus
 	pid=$(grep -lx greedy /proc/[0-9]*/comm)
 	cat "${pid%comm}"fdinfo/* >fdinfo
+	keep short-trace accelq trace --json --duration 0.02 --output short.pftrace
 	keep late-trace accelq trace --json --duration 0.6 --output late.pftrace --svg late.svg
 	keep late-words accelq trace --duration 0.6 --output words.pftrace
 	kill $!
@@ -116,7 +117,7 @@ reservations_checks() {
 		(.slowest | .missed and .overran and (.latency_us - 3000 - .late_us | fabs) < 1 and
 		.meanwhile[0].name == "runaway")'
 	check "trace: in words" shows late-words '^  late: by .*budget of 100 us'
-	check "trace: a process that was waiting already" holds late-trace \
+	check "trace: a process that was waiting already" holds short-trace \
 		'.processes[] | select(.name == "behind") | .slowest.before_trace_us > 5000'
 	check "trace: the picture shows the late frame" draws late.svg ' late'
 	check "trace: and so does Perfetto" names_in late.pftrace 'late job' late_ns

@@ -114,8 +114,8 @@ static void random_event(void)
 	else if (choice == 6 && busy)
 		world_unclaim(&w, c);
 	else if (choice < 10 && w.clocked && w.ref.queues[q].open && ref_rank(&w.ref.queues[q]))
-		accelq_policy_announce(&w.policy, &w.queues[q], w.ref.time_ns + random_time(),
-				       below(2));
+		accelq_policy_announce(&w.policy, &w.queues[q], all_cores(),
+				       w.ref.time_ns + random_time(), below(2));
 	else if (choice < 12 && w.clocked && w.jobs[j].live)
 		world_inherit(&w, j, below(2) ? 200 : 254 + below(2));
 	else if (choice < 20 && busy)

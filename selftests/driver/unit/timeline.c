@@ -223,7 +223,7 @@ static void step(struct timeline *t)
 			finish(t);
 		dispatch(t);
 	} else if (will_announce(first) && first->stage_ns > t->now) {
-		accelq_policy_announce(&t->policy, &first->queue, first->next_ns, true);
+		accelq_policy_announce(&t->policy, &first->queue, 1, first->next_ns, true);
 		first->announced = true;
 	} else {
 		submit(t, first);
