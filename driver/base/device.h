@@ -100,7 +100,7 @@ struct accelq_pace {
  * @call_limit_us: A program is refused if one of its calls may take longer than this.
  * @timeout_ms: A start has hung once it is this much later than its estimate allows.
  * @outage_ms: Jobs wait this much longer for a hung core that cannot be reset.
- * @fence_timeout_ms: A job with an out-fence ends at the latest when it is this old.
+ * @fence_timeout_ms: A job with an out-fence ends once it has made no progress for this long.
  * @user_memory_mb: Each user may hold this much DMA memory.
  * @spin_us: A submitter spins for at most this long before it sleeps.
  * @lock: This guards the fields from here to @watching, jobs in flight, and the hardware's
