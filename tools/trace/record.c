@@ -56,8 +56,8 @@ static void read_formats(void)
 			NULL, text("events/" SYSTEM "/%s/format", event_names[kind]), &size);
 		if (!data || tep_parse_event(formats, data, size, SYSTEM))
 			fail(EXIT_FAILURE,
-			     "accelq.ko has no event %s: it is older than this command, or was built without " OPTIONS,
-			     event_names[kind]);
+			     "accelq.ko has no event %s: it is older than this command, or was built without %s",
+			     event_names[kind], OPTIONS);
 		free(data);
 	}
 }

@@ -44,7 +44,7 @@ static void add_causes(const struct timeline *t, const struct slice *list, size_
 	for (const struct slice *s = list + first; s < list + count && s->begin < wait->end; s++) {
 		struct cause *cause = &causes[s->process->index];
 
-		/* A hold for the job itself lasts into its wait only until the core has started it. */
+		/* A hold for the job itself counts in its wait only until the job starts. */
 		if (s->end <= wait->begin ||
 		    (s->job ? s->job == wait->job : s->process == wait->process))
 			continue;
@@ -122,10 +122,12 @@ static void print_model(const struct model_tally *model)
 {
 	const struct origin *origin = model->origin;
 
-	if (origin->deadline_us)
-		say("  %s: %zu of %zu jobs missed the deadline of %s, and %zu overran the budget of %s",
-		    origin->model, model->missed, model->jobs, time_text(origin->deadline_us * 1e3),
-		    model->overran, time_text(origin->budget_us * 1e3));
+	if (!origin->deadline_us)
+		return;
+
+	say("  %s: %zu of %zu jobs missed the deadline of %s, and %zu overran the budget of %s",
+	    origin->model, model->missed, model->jobs, time_text(origin->deadline_us * 1e3),
+	    model->overran, time_text(origin->budget_us * 1e3));
 }
 
 static void print_slowest(const struct timeline *t, const struct job *job)

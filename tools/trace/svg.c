@@ -28,6 +28,7 @@ enum {
 	LAYER_DEADLINES,
 	LAYERS
 };
+
 enum {
 	LAYER_CALLS,
 	LAYER_STUBS,
@@ -297,9 +298,9 @@ void svg_write(const struct timeline *t, uint64_t from, uint64_t to, FILE *file)
 	fprintf(file,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"sans-serif\">\n"
 		"<title>Jobs on accelq%u, from %.3f ms into the trace</title>\n"
-		"<style>.name{font-size:14px;fill:#1f2328}.note{font-size:11px;fill:#57606a}"
-		".late{font-size:11px;fill:" ALARM_COLOUR "}</style>\n",
-		WIDTH, height, WIDTH, height, t->device, (from - t->begin) / 1e6);
+		"<style>.name{font-size:14px;fill:#1f2328}.note{font-size:11px;fill:#57606a}\n"
+		".late{font-size:11px;fill:%s}</style>\n",
+		WIDTH, height, WIDTH, height, t->device, (from - t->begin) / 1e6, ALARM_COLOUR);
 	put_rect(&p, 0, WIDTH, 0, height, "#fff", "");
 	draw_axis(&p, bottom);
 	draw_cores(&p);

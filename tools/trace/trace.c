@@ -24,7 +24,7 @@ struct options {
 static const struct argp_option option_table[] = {
 	OPTION_DEFAULT("output", OPT_OUTPUT, "FILE", "Write the trace to FILE.", "accelq.pftrace"),
 	OPTION("svg", OPT_SVG, "FILE",
-	       "Also draw a timeline. By default it shows the worst miss of a deadline, or else the longest preemption."),
+	       "Also draw a timeline of the worst miss, or else of the longest preemption."),
 	OPTION("svg-from-ms", OPT_SVG_FROM_MS, "MS",
 	       "Start the timeline this long after the first event."),
 	OPTION("svg-span-ms", OPT_SVG_SPAN_MS, "MS", "Make the timeline this long."),
