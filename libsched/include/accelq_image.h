@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libaccelq-image: crop, resize and quantise a picture into a tensor. */
+/* The library libaccelq-image crops, resizes and quantises a picture into a tensor. */
 #ifndef ACCELQ_IMAGE_H
 #define ACCELQ_IMAGE_H
 
@@ -11,29 +11,32 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* The most pixels on a side of a picture or a tensor. */
+/* A picture or a tensor may be at most this many pixels wide, and this many high. */
 #define ACCELQ_IMAGE_MAX_SIDE 16384
 
 /**
- * enum accelq_pixels - how a picture lies in memory
- * @ACCELQ_PIXELS_RGB: three bytes a pixel, red first
- * @ACCELQ_PIXELS_BGR: three bytes a pixel, blue first, as in OpenCV
- * @ACCELQ_PIXELS_GREY: one byte a pixel
- * @ACCELQ_PIXELS_NV12: a plane of Y and one of U and V at half the size; BT.601, limited range
- * @ACCELQ_PIXELS_NV12_BT709: the same with BT.709's colours, usual from 720 lines up
- * @ACCELQ_PIXELS_NV12_FULL: the same with BT.601's colours in full range, as in JPEG
- * @ACCELQ_PIXELS_YUYV: Y, U, Y and V for each two pixels, also called YUY2; BT.601, limited range
- * @ACCELQ_PIXELS_YUYV_BT709: YUYV with BT.709's colours
- * @ACCELQ_PIXELS_YUYV_FULL: YUYV with BT.601's colours in full range
- * @ACCELQ_PIXELS_UYVY: U, Y, V and Y for each two pixels; BT.601, limited range
- * @ACCELQ_PIXELS_UYVY_BT709: UYVY with BT.709's colours
- * @ACCELQ_PIXELS_UYVY_FULL: UYVY with BT.601's colours in full range
- * @ACCELQ_PIXELS_I420: a plane of Y, then one of U and one of V at half the size; BT.601, limited
- *	range
- * @ACCELQ_PIXELS_I420_BT709: I420 with BT.709's colours
- * @ACCELQ_PIXELS_I420_FULL: I420 with BT.601's colours in full range
- * @ACCELQ_PIXELS_RGBA: four bytes a pixel, red first; the fourth is ignored
- * @ACCELQ_PIXELS_BGRA: four bytes a pixel, blue first; the fourth is ignored
+ * enum accelq_pixels - the pixel format of a picture
+ * @ACCELQ_PIXELS_RGB: Each pixel has three bytes, with red first.
+ * @ACCELQ_PIXELS_BGR: Each pixel has three bytes, with blue first, as in OpenCV.
+ * @ACCELQ_PIXELS_GREY: Each pixel has one byte.
+ * @ACCELQ_PIXELS_NV12: One plane holds Y, and a second holds U and V at half the width and height.
+ *	The colours are BT.601 in limited range.
+ * @ACCELQ_PIXELS_NV12_BT709: This is NV12 with BT.709 colours, which are usual from 720 lines up.
+ * @ACCELQ_PIXELS_NV12_FULL: This is NV12 with BT.601 colours in full range, as in JPEG.
+ * @ACCELQ_PIXELS_YUYV: Each pair of pixels has the bytes Y, U, Y and V. The colours are BT.601 in
+ *	limited range. This format is also called YUY2.
+ * @ACCELQ_PIXELS_YUYV_BT709: This is YUYV with BT.709 colours.
+ * @ACCELQ_PIXELS_YUYV_FULL: This is YUYV with BT.601 colours in full range.
+ * @ACCELQ_PIXELS_UYVY: Each pair of pixels has the bytes U, Y, V and Y. The colours are BT.601 in
+ *	limited range.
+ * @ACCELQ_PIXELS_UYVY_BT709: This is UYVY with BT.709 colours.
+ * @ACCELQ_PIXELS_UYVY_FULL: This is UYVY with BT.601 colours in full range.
+ * @ACCELQ_PIXELS_I420: A plane of Y is followed by a plane of U and a plane of V, each at half the
+ *	width and height. The colours are BT.601 in limited range.
+ * @ACCELQ_PIXELS_I420_BT709: This is I420 with BT.709 colours.
+ * @ACCELQ_PIXELS_I420_FULL: This is I420 with BT.601 colours in full range.
+ * @ACCELQ_PIXELS_RGBA: Each pixel has four bytes, with red first. The fourth byte is ignored.
+ * @ACCELQ_PIXELS_BGRA: Each pixel has four bytes, with blue first. The fourth byte is ignored.
  */
 enum accelq_pixels {
 	ACCELQ_PIXELS_RGB,
@@ -57,17 +60,21 @@ enum accelq_pixels {
 
 /**
  * struct accelq_image - a picture in the caller's memory
- * @data: its first row
- * @width: in pixels
- * @height: in pixels
- * @pixels: its format
- * @stride: bytes from one row to the next, in both planes of NV12; 0 for rows with no gaps
- * @uv: NV12's second plane or I420's plane of U, or NULL if it follows the first
- * @v: I420's plane of V, or NULL if it follows that of U
- * @uv_stride: the stride of I420's planes of U and V; 0 for half of @stride, rounded up
+ * @data: This is the address of the picture's first row.
+ * @width: This is the width in pixels.
+ * @height: This is the height in pixels.
+ * @pixels: This is the pixel format.
+ * @stride: This is the distance in bytes from one row to the next, or 0 if there are no gaps
+ *	between the rows. In NV12, it applies to both planes.
+ * @uv: This is the address of NV12's second plane or of I420's U plane. It may be NULL if that
+ *	plane directly follows the first.
+ * @v: This is the address of I420's V plane. It may be NULL if that plane directly follows the U
+ *	plane.
+ * @uv_stride: This is the stride of I420's U and V planes. If it is 0, they use half of @stride,
+ *	rounded up.
  *
- * @v and @uv_stride are read only for I420. In YUYV, UYVY and NV12, a row of an odd width takes the
- * room of one more pixel.
+ * The library reads @v and @uv_stride only for I420. In YUYV, UYVY and NV12, a row with an odd
+ * width takes as much room as a row with one more pixel.
  */
 struct accelq_image {
 	const void *data;
@@ -82,10 +89,10 @@ struct accelq_image {
 
 /**
  * struct accelq_rect - a rectangle of pixels
- * @x: its first column
- * @y: its first row
- * @width: columns
- * @height: rows
+ * @x: This is the rectangle's first column.
+ * @y: This is the rectangle's first row.
+ * @width: The rectangle has this many columns.
+ * @height: The rectangle has this many rows.
  */
 struct accelq_rect {
 	uint32_t x;
@@ -95,10 +102,11 @@ struct accelq_rect {
 };
 
 /**
- * enum accelq_fit - how a picture meets a tensor of other proportions
- * @ACCELQ_FIT_STRETCH: it fills the tensor
- * @ACCELQ_FIT_LETTERBOX: it keeps its proportions, in the middle of a background
- * @ACCELQ_FIT_TOP_LEFT: it keeps its proportions, with the background below or to its right
+ * enum accelq_fit - the way to fit a picture into a tensor that has other proportions
+ * @ACCELQ_FIT_STRETCH: The picture is stretched to fill the tensor.
+ * @ACCELQ_FIT_LETTERBOX: The picture keeps its proportions, and is centred on a background.
+ * @ACCELQ_FIT_TOP_LEFT: The picture keeps its proportions, and the background fills the room below
+ *	it or to its right.
  */
 enum accelq_fit {
 	ACCELQ_FIT_STRETCH,
@@ -107,14 +115,19 @@ enum accelq_fit {
 };
 
 /**
- * struct accelq_image_options - for accelq_tensor_set_image(); zero in any field means the default
- * @region: the part of the picture to take, by default all. In a YUV format it grows to even
- *	columns, and in NV12 and I420 to even rows too
- * @fit: stretch by default
- * @order: of a tensor with three channels: ACCELQ_PIXELS_RGB or ACCELQ_PIXELS_BGR
- * @background: the pixel value around a letterbox, 0 to 255, before @norm
- * @norm: applied to pixel values of 0 to 255
- * @reserved: zero
+ * struct accelq_image_options - the options of accelq_tensor_set_image()
+ * @region: This is the part of the picture to take. The default is the whole picture. In a YUV
+ *	format, the region grows until its edges lie on even columns, and in NV12 and I420 also on
+ *	even rows.
+ * @fit: This says how to fit the picture into the tensor. The default is to stretch it.
+ * @order: This is the order of the colours in a tensor with three channels. It is
+ *	ACCELQ_PIXELS_RGB, which is the default, or ACCELQ_PIXELS_BGR.
+ * @background: This pixel value, from 0 to 255, fills the part of the tensor that the picture does
+ *	not cover. It is normalised as the picture's pixels are.
+ * @norm: This normalisation is applied to the pixel values, which run from 0 to 255.
+ * @reserved: This must be zero.
+ *
+ * Zero in any field selects the default.
  */
 struct accelq_image_options {
 	struct accelq_rect region;
@@ -126,12 +139,15 @@ struct accelq_image_options {
 };
 
 /**
- * struct accelq_placement - where a picture went, to map a model's coordinates back
- * @area: the part of the tensor that shows it
- * @scale_x: the tensor's x is at x * @scale_x + @offset_x in the whole picture
- * @scale_y: the tensor's y is at y * @scale_y + @offset_y
- * @offset_x: see @scale_x
- * @offset_y: see @scale_y
+ * struct accelq_placement - the place of a picture in a tensor
+ * @area: This is the part of the tensor that shows the picture.
+ * @scale_x: One column of the tensor covers this many columns of the picture.
+ * @scale_y: One row of the tensor covers this many rows of the picture.
+ * @offset_x: The tensor's left edge is at this x coordinate of the picture.
+ * @offset_y: The tensor's top edge is at this y coordinate of the picture.
+ *
+ * Use this to map the coordinates that a model reports back to the picture. The tensor's point (x,
+ * y) is at (x * @scale_x + @offset_x, y * @scale_y + @offset_y) in the whole picture.
  */
 struct accelq_placement {
 	struct accelq_rect area;
@@ -143,16 +159,17 @@ struct accelq_placement {
 
 /**
  * accelq_tensor_set_image() - crop, resize and quantise a picture into a tensor
- * @tensor: 1 x height x width x 3, or x 1 for grey, of a job that is not in flight
- * @image: the picture, which must not overlap the tensor
- * @options: or NULL for the defaults
- * @placement: NULL, or gets where the picture went
+ * @tensor: This is a tensor of a job that is not in flight. Its shape must be 1 x height x width x
+ *	3, or 1 x height x width x 1 for grey.
+ * @image: This is the picture. Its memory must not overlap the tensor.
+ * @options: These are the options, or NULL for the defaults.
+ * @placement: Unless this is NULL, it gets the place of the picture in the tensor.
  *
- * Resizing is bilinear, as with OpenCV's INTER_LINEAR. Values are stored as by
+ * Resizing is bilinear, as with OpenCV's INTER_LINEAR. The values are stored in the same way as by
  * accelq_tensor_quantize().
  *
- * Return: 0; -EINVAL if the tensor, picture and options do not fit together; -ENOMEM; or as
- * accelq_tensor_write().
+ * Return: 0, or a negative errno. -EINVAL means that the tensor, the picture and the options do not
+ * fit together. The other errors are -ENOMEM and those of accelq_tensor_write().
  */
 int accelq_tensor_set_image(struct accelq_tensor *tensor, const struct accelq_image *image,
 			    const struct accelq_image_options *options,

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libaccelq: what an .elf file of DNNDK's compiler says about a kernel, beyond its tensors.
+ * This part of libaccelq tells what an .elf file from DNNDK's compiler says about a kernel, apart
+ * from its tensors. A kernel is DNNDK's name for one DPU program.
  *
- * accelq_model_load() takes such a file like any other, and counts each kernel in it as a DPU
- * subgraph. This header is for programs that know a kernel and its tensors by DNNDK's names.
+ * accelq_model_load() accepts such a file as it does any other model file, and counts each kernel
+ * in it as a DPU subgraph. You need this header only if your program refers to a kernel and its
+ * tensors by their DNNDK names.
  */
 #ifndef ACCELQ_KERNEL_H
 #define ACCELQ_KERNEL_H
@@ -16,18 +18,18 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* A node's tensor that the kernel keeps to itself has this index. */
+/* A node's tensor has this index if it is neither an input nor an output of the kernel. */
 #define ACCELQ_KERNEL_INTERNAL (-1)
 
 /**
- * struct accelq_kernel_node - a layer of a kernel
- * @name: as in the file
- * @num_inputs: entries in @inputs
- * @num_outputs: entries in @outputs
- * @inputs: for each tensor that it reads, the index for accelq_model_input(), or
- *	ACCELQ_KERNEL_INTERNAL
- * @outputs: for each tensor that it writes, the index for accelq_model_output(), or
- *	ACCELQ_KERNEL_INTERNAL
+ * struct accelq_kernel_node - a layer of a DNNDK kernel
+ * @name: This is the node's name in the file.
+ * @num_inputs: This is the number of entries in @inputs.
+ * @num_outputs: This is the number of entries in @outputs.
+ * @inputs: For each tensor that the node reads, this gives the index for accelq_model_input(), or
+ *	ACCELQ_KERNEL_INTERNAL.
+ * @outputs: For each tensor that the node writes, this gives the index for accelq_model_output(),
+ *	or ACCELQ_KERNEL_INTERNAL.
  */
 struct accelq_kernel_node {
 	const char *name;
@@ -39,20 +41,26 @@ struct accelq_kernel_node {
 
 /* The kernel was compiled in debug mode, so it has code for each layer. */
 #define ACCELQ_KERNEL_DEBUG (1U << 0)
-/* The kernel was compiled with split I/O, so its inputs and its outputs have a region each. */
+/*
+ * The kernel was compiled with split I/O, so one memory region holds its inputs and another holds
+ * its outputs.
+ */
 #define ACCELQ_KERNEL_SPLIT_IO (1U << 1)
 
 /**
- * struct accelq_kernel - one DPU program of an .elf file
- * @name: as in the file
- * @subgraph: what to put in struct accelq_model_options to load it
- * @flags: ACCELQ_KERNEL_DEBUG, ACCELQ_KERNEL_SPLIT_IO
- * @means: what to subtract from the first three channels of a picture, or -1 for nothing
- * @num_nodes: entries in @nodes
- * @nodes: in the order in which they run
- * @num_inputs: tensors that it reads
- * @num_outputs: tensors that it writes
- * @offsets: where the compiler put each input in its region, and then each output
+ * struct accelq_kernel - a DNNDK kernel, which is one DPU program of an .elf file
+ * @name: This is the kernel's name in the file.
+ * @subgraph: To load the kernel, put this number in the subgraph field of struct
+ *	accelq_model_options.
+ * @flags: This is a combination of ACCELQ_KERNEL_DEBUG and ACCELQ_KERNEL_SPLIT_IO.
+ * @means: Subtract these values from the first three channels of a picture. They are -1 if there is
+ *	nothing to subtract.
+ * @num_nodes: This is the number of entries in @nodes.
+ * @nodes: These are the kernel's layers, in the order in which they run.
+ * @num_inputs: The kernel reads this many tensors.
+ * @num_outputs: The kernel writes this many tensors.
+ * @offsets: These are the offsets at which the compiler put the tensors in their memory regions.
+ *	Those of the inputs come first, and those of the outputs follow.
  */
 struct accelq_kernel {
 	const char *name;
@@ -67,18 +75,20 @@ struct accelq_kernel {
 };
 
 /**
- * accelq_kernel_find() - describe a kernel, without a device
- * @path: the compiler's object, or a shared object or executable that it was linked into
- * @name: the kernel's
- * @kernel: gets the description
+ * accelq_kernel_find() - describe a DNNDK kernel, without a device
+ * @path: This is the path of the compiler's object file, or of a shared object or executable that
+ *	it was linked into.
+ * @name: This is the kernel's name.
+ * @kernel: This gets the description. Release it with accelq_kernel_free().
  *
- * Return: 0; -ESRCH if the file has other kernels only; or an error of accelq_model_load().
+ * Return: 0, or a negative errno as for accelq_model_load(). -ESRCH means that the file has
+ * kernels, but none of that name.
  */
 int accelq_kernel_find(const char *path, const char *name, const struct accelq_kernel **kernel);
 
 /**
- * accelq_kernel_free() - release a description
- * @kernel: from accelq_kernel_find()
+ * accelq_kernel_free() - release the description of a DNNDK kernel
+ * @kernel: This is a description from accelq_kernel_find().
  */
 void accelq_kernel_free(const struct accelq_kernel *kernel);
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* libaccelq: a model from a DPU subgraph that another library, such as XIR, has read already. */
+/*
+ * These functions of libaccelq load a model from a DPU subgraph that another library, such as XIR,
+ * has already read.
+ */
 #ifndef ACCELQ_SUBGRAPH_H
 #define ACCELQ_SUBGRAPH_H
 
@@ -12,12 +15,13 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /**
- * struct accelq_subgraph_region - an entry of a subgraph's reg_id_to_size attribute
- * @name: its key, such as "REG_0"
- * @size: its value
- * @type: from reg_id_to_context_type_v2, or else from reg_id_to_context_type; or NULL
- * @data: from reg_id_to_parameter_value, or NULL
- * @data_size: bytes at @data
+ * struct accelq_subgraph_region - a memory region, from a subgraph's reg_id_to_size attribute
+ * @name: This is the region's key in that attribute, such as "REG_0".
+ * @size: This is the region's value in that attribute, which is its size in bytes.
+ * @type: This is the region's value in reg_id_to_context_type_v2, or else in
+ *	reg_id_to_context_type. It is NULL if neither has one.
+ * @data: This is the region's value in reg_id_to_parameter_value, or NULL if it has none.
+ * @data_size: This is the number of bytes at @data.
  */
 struct accelq_subgraph_region {
 	const char *name;
@@ -28,14 +32,18 @@ struct accelq_subgraph_region {
 };
 
 /**
- * struct accelq_subgraph_tensor - an int8 input or output, as on the DPU's side of its transfer
- * @name: what to call it
- * @num_dims: entries in @shape and @strides
- * @shape: elements in each dimension
- * @strides: its stride attribute, or NULL if it has no gaps
- * @fix_point: its attribute of that name
- * @region: its reg_id attribute
- * @offset: its ddr_addr attribute
+ * struct accelq_subgraph_tensor - an int8 input or output of a DPU subgraph
+ * @name: The model gives the tensor this name.
+ * @num_dims: This is the number of entries in @shape and in @strides.
+ * @shape: This gives the number of elements along each dimension.
+ * @strides: This is the tensor's stride attribute, or NULL if there are no gaps between its
+ *	elements.
+ * @fix_point: This is the tensor's fix_point attribute.
+ * @region: This is the tensor's reg_id attribute.
+ * @offset: This is the tensor's ddr_addr attribute.
+ *
+ * XIR has a tensor on each side of the upload or download operator that moves the data to or from
+ * the DPU. Describe the one on the DPU's side.
  */
 struct accelq_subgraph_tensor {
 	const char *name;
@@ -48,16 +56,16 @@ struct accelq_subgraph_tensor {
 };
 
 /**
- * struct accelq_subgraph - what the compiler wrote for one DPU subgraph
- * @fingerprint: its dpu_fingerprint attribute
- * @code: its mc_code attribute
- * @code_size: in bytes
- * @regions: in any order
- * @num_regions: how many
- * @inputs: in any order; the model lists them by address
- * @num_inputs: how many
- * @outputs: in any order; the model lists them by address
- * @num_outputs: how many
+ * struct accelq_subgraph - the parts that the compiler wrote for one DPU subgraph
+ * @fingerprint: This is the subgraph's dpu_fingerprint attribute.
+ * @code: This is the subgraph's mc_code attribute.
+ * @code_size: This is the number of bytes at @code.
+ * @regions: These are the memory regions, in any order.
+ * @num_regions: This is the number of entries in @regions.
+ * @inputs: These are the inputs, in any order. The loaded model orders them by address.
+ * @num_inputs: This is the number of entries in @inputs.
+ * @outputs: These are the outputs, in any order. The loaded model orders them by address.
+ * @num_outputs: This is the number of entries in @outputs.
  */
 struct accelq_subgraph {
 	uint64_t fingerprint;
@@ -72,13 +80,17 @@ struct accelq_subgraph {
 };
 
 /**
- * accelq_model_load_subgraph() - as accelq_model_load(), from the parts of one DPU subgraph
- * @device: an open device
- * @subgraph: the parts, which are checked as a file's are, and not kept
- * @options: or NULL for the defaults; only max_call_us and name may be set
- * @model: gets the model
+ * accelq_model_load_subgraph() - load a model from the parts of one DPU subgraph
+ * @device: This is an open device.
+ * @subgraph: These are the parts. The library checks them as it checks a file, and does not keep
+ *	them.
+ * @options: These are the options, or NULL for the defaults. Only max_call_us, name and reservation
+ *	may be set.
+ * @model: This gets the model.
  *
- * Return: as accelq_model_load().
+ * In all other respects, this function works as accelq_model_load() does.
+ *
+ * Return: 0, or one of the errors of accelq_model_load().
  */
 int accelq_model_load_subgraph(struct accelq_device *device, const struct accelq_subgraph *subgraph,
 			       const struct accelq_model_options *options,
@@ -86,9 +98,9 @@ int accelq_model_load_subgraph(struct accelq_device *device, const struct accelq
 
 /**
  * struct accelq_subgraph_layer - a child of a DPU subgraph that has code of its own
- * @name: what to call it in a message
- * @code: its mc_code attribute
- * @code_size: in bytes
+ * @name: Error messages call the layer by this name.
+ * @code: This is the child's mc_code attribute.
+ * @code_size: This is the number of bytes at @code.
  */
 struct accelq_subgraph_layer {
 	const char *name;
@@ -97,17 +109,22 @@ struct accelq_subgraph_layer {
 };
 
 /**
- * accelq_model_load_subgraph_layers() - as accelq_model_load_subgraph(), with each layer's code
- * @device: an open device
- * @subgraph: the parts, which are checked as a file's are, and not kept
- * @layers: in the order of the subgraph's children_topological_sort attribute, and not kept
- * @num_layers: how many, which is 0 for compilers from 3.0 on
- * @options: or NULL for the defaults; only max_call_us, name and ACCELQ_MODEL_LAYERS may be set
- * @model: gets the model
+ * accelq_model_load_subgraph_layers() - load a model from a DPU subgraph and its layers' code
+ * @device: This is an open device.
+ * @subgraph: These are the parts. The library checks them as it checks a file, and does not keep
+ *	them.
+ * @layers: These are the layers, in the order of the subgraph's children_topological_sort
+ *	attribute. The library does not keep them.
+ * @num_layers: This is the number of entries in @layers. It is 0 for compilers from version 3.0 on.
+ * @options: These are the options, or NULL for the defaults. Only max_call_us, name, reservation
+ *	and the flag ACCELQ_MODEL_LAYERS may be set.
+ * @model: This gets the model.
  *
- * The layers are used wherever accelq_model_load() would use those of a file.
+ * This function works as accelq_model_load_subgraph() does. It also uses the layers wherever
+ * accelq_model_load() would use those of a file, which is with ACCELQ_MODEL_LAYERS, or when the
+ * driver runs only the compiler's own code.
  *
- * Return: as accelq_model_load().
+ * Return: 0, or one of the errors of accelq_model_load().
  */
 int accelq_model_load_subgraph_layers(struct accelq_device *device,
 				      const struct accelq_subgraph *subgraph,

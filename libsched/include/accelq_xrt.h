@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libaccelq-xrt: share memory between tensors and XRT's buffer objects, with no copy. */
+/* The library libaccelq-xrt lets tensors and XRT's buffer objects share memory without a copy. */
 #ifndef ACCELQ_XRT_H
 #define ACCELQ_XRT_H
 
@@ -15,25 +15,28 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /**
- * accelq_tensor_import_xrt() - put a tensor in an XRT buffer object
- * @tensor: of a job that is not in flight
- * @bo: a whole buffer object, not a sub-buffer; it may be freed afterwards
- * @offset: of the tensor's first element in it
+ * accelq_tensor_import_xrt() - make a tensor use the memory of an XRT buffer object
+ * @tensor: This is a tensor of a job that is not in flight.
+ * @bo: This must be a whole buffer object, and not a sub-buffer. It may be freed afterwards.
+ * @offset: The tensor's first element is at this byte of the buffer object.
  *
- * XRT sets no fences: wait for the FPGA kernel that fills @bo before submitting the job.
+ * XRT sets no fences, so wait for the FPGA kernel that fills @bo before you submit the job.
  *
- * Return: 0; -EIO if XRT cannot export @bo; or as accelq_tensor_import().
+ * Return: 0, or a negative errno as for accelq_tensor_import(). -EIO means that XRT cannot export
+ * the buffer object.
  */
 int accelq_tensor_import_xrt(struct accelq_tensor *tensor, xrtBufferHandle bo, size_t offset);
 
 /**
  * accelq_tensor_export_xrt() - get an XRT buffer object for the memory that holds a tensor
- * @tensor: a job's tensor
- * @device: the XRT device whose kernels will use it
- * @bo: gets a buffer object for the caller to free with xrtBOFree(); it may outlive the job
- * @offset: gets the offset of the tensor's first element in it
+ * @tensor: This is a tensor of a job.
+ * @device: This is the XRT device whose kernels will use the memory.
+ * @bo: This gets a buffer object, which the caller must free with xrtBOFree(). It may outlive the
+ *	job.
+ * @offset: This gets the offset in bytes of the tensor's first element in the buffer object.
  *
- * Return: 0; -EIO if XRT cannot import the memory; or as accelq_tensor_export().
+ * Return: 0, or a negative errno as for accelq_tensor_export(). -EIO means that XRT cannot import
+ * the memory.
  */
 int accelq_tensor_export_xrt(struct accelq_tensor *tensor, xrtDeviceHandle device,
 			     xrtBufferHandle *bo, size_t *offset);
