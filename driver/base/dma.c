@@ -51,8 +51,8 @@ static int accelq_dma_device_create(struct device *hardware, const char *role, s
 	return err;
 }
 
-/* Adds up the pages that @count reports for the zones that begin at or below the address @limit. */
-static u64 accelq_dma_zone_bytes(unsigned long (*count)(struct zone *zone), u64 limit)
+/* Adds up the RAM, or only the CMA, of the zones that begin at or below the address @limit. */
+static u64 accelq_dma_zone_bytes(bool cma, u64 limit)
 {
 	u64 pages = 0;
 	int node, z;
@@ -62,7 +62,7 @@ static u64 accelq_dma_zone_bytes(unsigned long (*count)(struct zone *zone), u64 
 			struct zone *zone = &NODE_DATA(node)->node_zones[z];
 
 			if (zone->zone_start_pfn <= limit >> PAGE_SHIFT)
-				pages += count(zone);
+				pages += cma ? zone_cma_pages(zone) : zone_managed_pages(zone);
 		}
 	}
 	return pages << PAGE_SHIFT;
@@ -114,7 +114,7 @@ int accelq_dma_init(struct accelq_dma *dma, struct device *dev, unsigned int add
 		return dev_err_probe(dev, -EINVAL,
 				     "an IOMMU is not supported: remove iommus from the node\n");
 
-	dma->cma_bytes = accelq_dma_zone_bytes(zone_cma_pages, U64_MAX);
+	dma->cma_bytes = accelq_dma_zone_bytes(true, U64_MAX);
 	err = accelq_dma_device_create(dev, "memory", &dma->own);
 	err = err ?: accelq_dma_device_create(dev, "imports", &dma->imports);
 	err = err ?: accelq_dma_use_pool(dma, dev, &high_pool);
@@ -165,6 +165,6 @@ bool accelq_dma_translate(const struct accelq_dma *dma, dma_addr_t *address, siz
 /* Returns the bytes of RAM in the zones that the hardware's memory can come from. */
 u64 accelq_dma_ram(const struct accelq_dma *dma)
 {
-	return accelq_dma_zone_bytes(zone_managed_pages,
+	return accelq_dma_zone_bytes(false,
 				     min_not_zero(dma_get_mask(dma->own), dma->own->bus_dma_limit));
 }

@@ -25,7 +25,7 @@ static __always_inline void translate(const uint8_t *table, uint8x16_t *x, size_
 
 #pragma GCC unroll 8
 		for (size_t i = 0; i < count; i++) {
-			index[i] = start ? index[i] - vdupq_n_u8(QUARTER) : x[i];
+			index[i] = start ? vsubq_u8(index[i], vdupq_n_u8(QUARTER)) : x[i];
 			x[i] = start ? vqtbx4q_u8(x[i], part, index[i]) :
 				       vqtbl4q_u8(part, index[i]);
 		}
