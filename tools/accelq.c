@@ -8,7 +8,7 @@ static int trace_if_built(int argc, char **argv)
 {
 	if (HAVE_TRACEFS)
 		return trace_main(argc, argv);
-	lacks("tracefs", "trace");
+	lacks("tracefs", "record a trace");
 }
 
 static int overlay_if_built(int argc, char **argv)
@@ -25,15 +25,15 @@ static const struct command {
 	int (*main)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	{ "run", run_main, "Run a program with a priority or a reservation, through accelq." },
-	{ "switch", switch_main, "Give accelq's runner to every VART program." },
+	{ "run", run_main, "Run a program through accelq, with a priority or a reservation." },
+	{ "switch", switch_main, "Make every VART program on the system use accelq." },
 	{ "info", info_main, "Describe the devices, or a model." },
 	{ "infer", infer_main, "Run a model on input files." },
-	{ "plan", plan_main, "Tell whether a set of reservations fits, without a device." },
+	{ "plan", plan_main, "Check whether a set of reservations fits. This needs no device." },
 	{ "perf", perf_main, "Measure the throughput and latency of models." },
-	{ "top", top_main, "Show who is using the accelerator." },
-	{ "trace", trace_if_built, "Record what ran when, for Perfetto or as a picture." },
-	{ "check", check_main, "Test a board against what accelq assumes of it." },
+	{ "top", top_main, "Show which processes are using the DPU." },
+	{ "trace", trace_if_built, "Record which job ran when, for Perfetto or as a picture." },
+	{ "check", check_main, "Test whether a board's DPU behaves as accelq assumes." },
 	{ "overlay", overlay_if_built,
 	  "Hand the DPU of an xclbin or a Kria application to accelq." },
 	{ "help", help_main, "Print the help of a command." },
@@ -48,10 +48,10 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "COMMAND [ARGUMENT...]",
-	.doc = "Inspect, run and measure models on a shared accelerator.\n\n"
-	       "Each command has its own help, and a man page such as accelq-perf(1) that\n"
-	       "says more. The exit status is 0 on success, 2 for a wrong command line, and\n"
-	       "otherwise 1.",
+	.doc = "Inspect, run and measure models on a DPU that many processes share.\n\n"
+	       "\"accelq help COMMAND\" lists a command's options, and a man page such as\n"
+	       "accelq-perf(1) says more. The exit status is 0 on success, 2 for a wrong\n"
+	       "command line, and 1 for any other failure.",
 };
 
 static const struct command *find_command(const char *name)

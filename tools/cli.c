@@ -99,7 +99,8 @@ int must(int ret)
 
 void lacks(const char *feature, const char *what)
 {
-	fail(EXIT_FAILURE, "this accelq cannot %s: it was built without -D%s", what, feature);
+	fail(EXIT_FAILURE, "this build of accelq cannot %s; rebuild it with -D%s=enabled", what,
+	     feature);
 }
 
 const char *time_text(double ns)
@@ -216,7 +217,8 @@ char *read_text(const char *path)
 
 	fclose(file);
 	if (size > MAX_TEXT_FILE)
-		fail(EXIT_FAILURE, "%s is past the limit of %s", path, size_text(MAX_TEXT_FILE));
+		fail(EXIT_FAILURE, "%s is larger than the limit of %s", path,
+		     size_text(MAX_TEXT_FILE));
 	if (strlen(data) != size)
 		fail(EXIT_FAILURE, "%s is not plain text; if it is UTF-16, save it as UTF-8", path);
 

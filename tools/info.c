@@ -42,19 +42,21 @@ static const struct {
 
 static const struct argp_option option_table[] = {
 	OPTION_DEFAULT("max-call-us", OPT_MAX_CALL_US, "N",
-		       "Cut the model into calls of at most N microseconds.", "250"),
-	OPTION_DEFAULT("clock-mhz", OPT_CLOCK_MHZ, "N", "Estimate times for a DPU with this clock.",
-		       "300"),
-	OPTION_DEFAULT("start-us", OPT_START_US, "N",
-		       "Assume that a start costs N microseconds, which \"accelq check\" measures.",
-		       "10"),
+		       "Cut the model into calls of at most about N microseconds.", "250"),
+	OPTION_DEFAULT("clock-mhz", OPT_CLOCK_MHZ, "N",
+		       "Estimate times for a DPU that runs at N MHz.", "300"),
+	OPTION_DEFAULT(
+		"start-us", OPT_START_US, "N",
+		"Assume that each start of a core costs N microseconds. \"accelq check\" measures this cost.",
+		"10"),
 	OPTION("subgraph", OPT_SUBGRAPH, "N",
 	       "Describe only this DPU subgraph, counted from 0 in data-flow order."),
-	OPTION("disassemble", OPT_DISASSEMBLE, NULL, "List the model's instructions instead."),
+	OPTION("disassemble", OPT_DISASSEMBLE, NULL,
+	       "List the model's DPU instructions instead of describing it."),
 	OPTION("cut", OPT_CUT, NULL,
-	       "With --disassemble, list every call and stub that the model is cut into."),
+	       "With --disassemble, list the instructions of every call, stub and span."),
 	OPTION("device", OPT_DEVICE, "PATH",
-	       "Describe only this device, or with MODEL, fail unless it can run the model."),
+	       "Describe only this device. With MODEL, fail unless this device can run the model."),
 	OPTION("fingerprint", OPT_FINGERPRINT, "HEX",
 	       "Fail unless a DPU with this fingerprint can run the model."),
 	OPTION("json", OPT_JSON, NULL, "Print JSON, which also lists each call."),
@@ -67,8 +69,12 @@ static const struct argp syntax = {
 	.args_doc = "[MODEL]",
 	.doc = "Describe the devices, or a model.\n\n"
 	       "Without MODEL, the command prints each device's cores, decoded fingerprint\n"
-	       "and limits. With MODEL it needs no device, but says whether the default\n"
-	       "one can run the model.\n"
+	       "and limits. With MODEL, it prints the model's tensors, memory and estimated\n"
+	       "times, and needs no device. If /dev/accelq0 exists, it also says whether that\n"
+	       "device can run the model.\n\n"
+	       "accelq cuts a model's code into short pieces, named calls, so that an urgent\n"
+	       "job can preempt it between two of them. The \"worst wait\" is the longest that\n"
+	       "the model can delay such a job.\n"
 	       "\vExample:\n"
 	       "  accelq info yolox.xmodel --max-call-us 100",
 };
@@ -135,11 +141,12 @@ static json_t *show_device(const struct info *info, const char *path)
 	accelq_close(device);
 
 	interface = about.door == ACCELQ_DOOR_URING ? "io_uring" : "ioctl";
-	show(info, "%s: %u core%s at %u MHz, jobs through %s", path, about.num_cores,
+	show(info, "%s: %u core%s at %u MHz, with jobs submitted through %s", path, about.num_cores,
 	     about.num_cores > 1 ? "s" : "", about.clock_mhz, interface);
 	target = show_target(info, about.fingerprint);
 	if (about.vendor_only)
-		show(info, "  vendor_only  set: models are not cut, and banks are not cleared");
+		show(info,
+		     "  vendor_only  is set, so models are not cut and the banks are not cleared");
 	for (unsigned int c = 0; c < about.num_cores; c++) {
 		bool online = about.online_cores >> c & 1;
 
@@ -219,9 +226,9 @@ static json_t *show_memory(const struct info *info, const struct model_dpu *dpu,
 		else if (r->roles)
 			tensors += r->size;
 	}
-	show(info, "  memory       %s of weights and %s of code, once", size_text(weights),
-	     size_text(code));
-	show(info, "               %s for each core of a queue, and %s for each job",
+	show(info, "  memory       %s of weights and %s of code, which all jobs share",
+	     size_text(weights), size_text(code));
+	show(info, "               %s per queue on each of its cores, and %s per job",
 	     size_text(workspace), size_text(tensors));
 	return json_pack("{s:I,s:I,s:I,s:I}", "weights", weights, "code", code, "per_queue_core",
 			 workspace, "per_job", tensors);
@@ -242,7 +249,8 @@ static json_t *show_spans(const struct info *info, const struct cut *cut)
 						4 * (json_int_t)span->n_words));
 	}
 	if (longest)
-		show(info, "  spans        %zu, of up to %u calls each, in %s of the code",
+		show(info,
+		     "  spans        %zu, which join up to %u calls each and take %s of the code",
 		     cut->n_spans, longest, size_text(span_bytes(cut)));
 	return spans;
 }
@@ -253,9 +261,10 @@ static json_t *show_cut(const struct info *info, const struct estimate *estimate
 	double cost = 100 * (estimate->cut_ns / estimate->uncut_ns - 1);
 	json_t *calls = json_array();
 
-	show(info, "  time         %s, estimated at %u MHz and %u us a start",
+	show(info, "  time         %s, estimated at %u MHz and %u us per start",
 	     time_text(estimate->uncut_ns), s->device.clock_mhz, s->start_us);
-	show(info, "  cut          %zu call%s for a budget of %u us: worst wait %s, time %+.1f%%",
+	show(info,
+	     "  cut          %zu call%s with --max-call-us %u: worst wait %s, run time %+.1f%%",
 	     estimate->cut->n_calls, estimate->cut->n_calls > 1 ? "s" : "", s->max_call_us,
 	     time_text(estimate->worst_wait_ns), cost);
 	for (const struct cut_call *c = estimate->cut->calls;
@@ -309,7 +318,7 @@ static void show_conversion(const struct info *info, const struct model_dpu *dpu
 		show(info, "  on ISA1      refused: %s", accelq_error());
 		return;
 	}
-	show(info, "  on ISA1      converted as it is loaded, for example on 0x%016" PRIx64,
+	show(info, "  on ISA1      the code is converted when it is loaded, as on 0x%016" PRIx64,
 	     (uint64_t)device.fingerprint);
 	accelq_private_fit_free(fit);
 }
@@ -322,7 +331,8 @@ static json_t *show_fit(const struct info *info, const struct model_dpu *dpu, un
 		const char *name, *text;
 	} kinds[] = {
 		{ DPU_FIT_CONVERTED, "converted", "the code is converted from ISA0 to ISA1" },
-		{ DPU_FIT_RENUMBERED, "renumbered", "the banks are renumbered" },
+		{ DPU_FIT_RENUMBERED, "renumbered",
+		  "the banks in the code are renumbered for this DPU" },
 		{ DPU_FIT_INPUTS_MOVED, "inputs-moved",
 		  "the inputs are moved out of the memory that the code writes" },
 		{ DPU_FIT_INPUTS_COPIED, "inputs-copied",
@@ -481,7 +491,7 @@ static json_t *show_graph(const struct info *info, const struct model_file *mode
 	    !accelq_private_graph(model))
 		return NULL;
 
-	show(info, "As a whole graph it is refused: %s", accelq_error());
+	show(info, "The model cannot be loaded as a whole graph: %s", accelq_error());
 	return json_text(accelq_error());
 }
 
@@ -491,7 +501,8 @@ static json_t *show_model(const struct info *info)
 	json_t *subgraphs = json_array(), *refusal;
 
 	if (info->subgraph >= (long)model->n_dpus)
-		fail(EXIT_FAILURE, "%s: there is no DPU subgraph %ld: it has %zu, counted from 0",
+		fail(EXIT_FAILURE,
+		     "%s: there is no DPU subgraph %ld; the model has %zu, numbered from 0",
 		     info->path, info->subgraph, model->n_dpus);
 	for (size_t i = 0; i < model->n_subgraphs; i++) {
 		const struct model_dpu *dpu = model->subgraphs[i]->dpu;
@@ -588,9 +599,9 @@ int info_main(int argc, char **argv)
 	if (info.device && info.dpu_given)
 		fail(EXIT_USAGE, "give --fingerprint or --device, not both");
 	if (info.cut && !info.disassemble)
-		fail(EXIT_USAGE, "--cut goes with --disassemble");
+		fail(EXIT_USAGE, "--cut needs --disassemble");
 	if (info.disassemble && info.json)
-		fail(EXIT_USAGE, "--disassemble has no JSON form");
+		fail(EXIT_USAGE, "give --disassemble or --json, not both");
 
 	if (info.path && !info.dpu_given)
 		use_device(&info);

@@ -95,7 +95,7 @@ const struct arg *parse_args(const struct argp *syntax, int argc, char **argv, c
 
 void unexpected(const char *command, const char *word)
 {
-	fail(EXIT_USAGE, "unexpected '%s'; try accelq %s --help", word, command);
+	fail(EXIT_USAGE, "unexpected argument '%s'; try accelq %s --help", word, command);
 }
 
 /* In a file, which is then the context, an option has no dashes. */
@@ -131,7 +131,7 @@ unsigned int parse_cores(const struct arg *arg)
 	unsigned int mask = 0, every = (1U << ACCELQ_MAX_CORES) - 1;
 
 	if (strcasecmp(arg->value, "all") && !read_number(arg->value, 1, every, &mask))
-		refuse(arg, text("a number from 1 to %u, which is a mask, or 'all'", every));
+		refuse(arg, text("'all' or a bit mask of cores from 1 to %u", every));
 	return mask;
 }
 
@@ -167,7 +167,7 @@ unsigned int parse_list(const struct arg *arg, float *values, unsigned int max)
 		if (end != at && *end == '/')
 			value /= strtod(end + 1, &end);
 		if (end == at || (*end && *end != ',') || !isfinite((float)value) || count == max)
-			refuse(arg, text("up to %u numbers with commas between", max));
+			refuse(arg, text("up to %u numbers separated by commas", max));
 		values[count++] = (float)value;
 		at = end + 1;
 	} while (*end);

@@ -8,15 +8,20 @@
 static const struct argp_option option_table[] = {
 	OPTION("subgraph", OPT_SUBGRAPH, "N",
 	       "Run only this DPU subgraph, counted from 0, instead of the whole graph."),
-	OPTION_DEFAULT("priority", OPT_PRIORITY, "P",
-		       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt.",
-		       "128"),
-	OPTION_DEFAULT("max-call-us", OPT_MAX_CALL_US, "N",
-		       "Keep an urgent job waiting for at most N microseconds.", "250"),
+	OPTION_DEFAULT(
+		"priority", OPT_PRIORITY, "P",
+		"Run at this priority, from 0 to 255. Jobs at 254 and 255 preempt those of a lower priority.",
+		"128"),
+	OPTION_DEFAULT(
+		"max-call-us", OPT_MAX_CALL_US, "N",
+		"Cut the model into calls of at most about N microseconds. It can be preempted only between two calls.",
+		"250"),
 	OPTION_DEFAULT("cores", OPT_CORES, "MASK",
-		       "Run only on these cores, where 1 stands for core 0.", "all"),
+		       "Run only on the DPU cores in this mask, where bit 0 stands for core 0.",
+		       "all"),
 	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
-	OPTION_DEFAULT("door", OPT_DOOR, "NAME", "Submit jobs through io_uring or ioctl.",
+	OPTION_DEFAULT("door", OPT_DOOR, "NAME",
+		       "Submit jobs through this kernel interface, which is io_uring or ioctl.",
 		       "io_uring, if the kernel has it"),
 	{},
 };
@@ -85,7 +90,7 @@ void session_open(struct session *session)
 				&session->model);
 	if (err == -ENOSYS)
 		fail(EXIT_FAILURE,
-		     "%s; --subgraph N runs one DPU subgraph without custom operators",
+		     "%s; use --subgraph N to run a single DPU subgraph, which needs no custom operator",
 		     accelq_error());
 	must(err);
 	open_queue(session);

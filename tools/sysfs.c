@@ -54,7 +54,7 @@ unsigned int device_number(const char *path)
 		if (errno != ENOENT)
 			fail(EXIT_FAILURE, "%s: %m", path);
 		fail(EXIT_FAILURE,
-		     "%s does not exist: is accelq.ko loaded, and bound to a DPU? A container must also be given the device, as with --device",
+		     "%s does not exist: is accelq.ko loaded, and bound to a DPU? In a container, also pass the device in, as with podman run --device",
 		     path);
 	}
 	if (S_ISCHR(status.st_mode) &&

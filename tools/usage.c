@@ -18,7 +18,7 @@ static bool ask(int fd, unsigned long request, void *args)
 		return true;
 	if (errno == ENOTTY || errno == EINVAL)
 		fail(EXIT_FAILURE,
-		     "the loaded accelq.ko is older than this command; load it again");
+		     "the loaded accelq.ko is older than this command; unload it and load the new version");
 	return false;
 }
 

@@ -268,7 +268,8 @@ static void refuse_other_files(const char *path)
 		return;
 	file = must_open(path, "re");
 	if (!fgets(start, sizeof(start), file) || strcmp(start, TITLE))
-		fail(EXIT_USAGE, "%s exists and is not an earlier report; give --report a new name",
+		fail(EXIT_USAGE,
+		     "%s exists and is not an earlier report; give --report another file name",
 		     path);
 	fclose(file);
 }

@@ -19,9 +19,10 @@ static struct {
 
 static const struct argp_option option_table[] = {
 	OPTION_DEFAULT("max-call-us", OPT_MAX_CALL_US, "N",
-		       "Cut the models into calls of at most N microseconds.", "250"),
+		       "Cut the models into calls of at most about N microseconds.", "250"),
 	OPTION_DEFAULT("cores", OPT_CORES, "MASK",
-		       "Test only these cores, where 1 stands for core 0.", "all"),
+		       "Test only the DPU cores in this mask, where bit 0 stands for core 0.",
+		       "all"),
 	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	OPTION("json", OPT_JSON, NULL, "Print JSON."),
 	OPTION("report", OPT_REPORT, "FILE",
@@ -33,9 +34,10 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[MODEL...]",
-	.doc = "Test a board against what accelq assumes of it.\n\n"
-	       "Run this first on a new board, with the models that it will run. It needs the\n"
-	       "right to use priority 255, and it holds up other jobs meanwhile.\n"
+	.doc = "Test whether a board's DPU behaves as accelq assumes.\n\n"
+	       "Run this first on a new board, with the models that the board will run. The\n"
+	       "tests use priority 255, so they need root, CAP_SYS_NICE or a non-zero\n"
+	       "RLIMIT_RTPRIO. They delay the jobs of other processes.\n"
 	       "\vExample:\n"
 	       "  accelq check yolox.xmodel pointpillars.xmodel",
 };
@@ -185,8 +187,9 @@ int check_main(int argc, char **argv)
 		blame_rivals(device);
 	rig_open(&rig, device);
 	if (cores >> rig.device.num_cores)
-		fail(EXIT_USAGE, "--cores %#x names a core that %s lacks: it has %u", cores, device,
-		     rig.device.num_cores);
+		fail(EXIT_USAGE,
+		     "--cores %#x names a core that does not exist; the mask of all cores of %s is %#x",
+		     cores, device, (1U << rig.device.num_cores) - 1);
 	cores = cores ?: (1U << rig.device.num_cores) - 1;
 	/* The right to these priorities is also checked before any test runs. */
 	rig_use_core(&rig, __builtin_ctz(cores));
@@ -209,7 +212,8 @@ int check_main(int argc, char **argv)
 			   false);
 	else
 		say("%u ok, %u warnings, %u failures%s", counts[VERDICT_OK], counts[VERDICT_WARN],
-		    counts[VERDICT_FAIL], num_paths ? "" : "; name models to test their cuts too");
+		    counts[VERDICT_FAIL],
+		    num_paths ? "" : "; to test your models too, give their files as arguments");
 	free(paths);
 	return counts[VERDICT_FAIL] ? EXIT_FAILURE : EXIT_SUCCESS;
 }

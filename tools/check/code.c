@@ -43,7 +43,7 @@ void code_nothing(struct dpu_writer *code)
 struct accelq_code_desc code_end(struct dpu_writer *code)
 {
 	if (dpu_writer_end(code))
-		fail(EXIT_FAILURE, "cannot write a test for this DPU: %s", code->error);
+		fail(EXIT_FAILURE, "cannot generate the test code for this DPU: %s", code->error);
 	return (struct accelq_code_desc){ (uintptr_t)code->words, code->count * sizeof(uint32_t),
 					  0 };
 }

@@ -112,13 +112,15 @@ static void check_banks(struct rig *rig)
 				    "depthwise", depthwise);
 
 	if (images && weights && depthwise)
-		report(rig, "banks", VERDICT_OK, figures, "all survive from one start to the next");
+		report(rig, "banks", VERDICT_OK, figures,
+		       "the banks keep their contents between starts");
 	else
 		report(rig, "banks", relied_on ? VERDICT_FAIL : VERDICT_WARN, figures,
-		       text("lost between starts:%s%s%s; %s", images ? "" : " images",
-			    weights ? "" : " weights", depthwise ? "" : " depthwise",
+		       text("these banks lose their contents between starts:%s%s%s; %s",
+			    images ? "" : " images", weights ? "" : " weights",
+			    depthwise ? "" : " depthwise",
 			    relied_on ? "the driver relies on them, so " OWN_REMEDY :
-					"the driver knows, and every cut will save and restore"));
+					"the driver knows, so it saves them at every cut"));
 }
 
 /* Runs @load, saves the lines that it wrote, and compares them and the margins around them. */
@@ -169,7 +171,7 @@ static void check_unaligned(struct rig *rig)
 		if (!right) {
 			report(rig, "unaligned", VERDICT_FAIL,
 			       json_pack("{s:i}", "offset", shifts[i / 2]),
-			       text("an %s at page offset %u is %s wrongly",
+			       text("an %s that begins %u bytes into a page is %s wrongly",
 				    i % 2 ? "output" : "input", shifts[i / 2],
 				    i % 2 ? "written" : "read"));
 			return;
@@ -208,13 +210,13 @@ static void check_masking(struct rig *rig)
 {
 	if (!(rig->target.features & DPU_FEAT_AUGMENT)) {
 		report(rig, "masking", VERDICT_OK, NULL,
-		       "this DPU has none, and the driver allows none");
+		       "this DPU has no masked LOAD, and the driver allows none");
 		return;
 	}
 	for (const struct mask *m = masks; m < masks + COUNT(masks); m++) {
 		if (!masks_rightly(rig, m)) {
 			report(rig, "masking", VERDICT_FAIL, NULL,
-			       text("bytes get past the mask, for %u in steps of %u", m->channel,
+			       text("a LOAD of %u bytes in steps of %u is not masked", m->channel,
 				    m->step));
 			return;
 		}
@@ -246,11 +248,12 @@ static void check_start(struct rig *rig)
 	us = ((double)apart - together) / (TIMED_STARTS - 1) / 1e3;
 	if (us > UNNOTICED_START_US)
 		report(rig, "interrupt", VERDICT_FAIL, json_pack("{s:f}", "start_us", us),
-		       "it never comes, so only the watchdog ends a start; correct the device tree, or poll");
+		       "it never comes, so only the watchdog notices the end of a start; correct the interrupt in the device tree, or remove it so that the driver polls");
 	else
 		report(rig, "start", us > SLOW_START_US ? VERDICT_WARN : VERDICT_OK,
 		       json_pack("{s:f}", "start_us", us),
-		       text("a start costs %.1f us; %d are assumed%s", us, ASSUMED_START_US,
+		       text("a start costs %.1f us, and accelq assumes %d us%s", us,
+			    ASSUMED_START_US,
 			    us > SLOW_START_US ? ", so short calls cost more than estimated" : ""));
 	free(one.words);
 	free(many.words);
@@ -276,12 +279,14 @@ static void check_page(struct rig *rig)
 
 	/* Depending on the design, an address that leads nowhere may also hang the core. */
 	if (rig->status == -ETIMEDOUT)
-		strcpy(rig->refusal, "the core hung on an output of one page; " UNMAPPED);
+		strcpy(rig->refusal,
+		       "the core hung while writing a one-page output buffer; " UNMAPPED);
 	if (memcmp(out, pattern, SMALL_OUTPUT))
 		report(rig, "reach", VERDICT_FAIL, NULL,
-		       "an output of one page is not written; " UNMAPPED);
+		       "the DPU did not write a one-page output buffer; " UNMAPPED);
 	else
-		report(rig, "reach", VERDICT_OK, NULL, "an output of one page is written");
+		report(rig, "reach", VERDICT_OK, NULL,
+		       "the DPU can write a one-page output buffer");
 }
 
 static void set_regions(struct rig *rig, uint32_t output_size, unsigned int bare)
@@ -304,7 +309,7 @@ void check_hardware(struct rig *rig, unsigned int cores)
 		rig_clear_status(rig);
 		rig->core = NO_CORE;
 		report(rig, "hardware", VERDICT_WARN, NULL,
-		       "not tested, because vendor_only is set and the tests are accelq's own code");
+		       "these tests are skipped, because vendor_only forbids the DPU code that they need");
 		return;
 	}
 	for (unsigned int c = 0; c < ACCELQ_MAX_CORES; c++) {

@@ -163,7 +163,8 @@ static size_t bisect(struct trial *t, bool (*wrong)(struct trial *, size_t))
 	while (bad - good > 1) {
 		size_t middle = (good + bad) / 2;
 
-		progress("core %u: looking among calls %zu to %zu", t->rig->core, good, bad - 1);
+		progress("core %u: looking for the fault in calls %zu to %zu", t->rig->core, good,
+			 bad - 1);
 		*(wrong(t, middle) ? &bad : &good) = middle;
 	}
 	return good;
@@ -174,7 +175,7 @@ static void blame(struct trial *t, const char *test, bool (*wrong)(struct trial 
 	size_t call = bisect(t, wrong);
 
 	report(t->rig, test, VERDICT_FAIL, json_pack("{s:I}", "call", (json_int_t)call),
-	       text("outputs differ, first through %scall %zu of %zu, counted from 0; " OWN_REMEDY,
+	       text("the outputs go wrong in %scall %zu of %zu, counted from 0; " OWN_REMEDY,
 		    wrong == wrong_with_stubs ? "the stubs before " : "", call, t->cut->n_calls));
 }
 
@@ -186,27 +187,28 @@ static void check_outputs(struct trial *t)
 		run_uncut(t);
 		if (outputs_differ(t))
 			report(t->rig, "cut", VERDICT_FAIL, NULL,
-			       "even two uncut runs differ: look at the design's timing and power");
+			       "even two runs of the uncut code give different outputs; check the design's timing closure and power supply");
 		else if (wrong_with_calls(t, 0))
 			report(t->rig, "cut", VERDICT_FAIL, NULL,
-			       "outputs differ even with all calls in one start; " OWN_REMEDY);
+			       "the outputs are wrong even in a single start; " OWN_REMEDY);
 		else
 			blame(t, "cut", wrong_with_calls);
 		return;
 	}
 	if (wrong_with_spans(t)) {
 		report(t->rig, "cut", VERDICT_FAIL, NULL,
-		       "outputs differ if calls are joined into spans; " OWN_REMEDY);
+		       "the outputs are wrong if calls are joined into spans; " OWN_REMEDY);
 		return;
 	}
 	report(t->rig, "cut", VERDICT_OK, json_pack("{s:I}", "calls", (json_int_t)n),
-	       text("%zu call%s: the outputs equal the uncut stream's", n, n > 1 ? "s" : ""));
+	       text("the outputs are the same in %zu call%s as with the uncut code", n,
+		    n > 1 ? "s" : ""));
 
 	if (n > 1 && wrong_with_stubs(t, n))
 		blame(t, "preempted", wrong_with_stubs);
 	else if (n > 1)
 		report(t->rig, "preempted", VERDICT_OK, NULL,
-		       "and so they do if preempted at every cut");
+		       "the outputs stay the same if the job is preempted at every cut");
 }
 
 static double time_piece(struct trial *t, const struct cut_piece *piece)
@@ -229,8 +231,9 @@ static void check_estimates(struct trial *t, const struct estimate *estimate, do
 	       json_pack("{s:f,s:f,s:f,s:f}", "time_us", uncut_ns / 1e3, "estimated_time_us",
 			 estimate->uncut_ns / 1e3, "worst_wait_us", wait_ns / 1e3,
 			 "estimated_worst_wait_us", estimate->worst_wait_ns / 1e3),
-	       text("time %s, %.2f of the estimate; worst wait %s, %.2f of it", time_text(uncut_ns),
-		    ratio, time_text(wait_ns), wait_ns / estimate->worst_wait_ns));
+	       text("run time %s (%.2f times its estimate), worst wait %s (%.2f times)",
+		    time_text(uncut_ns), ratio, time_text(wait_ns),
+		    wait_ns / estimate->worst_wait_ns));
 }
 
 static void check_layers(struct trial *t)
@@ -241,7 +244,7 @@ static void check_layers(struct trial *t)
 
 	if (!dpu->n_layers) {
 		report(t->rig, "layers", VERDICT_WARN, NULL,
-		       "the file has no code for each layer, so under vendor_only nothing preempts it");
+		       "the file has no per-layer code, so this model cannot be preempted while vendor_only is set");
 		return;
 	}
 	layers = must_alloc(dpu->n_layers, sizeof(*layers));
@@ -253,8 +256,8 @@ static void check_layers(struct trial *t)
 	wrong = outputs_differ(t);
 	report(t->rig, "layers", wrong ? VERDICT_FAIL : VERDICT_OK,
 	       json_pack("{s:I}", "calls", (json_int_t)dpu->n_layers),
-	       text("%zu layers: the outputs %s the uncut stream's", dpu->n_layers,
-		    wrong ? "differ from" : "equal"));
+	       text("the outputs of the %zu separate layers %s those of the uncut code",
+		    dpu->n_layers, wrong ? "differ from" : "equal"));
 }
 
 /* Outputs get buffers of the library's size, so that they lie where a real job's would. */
@@ -284,7 +287,7 @@ static void check_core(struct trial *t, const struct estimate *estimate)
 	/* A tiny output may have the value that it was filled with by chance. */
 	if (rig->status || (t->output_size >= 4 && untouched(t->reference, t->output_size))) {
 		report(rig, "uncut", VERDICT_FAIL, NULL,
-		       "the outputs are not written; they may lie out of the DPU's reach");
+		       "the outputs were not written; they may be in memory that the DPU cannot reach");
 		return;
 	}
 	if (!t->first) {

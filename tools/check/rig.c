@@ -19,7 +19,7 @@ static int must_ioctl(struct rig *rig, unsigned long request, void *args)
 	int ret = ioctl(rig->fd, request, args);
 
 	if (ret < 0)
-		fail(EXIT_FAILURE, "the driver refused: %m");
+		fail(EXIT_FAILURE, "the driver refused a request of the tests: %m");
 	return ret;
 }
 
@@ -218,7 +218,7 @@ static uint64_t run_program(struct rig *rig, uint32_t queue, struct accelq_code_
 	/* These calls have no stubs, so what they gave would be wrong. */
 	if (result.preemptions)
 		fail(EXIT_FAILURE,
-		     "another process's job at priority 255 disturbed the test; stop it");
+		     "another process's job at priority 255 disturbed the test; stop that process and try again");
 
 	destroy(rig, binding);
 	destroy(rig, workspace);

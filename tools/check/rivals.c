@@ -13,7 +13,7 @@
 #define MAX_LISTED 128
 #define MAX_REG_CELLS (4 * ACCELQ_MAX_CORES)
 #define RELEASE_ZOCL \
-	"load a copy from 'accelq overlay --app', or reboot and let no program load that xclbin"
+	"load a copy of the application made by 'accelq overlay --app', or reboot and let no program load the xclbin that contains the DPU"
 
 /* The IP_LAYOUT of zocl's xclbin. */
 struct listing {
@@ -53,8 +53,8 @@ static void read_listing(struct listing *listing)
 
 static const char *complaint(const struct xclbin_block *unit)
 {
-	return clean(
-		text("zocl lists %s at %#" PRIx64 "; " RELEASE_ZOCL, unit->name, unit->address));
+	return clean(text("zocl lists %s at %#" PRIx64 ", so XRT has the DPU; " RELEASE_ZOCL,
+			  unit->name, unit->address));
 }
 
 void blame_rivals(const char *device)

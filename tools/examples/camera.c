@@ -44,7 +44,7 @@ static void start_camera(const char *path)
 		err(1, "%s", path);
 	control(VIDIOC_S_FMT, &format);
 	if (format.fmt.pix_mp.pixelformat != V4L2_PIX_FMT_NV12)
-		errx(1, "%s does not give NV12", path);
+		errx(1, "%s cannot capture frames in the format NV12", path);
 	control(VIDIOC_REQBUFS, &request);
 
 	for (buffer.index = 0; buffer.index < request.count; buffer.index++) {
@@ -53,7 +53,7 @@ static void start_camera(const char *path)
 		control(VIDIOC_QUERYBUF, &buffer);
 		data = mmap(NULL, plane.length, PROT_READ, MAP_SHARED, camera, plane.m.mem_offset);
 		if (data == MAP_FAILED)
-			err(1, "mapping a frame");
+			err(1, "cannot map a frame");
 		frames[buffer.index] = (struct accelq_image){
 			.data = data,
 			.width = format.fmt.pix_mp.width,

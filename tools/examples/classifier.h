@@ -19,7 +19,7 @@ static inline void classifier_print(struct accelq_job *job)
 	float *values = calloc(count, sizeof(*values));
 
 	if (!values)
-		err(1, "reading the result");
+		err(1, "cannot allocate memory for the result");
 	if (accelq_tensor_dequantize(output, values, count))
 		errx(1, "%s", accelq_error());
 

@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 
 	in = accelq_job_input(job, 0);
 	if (!fread(accelq_tensor_data(in), accelq_tensor_info(in)->size, 1, stdin))
-		errx(1, "the input is too short");
+		errx(1, "standard input has fewer bytes than the model's input needs");
 	if (accelq_job_run(job))
 		errx(1, "%s", accelq_error());
 

@@ -25,7 +25,7 @@ static void describe(struct accelq_tensor *tensor)
 	double min = INFINITY, max = -INFINITY, sum = 0;
 
 	if (!values)
-		err(1, "reading an output");
+		err(1, "cannot allocate memory for an output");
 	if (accelq_tensor_dequantize(tensor, values, info->elements))
 		errx(1, "%s", accelq_error());
 

@@ -90,8 +90,8 @@ static long check_pnm(const std::string &file, const cv::Mat &picture)
 	/* Bytes may follow the pixels, but then a blank first pixel could belong to the header. */
 	if (!text && after_header > row * picture.rows && at[1] && strchr(" \t\r\n#", at[1]) &&
 	    (*at != '\n' || file.back() != '\n'))
-		refuse("has more bytes than its pixels need, so it is unclear where they start. "
-		       "The header must end in a single LF, not in CR LF");
+		refuse("has more bytes than its pixels need, so it is unclear where they start; "
+		       "the header must end in a single LF, not in CR LF");
 	return bitmap || (text && number < 256) ? 255 : number;
 }
 
@@ -168,11 +168,11 @@ static cv::Mat decode(std::string &file)
 	} catch (const cv::Exception &error) {
 		if (error.err.find("CV_IO_MAX_IMAGE") == std::string::npos)
 			refuse("cannot be decoded: " + error.err);
-		refuse("is past the limit of " + std::to_string(ACCELQ_IMAGE_MAX_SIDE) +
-		       " pixels a side");
+		refuse("is larger than the limit of " + std::to_string(ACCELQ_IMAGE_MAX_SIDE) +
+		       " pixels per side");
 	}
 	if (picture.empty() || jpeg_was_damaged())
-		refuse("is truncated or damaged, or this OpenCV lacks its codec");
+		refuse("is truncated or damaged, or the installed OpenCV cannot read its format");
 	if ((picture.depth() != CV_8U && picture.depth() != CV_16U) || picture.channels() == 2)
 		refuse("has pixels other than 8-bit or 16-bit grey or colour");
 	return picture;

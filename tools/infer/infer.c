@@ -23,28 +23,34 @@ struct infer {
 static const struct argp_option option_table[] = {
 	OPTION("input", OPT_INPUT, "FILE...", "Read the inputs from these files."),
 	OPTION("output-dir", OPT_OUTPUT_DIR, "DIR",
-	       "Write the outputs to DIR in their own types, as out0.bin and so on."),
+	       "Write each output's raw elements to a file in DIR, named out0.bin and so on."),
 	OPTION("npy", OPT_NPY, NULL, "Write out0.npy and so on instead of raw files."),
 	OPTION("dequantize", OPT_DEQUANTIZE, NULL,
-	       "Write float32, whatever the outputs' types are."),
+	       "Convert the outputs to float32 before writing them."),
 	OPTION_DEFAULT("top", OPT_TOP, "K", "Print the K largest values of each output.",
-		       "5 for a classifier without --output-dir, and otherwise 0"),
+		       "5 for a classifier if there is no --output-dir, and otherwise 0"),
 	OPTION("labels", OPT_LABELS, "FILE",
-	       "Name the largest values from FILE, one label per line. This implies --top 5."),
+	       "Read the names of the classes from FILE, one per line. --top then defaults to 5."),
 	OPTION_DEFAULT(
 		"mean", OPT_MEAN, "LIST",
-		"Subtract one number, or one per channel with commas between, before scaling.",
+		"Subtract this from the input before scaling it. Give one number, or one per channel, separated by commas.",
 		"0"),
-	OPTION_DEFAULT("scale", OPT_SCALE, "LIST",
-		       "Multiply by one number or fraction, such as 1/255, or by one per channel.",
-		       "1"),
-	OPTION_DEFAULT("order", OPT_ORDER, "NAME", "Give the model its colours as rgb or bgr.",
+	OPTION_DEFAULT(
+		"scale", OPT_SCALE, "LIST",
+		"Multiply the input by this. Give one number or a fraction such as 1/255, or one per channel.",
+		"1"),
+	OPTION_DEFAULT("order", OPT_ORDER, "NAME",
+		       "Pass a picture's colours to the model in this order, which is rgb or bgr.",
 		       "rgb"),
-	OPTION_DEFAULT("fit", OPT_FIT, "NAME",
-		       "Fit a picture to the input by stretch, letterbox or top-left.", "stretch"),
-	OPTION_DEFAULT("background", OPT_BACKGROUND, "N",
-		       "Use this grey around a letterbox and behind transparent pixels.", "0"),
-	OPTION("crop", OPT_CROP, "X,Y,W,H", "Take only this part of a picture."),
+	OPTION_DEFAULT(
+		"fit", OPT_FIT, "NAME",
+		"Choose how a picture is resized: stretch fills the input, letterbox keeps the aspect ratio and centres the picture, and top-left keeps the ratio and puts it in that corner.",
+		"stretch"),
+	OPTION_DEFAULT(
+		"background", OPT_BACKGROUND, "N",
+		"Use this grey level, from 0 to 255, for padding and behind transparent pixels.",
+		"0"),
+	OPTION("crop", OPT_CROP, "X,Y,W,H", "Use only this rectangle of a picture, in pixels."),
 	OPTION("verbose", OPT_VERBOSE, NULL,
 	       "Print the outputs' names and shapes, and the job's times."),
 	OPTION("json", OPT_JSON, NULL,
@@ -58,9 +64,9 @@ static const struct argp syntax = {
 	.children = session_children,
 	.args_doc = "MODEL --input FILE...",
 	.doc = "Run a model on input files.\n\n"
-	       "Give one file for each input, in the order of \"accelq info MODEL\". A file\n"
-	       "may be a picture, a .npy array or raw data. With more files, the model runs\n"
-	       "once for each such set.\n"
+	       "Give one file for each input, in the order that \"accelq info MODEL\" lists\n"
+	       "them. A file may be a picture, a .npy array or raw data. If you give several\n"
+	       "such sets of files, the model runs once per set.\n"
 	       "\vExample:\n"
 	       "  accelq infer mnist.xmodel --scale 1/255 --input digits/*.png",
 };
@@ -152,7 +158,7 @@ static void parse(struct infer *infer, int argc, char **argv)
 			continue;
 		else if (infer->session.path)
 			fail(EXIT_USAGE,
-			     "one model at a time, not also '%s'; inputs follow --input",
+			     "unexpected argument '%s'; give only one model, and put input files after --input",
 			     arg->value);
 		else
 			infer->session.path = arg->value;
@@ -184,8 +190,8 @@ static void fit_model(struct infer *infer)
 
 	infer->runs = inputs ? infer->num_inputs / inputs : 1;
 	if (!infer->runs || infer->runs * inputs != infer->num_inputs)
-		fail(EXIT_USAGE, "%s takes %u input file(s) for each run, not %u", session->path,
-		     inputs, infer->num_inputs);
+		fail(EXIT_USAGE, "%s takes %u input file(s) per run, but --input gives %u",
+		     session->path, inputs, infer->num_inputs);
 	if (infer->labels.path)
 		labels_fit(&infer->labels, session->model);
 
@@ -255,8 +261,9 @@ static void report(const struct infer *infer, struct accelq_job *job, const char
 				     info->num_calls, "preemptions", stats->preemptions),
 			   infer->runs > 1);
 	else if (infer->verbose)
-		say("%.3f ms in all, %.3f ms on core %u, %u calls, %u preemptions", total_ns / 1e6,
-		    stats->run_ns / 1e6, stats->core, info->num_calls, stats->preemptions);
+		say("%.3f ms in total, %.3f ms on core %u, %u calls, %u preemptions",
+		    total_ns / 1e6, stats->run_ns / 1e6, stats->core, info->num_calls,
+		    stats->preemptions);
 	json_decref(inputs);
 	json_decref(outputs);
 }

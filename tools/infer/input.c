@@ -50,7 +50,7 @@ static void read_rest(struct input *input, FILE *file)
 {
 	input->data = read_more(file, input->path, input->data, &input->size, MAX_INPUT_FILE);
 	if (input->size > MAX_INPUT_FILE)
-		fail(EXIT_FAILURE, "%s is past the limit of %s", input->path,
+		fail(EXIT_FAILURE, "%s is larger than the limit of %s", input->path,
 		     size_text(MAX_INPUT_FILE));
 }
 
@@ -68,7 +68,7 @@ static bool try_picture(struct accelq_tensor *tensor, struct input *input, FILE 
 	if (*type ? !matches("@(" BUILT_IN_TYPES ")", type) :
 		    matches("*.@(" OTHER_NAMES ")", input->path))
 		fail(EXIT_FAILURE,
-		     "%s is a picture in the format %s, which is not built in; save it as %s",
+		     "%s is a picture in the format %s, which accelq cannot read; save it as %s",
 		     input->path, *type ? text("image/%s", type) : strrchr(input->path, '.') + 1,
 		     BUILT_IN_TEXT);
 	if (!HAVE_PICTURES)
@@ -95,7 +95,7 @@ static void refuse_size(const struct accelq_tensor_info *info, const struct inpu
 	else if (!feof(file))
 		more = " or more";
 	fail(EXIT_FAILURE,
-	     "%s has the wrong size: %zu bytes%s, but input %s takes %zu (%s, raw %s), or a picture or a .npy file",
+	     "%s has the wrong size: %zu bytes%s, but input %s takes %zu bytes of raw data (%s, %s), a picture or a .npy file",
 	     input->path, size, more, info->name, raw_size, shape_text(info->shape, info->num_dims),
 	     type_name(info->type));
 }

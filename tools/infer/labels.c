@@ -73,7 +73,7 @@ void labels_fit(struct labels *labels, const struct accelq_model *model)
 		return;
 
 	fail(EXIT_FAILURE,
-	     "%s has %zu labels, but no output has as many elements: the first has %zu%s",
+	     "%s has %zu labels, but no output has that many elements; the first output has %zu%s",
 	     labels->path, count, accelq_model_output(model, 0)->elements,
 	     has_output_of(model, count + 1) ?
 		     "; if element 0 is the background, add a first line for it" :

@@ -60,7 +60,9 @@ static void parse_shape(struct array *a, const char *at, bool fortran, size_t ro
 
 		if (end == at || !size || size > UINT32_MAX ||
 		    (size > 1 && v->dims == ACCELQ_MAX_DIMS))
-			fail(EXIT_FAILURE, "its shape %s fits no input", a->shape_text);
+			fail(EXIT_FAILURE,
+			     "its shape %s is empty, invalid or too large for any input",
+			     a->shape_text);
 		if (size > room / a->width / elements)
 			fail(EXIT_FAILURE, "it is truncated");
 		elements *= size;
@@ -181,7 +183,7 @@ static void quantize(struct accelq_tensor *tensor, const struct array *a, const 
 		beyond += fabsf(values[i]) > 2 * 128 * info->scale;
 	}
 	if (!norm->channels && info->type == ACCELQ_INT8 && beyond > info->elements / 20)
-		warning("%s: %zu of %zu values are far beyond the input's %g; is --scale missing?",
+		warning("%s: %zu of %zu values far exceed the input's limit of %g; try --scale",
 			fail_context, beyond, info->elements, 127 * info->scale);
 	must(accelq_tensor_quantize(tensor, values, info->elements, norm));
 	free(values);

@@ -44,7 +44,7 @@ static void start_decoder(void)
 		posix_spawn_file_actions_adddup2(&actions, decoder.files[fd], fd);
 	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
-		fail(EXIT_FAILURE, "cannot make a socket for the decoder: %m");
+		fail(EXIT_FAILURE, "cannot make a socket for the picture decoder: %m");
 	posix_spawn_file_actions_adddup2(&actions, sockets[1], DECODER_SOCKET);
 	errno = posix_spawn(&decoder.pid, DECODER, &actions, NULL,
 			    (char *[]){ DECODER, DECODER_SERVE, NULL }, environ);
@@ -106,7 +106,8 @@ static const char *take_message(FILE *file, int status)
 	char line[MAX_MESSAGE] = "";
 
 	if (WIFSIGNALED(status))
-		return text("made the decoder fail: %s", strsignal(WTERMSIG(status)));
+		return text("could not be read, because a signal ended the picture decoder: %s",
+			    strsignal(WTERMSIG(status)));
 	if (!fgets(line, sizeof(line), file))
 		return "cannot be decoded";
 	/* Any other status is the dynamic linker's. */
@@ -159,7 +160,7 @@ static void require_pixel_range(const struct accelq_tensor_info *info,
 	/* A limit of 254 still counts as fitting. */
 	if (!norm->channels && info->type == ACCELQ_INT8 && 128 * info->scale < 255)
 		fail(EXIT_USAGE,
-		     "%s holds values up to 255, but input %s only up to %g: give the model's --mean and --scale, such as --scale 1/255",
+		     "%s holds values up to 255, but input %s can only hold values up to %g; give the model's --mean and --scale, such as --scale 1/255",
 		     path, info->name, 127 * info->scale);
 }
 

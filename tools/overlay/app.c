@@ -35,8 +35,9 @@ static char *folder_path(const char *name)
 static void take_one(const struct app *app, const char **slot, const char *path)
 {
 	if (*slot)
-		fail(EXIT_FAILURE, "%s has both %s and %s; xmutil needs just one", app->path,
-		     basename(*slot), basename(path));
+		fail(EXIT_FAILURE,
+		     "%s has both %s and %s; xmutil needs exactly one, so remove the other",
+		     app->path, basename(*slot), basename(path));
 	*slot = path;
 }
 
@@ -48,7 +49,8 @@ static void add_file(struct app *app, const char *name)
 	if (stat(path, &status))
 		fail(EXIT_FAILURE, "%s: %m", path);
 	if (!S_ISREG(status.st_mode))
-		fail(EXIT_FAILURE, "%s is not a file; a flat design's folder holds only files",
+		fail(EXIT_FAILURE,
+		     "%s is not a regular file; only an application whose folder holds nothing but files can be copied",
 		     path);
 
 	if (ends_in(name, ".dtbo")) {
@@ -82,7 +84,8 @@ static void check_shell(const struct app *app)
 	char *shell = read_text(text("%s/shell.json", app->path));
 
 	if (!strstr(shell, "XRT_FLAT") && !strstr(shell, "PL_FLAT"))
-		fail(EXIT_FAILURE, "%s/shell.json: only a flat design (XRT_FLAT) can be copied",
+		fail(EXIT_FAILURE,
+		     "%s/shell.json: only a flat design, whose shell_type is XRT_FLAT or PL_FLAT, can be copied",
 		     app->path);
 	free(shell);
 }
@@ -93,18 +96,21 @@ void app_open(struct app *app, const char *name, const char *copy)
 	list_files(app);
 	check_shell(app);
 	if (!app->dtbo)
-		fail(EXIT_FAILURE, "%s has no .dtbo", app->path);
+		fail(EXIT_FAILURE, "%s has no .dtbo file", app->path);
 	if (!app->xclbin)
-		fail(EXIT_FAILURE, "%s has no .xclbin; a DPU of the Vivado flow needs no copy",
+		fail(EXIT_FAILURE,
+		     "%s has no .xclbin file; if its DPU comes from the Vivado flow, accelq needs no copy of the application",
 		     app->path);
 
 	if (!copy && *basename(app->path) == '.')
-		fail(EXIT_USAGE, "name the copy of %s with --output", app->path);
+		fail(EXIT_USAGE,
+		     "cannot derive a name for the copy from '%s'; give one with --output",
+		     app->path);
 	app->copy = copy ? folder_path(copy) : must_copy(text("%s" SUFFIX, app->path));
 	name = basename(app->copy);
 	if (strlen(name) > MAX_NAME || name[strspn(name, NAME_CHARACTERS)])
 		fail(EXIT_USAGE,
-		     "xmutil cannot load '%s': give --output up to %d letters, digits and ._+-",
+		     "xmutil cannot load an application named '%s'; give --output a name of at most %d characters, using only letters, digits and ._+-",
 		     name, MAX_NAME);
 }
 
@@ -128,5 +134,5 @@ void app_write(const struct app *app, struct blob dtbo, struct blob xclbin)
 	draft_commit();
 	if (strlen(text(FIRMWARE "/%s/%s", basename(app->copy), basename(app->xclbin))) >
 	    MAX_XCLBIN_PATH)
-		warning("this path is too long for dfx-mgr 2022.1; give --output a shorter name");
+		warning("dfx-mgr 2022.1 cannot load so long a path; give --output a shorter name");
 }

@@ -31,13 +31,14 @@ static void must_be_new(const char *path)
 	struct stat status;
 
 	if (!lstat(path, &status))
-		fail(EXIT_FAILURE, "%s exists; remove it, or choose another --output", path);
+		fail(EXIT_FAILURE, "%s already exists; remove it, or choose another --output",
+		     path);
 }
 
 static void must_succeed(bool done)
 {
 	if (interrupted)
-		fail(EXIT_FAILURE, "interrupted; nothing was written");
+		fail(EXIT_FAILURE, "the command was interrupted, so nothing was written");
 	if (!done)
 		fail(EXIT_FAILURE, "cannot write %s: %m", final);
 }

@@ -179,7 +179,7 @@ struct blob merge_overlay(const struct handover *handover)
 
 	fail_context = design->path;
 	if (fdt_node_offset_by_compatible(design->fdt, -1, DPU_COMPATIBLE) >= 0)
-		fail(EXIT_FAILURE, "it has a node for accelq already");
+		fail(EXIT_FAILURE, "the overlay already has a node for accelq");
 	must_fdt(fdt_open_into(design->fdt, fdt, room));
 	/* First, while the offsets of nodes are still those of the original. */
 	for (size_t n = 0; handover->zocl.tree == design && n < handover->n_nodes; n++)

@@ -20,7 +20,8 @@ struct filter {
 static size_t text_size(const struct blob *section, const char *name)
 {
 	if (section->size > MAX_METADATA)
-		fail(EXIT_FAILURE, "its %s is past the limit of %s", name, size_text(MAX_METADATA));
+		fail(EXIT_FAILURE, "its %s section is larger than the limit of %s", name,
+		     size_text(MAX_METADATA));
 	return strnlen(section->data, section->size);
 }
 
@@ -99,7 +100,7 @@ void xml_remove_dpu(struct blob *xml, const struct xclbin *xclbin)
 	XML_SetElementHandler(filter.parser, element_starts, element_ends);
 	XML_SetStartDoctypeDeclHandler(filter.parser, refuse_doctype);
 	if (XML_Parse(filter.parser, xml->data, size, true) != XML_STATUS_OK)
-		fail(EXIT_FAILURE, "damaged: line %lu of its XML: %s",
+		fail(EXIT_FAILURE, "the file is damaged at line %lu of its XML section: %s",
 		     XML_GetCurrentLineNumber(filter.parser),
 		     XML_ErrorString(XML_GetErrorCode(filter.parser)));
 	XML_ParserFree(filter.parser);
@@ -130,7 +131,7 @@ void json_remove_dpu(struct blob *json)
 
 	root = json_loadb(json->data, text_size(json, "BUILD_METADATA"), 0, &error);
 	if (!root)
-		fail(EXIT_FAILURE, "damaged: its BUILD_METADATA: %s", error.text);
+		fail(EXIT_FAILURE, "its BUILD_METADATA section is damaged: %s", error.text);
 	json_unpack(root, "{s:{s:{s:o}}}", "build_metadata", "xclbin", "user_regions", &regions);
 	json_array_foreach(regions, i, region) {
 		remove_kernels(region);

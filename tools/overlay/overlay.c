@@ -15,12 +15,13 @@ struct request {
 
 static const struct argp_option option_table[] = {
 	OPTION("app", OPT_APP, "NAME",
-	       "Copy this application, which is a folder in /lib/firmware/xilinx or a path."),
+	       "Copy this Kria application. NAME is a folder in /lib/firmware/xilinx, or a path."),
 	OPTION("output", OPT_OUTPUT, "NAME",
-	       "Write the copy of the application, or of the xclbin, to this new path."),
+	       "Write the application's copy, or an xclbin without the DPU, to this new path."),
 	OPTION("tree", OPT_TREE, "PATH",
-	       "Look for the zocl node in this .dtb, .dtbo, or folder like /proc/device-tree."),
-	OPTION("poll", OPT_POLL, NULL, "Leave the interrupts out, so that the driver polls."),
+	       "Read zocl's interrupts from this .dtb, .dtbo or folder like /proc/device-tree."),
+	OPTION("poll", OPT_POLL, NULL,
+	       "Leave the interrupts out, so that the driver polls the DPU."),
 	HELP_OPTION,
 	{},
 };
@@ -30,9 +31,9 @@ static const struct argp syntax = {
 	.args_doc = "DPU.xclbin\n--app NAME",
 	.doc = "Hand the DPU of an xclbin or a Kria application to accelq.\n\n"
 	       "With an xclbin, the command prints the source of a device-tree overlay for\n"
-	       "the DPU's cores. With --app, it copies a firmware folder for \"xmutil\n"
-	       "loadapp\".\n"
-	       "\vExample:\n"
+	       "the DPU's cores. With --app, it makes a copy of a Kria application in which\n"
+	       "accelq has the DPU. Load that copy with \"xmutil loadapp\".\n"
+	       "\vExamples:\n"
 	       "  accelq overlay --app kv260-smartcam\n"
 	       "  accelq overlay dpu.xclbin | dtc -o dpu.dtbo",
 };
@@ -44,7 +45,8 @@ static void read_trees(struct handover *handover, const char *path)
 	if (path) {
 		*board = tree_read(path);
 		if (tree_is_overlay(board) && handover->design.fdt)
-			fail(EXIT_USAGE, "%s is an overlay; with --app, --tree is the board's tree",
+			fail(EXIT_USAGE,
+			     "%s is an overlay, but with --app, --tree must be the board's full device tree",
 			     path);
 		if (tree_is_overlay(board)) {
 			handover->design = *board;
@@ -61,7 +63,8 @@ static void read_trees(struct handover *handover, const char *path)
 	}
 	if (board->fdt &&
 	    (fdt_address_cells(board->fdt, 0) != 2 || fdt_size_cells(board->fdt, 0) != 2))
-		fail(EXIT_FAILURE, "%s is not a ZynqMP's tree, whose addresses have two cells",
+		fail(EXIT_FAILURE,
+		     "%s is not the device tree of a ZynqMP, because its addresses and sizes do not have two cells",
 		     board->path);
 }
 
@@ -112,16 +115,17 @@ static const struct interrupt *interrupt_of(const struct handover *handover,
 
 	if (core->interrupt >= (int)zocl->count)
 		fail(EXIT_FAILURE,
-		     "%s has interrupt %d, but zocl lists only %u in %s; give --tree or --poll",
+		     "%s has interrupt %d, but zocl lists only %u interrupts in %s; name the design's device tree with --tree, or use --poll",
 		     core->name, core->interrupt, zocl->count, where);
 	for (const struct unit *u = xclbin->units; u < xclbin->units + xclbin->n_units; u++)
 		if (u != core && u->interrupt == core->interrupt)
-			fail(EXIT_FAILURE, "%s shares its interrupt with %s; give --poll",
+			fail(EXIT_FAILURE,
+			     "%s shares its interrupt with %s, which accelq does not support; use --poll",
 			     core->name, u->name);
 	for (const struct interrupt *e = zocl->list; e < zocl->list + zocl->count; e++)
 		if (e != interrupt && same_interrupt(e, interrupt))
 			fail(EXIT_FAILURE,
-			     "in %s zocl lists the interrupt of %s twice, as in a copy that --app made; give the original's .dtbo as --tree",
+			     "the zocl node in %s lists the interrupt of %s twice, as it does in a copy made by --app; give the original application's .dtbo as --tree",
 			     where, core->name);
 	return interrupt;
 }
@@ -137,7 +141,7 @@ static void add_interrupts(const struct handover *handover, struct dpu_node *nod
 
 		if (as_source && interrupt->parent.local && !interrupt->parent.label)
 			fail(EXIT_FAILURE,
-			     "%s gives its interrupt controller no label for another overlay; compile it with dtc -@, or use --app",
+			     "the interrupt controller in %s has no label, so another overlay cannot refer to it; compile it with dtc -@, or use --app",
 			     handover->design.path);
 		node->interrupts[node->n_interrupts++] = interrupt;
 		node->mixed |= !same_controller(&interrupt->parent, &node->interrupts[0]->parent);
@@ -164,9 +168,9 @@ static void mention_doubts(const struct handover *handover, bool copied)
 	for (size_t n = 0; n < handover->n_nodes; n++)
 		interrupts |= !!handover->nodes[n].n_interrupts;
 	if (interrupts && !handover->zocl.tree)
-		warning("found no zocl node, so the interrupts are a stock KV260 application's");
+		warning("no zocl node was found, so the stock KV260 interrupts are assumed");
 	if (copied && handover->xclbin.head.signature_size > 0)
-		warning("the new xclbin is not signed, as %s is", handover->xclbin.path);
+		warning("%s is signed, but its copy is not", handover->xclbin.path);
 }
 
 static void describe_copy(const struct handover *handover, const struct app *app)
@@ -195,7 +199,7 @@ static void copy_app(struct handover *handover, const struct request *request)
 	app_open(&app, request->app, request->output);
 	handover->design = tree_read(app.dtbo);
 	if (!tree_is_overlay(&handover->design))
-		fail(EXIT_FAILURE, "%s is not an overlay", app.dtbo);
+		fail(EXIT_FAILURE, "%s is not a device-tree overlay", app.dtbo);
 	plan(handover, request, app.xclbin);
 	dtbo = merge_overlay(handover);
 	xclbin = xclbin_without_dpu(&handover->xclbin);

@@ -53,7 +53,7 @@ static void print_node(const struct dpu_node *node)
 	if (node->n_interrupts)
 		print_interrupts(node);
 	else
-		puts("\t\t/* No interrupts: the driver polls. */");
+		puts("\t\t/* This node has no interrupts, so the driver polls the DPU. */");
 	puts("\t};");
 }
 
@@ -73,7 +73,7 @@ void print_source(const struct handover *handover)
 	if (interrupts && tree)
 		printf(" * Its interrupts are from the zocl node in %s.\n", in_comment(tree->path));
 	else if (interrupts)
-		puts(" * With no zocl node, its interrupts are a stock KV260 application's.");
+		puts(" * No zocl node was found, so the stock KV260 interrupts are assumed.");
 	if (by_number)
 		puts(" * Their controller has no label. Its phandle may differ in other trees.");
 	puts(" */\n/dts-v1/;\n/plugin/;\n");

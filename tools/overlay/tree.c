@@ -14,13 +14,13 @@
 
 static __attribute__((noreturn)) void too_big(void)
 {
-	fail(EXIT_FAILURE, "past the limit of %s for a device tree", size_text(MAX_TREE));
+	fail(EXIT_FAILURE, "the device tree is larger than the limit of %s", size_text(MAX_TREE));
 }
 
 int must_fdt(int ret)
 {
 	if (ret < 0)
-		fail(EXIT_FAILURE, "damaged device tree (%s)", fdt_strerror(ret));
+		fail(EXIT_FAILURE, "the device tree is damaged (%s)", fdt_strerror(ret));
 	return ret;
 }
 
@@ -79,7 +79,8 @@ static void add_entries(void *fdt, const char *folder, mode_t type, unsigned int
 static void add_folder(void *fdt, const char *folder, const char *name, unsigned int depth)
 {
 	if (depth >= MAX_DEPTH)
-		fail(EXIT_FAILURE, "%s is past the limit of %d nested nodes", folder, MAX_DEPTH);
+		fail(EXIT_FAILURE, "%s is nested more than %d levels deep, which is the limit",
+		     folder, MAX_DEPTH);
 	must_fit(fdt_begin_node(fdt, name), folder);
 	add_entries(fdt, folder, S_IFREG, depth);
 	add_entries(fdt, folder, S_IFDIR, depth);
@@ -92,7 +93,8 @@ static void *read_folder(const char *path)
 	void *fdt;
 
 	if (stat(text("%s/compatible", path), &status))
-		fail(EXIT_FAILURE, "%s is not a device tree: it has no 'compatible'", path);
+		fail(EXIT_FAILURE, "%s is not a device tree: it has no file named 'compatible'",
+		     path);
 	fdt = must_alloc(MAX_TREE, 1);
 	must_fdt(fdt_create_with_flags(fdt, MAX_TREE, FDT_CREATE_FLAG_NO_NAME_DEDUP));
 	must_fdt(fdt_finish_reservemap(fdt));
@@ -114,7 +116,9 @@ static void check_tags(const void *fdt)
 		must_fdt(next);
 		depth += (tag == FDT_BEGIN_NODE) - (tag == FDT_END_NODE);
 		if (depth > MAX_DEPTH)
-			fail(EXIT_FAILURE, "past the limit of %d nested nodes", MAX_DEPTH);
+			fail(EXIT_FAILURE,
+			     "the device tree is more than %d levels deep, which is the limit",
+			     MAX_DEPTH);
 		if (!at && tag != FDT_BEGIN_NODE)
 			must_fdt(-FDT_ERR_BADSTRUCTURE);
 		if (tag != FDT_PROP)
@@ -134,11 +138,12 @@ static void *read_dtb(const char *path)
 
 	fail_context = path;
 	if (blob.size < sizeof(fdt32_t) || fdt_magic(fdt) != FDT_MAGIC)
-		fail(EXIT_FAILURE, "not a compiled device tree");
+		fail(EXIT_FAILURE,
+		     "the file is not a compiled device tree; if it is source, compile it with dtc");
 	if (blob.size > MAX_TREE)
 		too_big();
 	if (blob.size < sizeof(struct fdt_header) || blob.size < fdt_totalsize(fdt))
-		fail(EXIT_FAILURE, "cut short, after %zu bytes", blob.size);
+		fail(EXIT_FAILURE, "the file is truncated after %zu bytes", blob.size);
 	if (fdt_version(fdt) < VERSION_WITH_SIZES)
 		must_fdt(-FDT_ERR_BADVERSION);
 	if (fdt_off_dt_struct(fdt) % FDT_TAGSIZE)
@@ -187,7 +192,8 @@ const char *tree_path(const struct tree *tree, int node)
 	int err = fdt_get_path(tree->fdt, node, path, sizeof(path));
 
 	if (err == -FDT_ERR_NOSPACE)
-		fail(EXIT_FAILURE, "a node's path is past the limit of %d bytes", MAX_PATH - 1);
+		fail(EXIT_FAILURE, "a node's path is longer than the limit of %d bytes",
+		     MAX_PATH - 1);
 	must_fdt(err);
 	return text("%s", path);
 }

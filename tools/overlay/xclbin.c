@@ -22,21 +22,23 @@ static struct blob read_file(const char *path, struct xclbin_head *head)
 	all.data = read_more(file, path, NULL, &all.size, HEAD_SIZE - 1);
 	fail_context = path;
 	if (all.size < sizeof(XCLBIN_MAGIC) || memcmp(all.data, XCLBIN_MAGIC, sizeof(XCLBIN_MAGIC)))
-		fail(EXIT_FAILURE, "not an xclbin");
+		fail(EXIT_FAILURE, "the file is not an xclbin");
 	if (all.size < HEAD_SIZE)
-		fail(EXIT_FAILURE, "cut short, in its header");
+		fail(EXIT_FAILURE, "the file is truncated inside its header");
 	memcpy(head, all.data, HEAD_SIZE);
 	length = head->file_size;
 	if (length < HEAD_SIZE)
-		fail(EXIT_FAILURE, "damaged: it claims to have %" PRIu64 " bytes", length);
+		fail(EXIT_FAILURE, "the file is damaged: it claims to have %" PRIu64 " bytes",
+		     length);
 	if (length > MAX_XCLBIN)
-		fail(EXIT_FAILURE, "its %s are past the limit of %s", size_text(length),
-		     size_text(MAX_XCLBIN));
+		fail(EXIT_FAILURE, "its size is %s, which is above the limit of %s",
+		     size_text(length), size_text(MAX_XCLBIN));
 
 	all.data = read_more(file, "reading", all.data, &all.size, length - 1);
 	fclose(file);
 	if (all.size < length)
-		fail(EXIT_FAILURE, "cut short: it has %zu of its %" PRIu64 " bytes", all.size,
+		fail(EXIT_FAILURE,
+		     "the file is truncated: it has only %zu of its %" PRIu64 " bytes", all.size,
 		     length);
 	return all;
 }
@@ -48,7 +50,7 @@ static void read_sections(struct xclbin *xclbin, struct blob all)
 
 	if (count > XCLBIN_MAX_SECTIONS ||
 	    count > (all.size - HEAD_SIZE) / sizeof(struct xclbin_entry))
-		fail(EXIT_FAILURE, "damaged: it claims to have %zu sections", count);
+		fail(EXIT_FAILURE, "the file is damaged: it claims to have %zu sections", count);
 	xclbin->sections = must_alloc(count, sizeof(*xclbin->sections));
 	xclbin->n_sections = count;
 
@@ -58,9 +60,10 @@ static void read_sections(struct xclbin *xclbin, struct blob all)
 
 		memcpy(header, all.data + HEAD_SIZE + i * sizeof(*header), sizeof(*header));
 		if (header->offset > all.size || header->size > all.size - header->offset)
-			fail(EXIT_FAILURE, "damaged: section %zu lies beyond its end", i);
+			fail(EXIT_FAILURE, "the file is damaged: section %zu lies beyond its end",
+			     i);
 		if (header->size > left)
-			fail(EXIT_FAILURE, "damaged: its sections overlap");
+			fail(EXIT_FAILURE, "the file is damaged: its sections overlap");
 		left -= header->size;
 		section->body.size = header->size;
 		section->body.data = memcpy(must_alloc(section->body.size, 1),
@@ -76,7 +79,8 @@ static struct blob *find_section(const struct xclbin *xclbin, enum xclbin_kind k
 		if (xclbin->sections[i].header.kind != kind)
 			continue;
 		if (found)
-			fail(EXIT_FAILURE, "damaged: it has two sections of kind %d", kind);
+			fail(EXIT_FAILURE, "the file is damaged: it has two sections of kind %d",
+			     kind);
 		found = &xclbin->sections[i].body;
 	}
 	return found;
@@ -88,7 +92,7 @@ static size_t count_rows(const struct blob *table, const char *name, size_t star
 	const uint32_t *count = (const uint32_t *)table->data;
 
 	if (table->size < start || *count > (table->size - start) / row_size)
-		fail(EXIT_FAILURE, "damaged: %s is shorter than it claims", name);
+		fail(EXIT_FAILURE, "the file is damaged: %s is shorter than it claims", name);
 	return *count;
 }
 
@@ -126,14 +130,16 @@ static void number_old_interrupts(struct xclbin *xclbin, const struct xclbin_blo
 			units[i].interrupt += rows[k].type == XCLBIN_TYPE_KERNEL &&
 					      units[k].address < units[i].address;
 		if (units[i].interrupt >= MAX_INTERRUPTS)
-			fail(EXIT_FAILURE, "it has more than %d compute units", MAX_INTERRUPTS);
+			fail(EXIT_FAILURE, "it has more than %d compute units, which is the limit",
+			     MAX_INTERRUPTS);
 	}
 }
 
 static void check_core(const struct xclbin *xclbin, const struct unit *core)
 {
 	if (core->address % DPU_WINDOW || core->address >> ADDRESS_BITS)
-		fail(EXIT_FAILURE, "%s cannot be at %#" PRIx64, core->name, core->address);
+		fail(EXIT_FAILURE, "%s has an address that is unaligned or out of range: %#" PRIx64,
+		     core->name, core->address);
 	for (const struct unit *u = xclbin->units; u < core; u++)
 		if (u->is_dpu && u->address == core->address)
 			fail(EXIT_FAILURE, "%s and %s have the same address", u->name, core->name);
@@ -148,7 +154,9 @@ static void read_units(struct xclbin *xclbin)
 		xclbin->n_units = count_rows(layout, "IP_LAYOUT", XCLBIN_LAYOUT_START,
 					     sizeof(struct xclbin_block));
 	if (xclbin->n_units > MAX_UNITS)
-		fail(EXIT_FAILURE, "its IP_LAYOUT is past the limit of %d entries", MAX_UNITS);
+		fail(EXIT_FAILURE,
+		     "its IP_LAYOUT section has more than %d entries, which is the limit",
+		     MAX_UNITS);
 	xclbin->units = must_alloc(xclbin->n_units, sizeof(*xclbin->units));
 
 	for (size_t i = 0; i < xclbin->n_units; i++) {
@@ -219,7 +227,9 @@ static void remove_connections(const struct xclbin *xclbin, enum xclbin_kind kin
 		struct xclbin_connection row = rows[i];
 
 		if ((size_t)row.block >= xclbin->n_units)
-			fail(EXIT_FAILURE, "damaged: %s names a compute unit that it lacks", name);
+			fail(EXIT_FAILURE,
+			     "the file is damaged: %s names a compute unit that does not exist",
+			     name);
 		row.block = places[row.block];
 		if (row.block >= 0)
 			rows[kept++] = row;

@@ -62,7 +62,9 @@ static struct controller by_phandle(const struct tree *tree, uint32_t phandle)
 	int node = tree->fdt ? fdt_node_offset_by_phandle(tree->fdt, phandle) : -1;
 
 	if (node < 0)
-		fail(EXIT_FAILURE, "zocl's interrupt controller, phandle %#x, is nowhere", phandle);
+		fail(EXIT_FAILURE,
+		     "zocl's interrupt controller, with phandle %#x, is not in the device tree; use --tree or --poll",
+		     phandle);
 	return controller_at(tree, node);
 }
 
@@ -73,7 +75,7 @@ static struct controller by_label(const struct tree *board, const char *label)
 	int node = -1;
 
 	if (!is_label(label))
-		fail(EXIT_FAILURE, "'%s' is no label", label);
+		fail(EXIT_FAILURE, "'%s' is not a valid device-tree label", label);
 	if (board->fdt)
 		path = fdt_stringlist_get(board->fdt,
 					  fdt_subnode_offset(board->fdt, 0, "__symbols__"), label,
@@ -84,7 +86,7 @@ static struct controller by_label(const struct tree *board, const char *label)
 		controller.cells = controller_at(board, node).cells;
 	else if (strcmp(label, "gic"))
 		fail(EXIT_FAILURE,
-		     "zocl's interrupts go to &%s, which only the board's tree describes; run this on the board, or with --poll",
+		     "zocl's interrupts go to &%s, which only the board's device tree describes; run this on the board, or with --poll",
 		     label);
 	return controller;
 }
@@ -130,7 +132,7 @@ static struct controller interrupt_parent(const struct search *search, int node)
 	for (; node >= 0; node = fdt_parent_offset(search->tree->fdt, node))
 		if (tree_cell(search->tree, node, "interrupt-parent", &phandle))
 			return follow(search, node, "interrupt-parent", 0);
-	fail(EXIT_FAILURE, "zocl has interrupts, but no interrupt-parent; try --poll");
+	fail(EXIT_FAILURE, "the zocl node has interrupts, but no interrupt-parent; try --poll");
 }
 
 static void read_list(struct zocl *zocl, const struct search *search)
@@ -154,7 +156,9 @@ static void read_list(struct zocl *zocl, const struct search *search)
 		if (extended)
 			parent = follow(search, zocl->node, zocl->property, at++);
 		if (parent.cells > total - at)
-			fail(EXIT_FAILURE, "zocl's %s ends within an entry", zocl->property);
+			fail(EXIT_FAILURE,
+			     "the zocl node's property %s ends in the middle of an entry",
+			     zocl->property);
 		interrupt->parent = parent;
 		interrupt->at = at;
 		for (unsigned int i = 0; i < parent.cells; i++)

@@ -18,10 +18,10 @@
 static const struct argp_option option_table[] = {
 	{ .doc = "Options for the whole run:" },
 	OPTION_DEFAULT("duration", OPT_DURATION, "SECONDS",
-		       "Run for this long, unless interrupted.", "5"),
+		       "Run for this long, or until interrupted.", "5"),
 	OPTION("config", OPT_CONFIG, "FILE", "Read the models from this INI file."),
 	OPTION("unreserved", OPT_UNRESERVED, NULL,
-	       "Run the same frames against the same deadlines, but reserve nothing."),
+	       "Make no reservations, but keep the frame rates and deadlines, for comparison."),
 	OPTION("json", OPT_JSON, NULL, "Print JSON."),
 	HELP_OPTION,
 	{},
@@ -34,9 +34,9 @@ static const struct argp syntax = {
 	.children = children,
 	.args_doc = "MODEL [OPTION...] [MODEL [OPTION...]]...\n--config FILE",
 	.doc = "Measure throughput and latency, for one model or several at once.\n\n"
-	       "Each model runs in a process of its own. Its options follow it, and those\n"
-	       "before the first model apply to all models. The exit status is 1 if a frame\n"
-	       "misses its deadline.\n"
+	       "Each model runs in a process of its own. Options after a model apply to that\n"
+	       "model, and options before the first model apply to all models. A frame is one\n"
+	       "run of a model. The exit status is 1 if a frame misses its deadline.\n"
 	       "\vExample:\n"
 	       "  accelq perf camera.xmodel --period-us 33333 lidar.xmodel --threads 2",
 };
@@ -92,7 +92,8 @@ static void reap(struct runner *r)
 	waitpid(r->pid, &status, 0);
 	r->pid = 0;
 	if (WIFSIGNALED(status))
-		fail(EXIT_FAILURE, "%s: %s", r->workload->name, strsignal(WTERMSIG(status)));
+		fail(EXIT_FAILURE, "%s: a signal ended its process: %s", r->workload->name,
+		     strsignal(WTERMSIG(status)));
 	if (status)
 		exit(EXIT_FAILURE);
 }
@@ -107,7 +108,7 @@ static void spawn(struct runner *r, const struct board *board)
 	r->tally = mmap(NULL, sizeof(*r->tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
 	if (r->tally == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets))
-		fail(EXIT_FAILURE, "cannot prepare a process: %m");
+		fail(EXIT_FAILURE, "cannot set up communication with a model's process: %m");
 	r->pid = fork();
 	if (r->pid < 0)
 		fail(EXIT_FAILURE, "cannot start a process: %m");

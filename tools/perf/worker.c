@@ -221,7 +221,8 @@ void worker_main(const struct runner *r, const struct board *board)
 	add_stages(r, board, workers);
 	warm_up_all(workers, w->threads);
 	if (w->fifo && sched_setscheduler(0, SCHED_FIFO, &fifo))
-		fail(EXIT_FAILURE, "it cannot have SCHED_FIFO: %m");
+		fail(EXIT_FAILURE,
+		     "cannot use SCHED_FIFO, which needs CAP_SYS_NICE or a high enough RLIMIT_RTPRIO: %m");
 	if (write(r->socket, &byte, 1) != 1 || read(r->socket, &byte, 1) != 1)
 		exit(EXIT_FAILURE);
 

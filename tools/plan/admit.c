@@ -100,11 +100,12 @@ const char *plan_refusal(const struct plan *plan, const struct stream *stream)
 		return text("core %u already has %d reservations, which is the limit", best,
 			    ACCELQ_MAX_RESERVATIONS);
 	if (load_ppm > ACCELQ_MAX_LOAD_PPM)
-		return text("it would take core %u to %.1f%%, past the limit of %g%%", best,
-			    load_ppm / 1e4, ACCELQ_MAX_LOAD_PPM / 1e4);
+		return text(
+			"it would take core %u to %.1f%% reserved, which is above the limit of %g%%",
+			best, load_ppm / 1e4, ACCELQ_MAX_LOAD_PPM / 1e4);
 	window_us = accelq_overloaded_window(&core.set, 0, 0);
 	return text(
-		"the jobs that are due within %s could need %s of core %u, with the wait for a call that has begun",
+		"the jobs that are due within %s could need %s of core %u, including the wait for a call that is already running",
 		time_text(window_us * 1e3), time_text(accelq_demand_us(&core.set, window_us) * 1e3),
 		best);
 }

@@ -67,7 +67,7 @@ static void advise_on_entry(json_t *list, struct plan *plan, const struct entry 
 	advise(list, w, "period-us", value, text(", which is %.3g frames/s", 1e6 / MAX(value, 1)));
 
 	value = search(plan, &r->budget_us, budget_us, MIN(budget_us, GRAIN_US), GRAIN_US);
-	advise(list, w, "budget-us", value, ", with a model that needs no more than that");
+	advise(list, w, "budget-us", value, ", and use a model that needs no more than that");
 }
 
 json_t *plan_advise(struct plan *plan)
@@ -84,7 +84,7 @@ json_t *plan_advise(struct plan *plan)
 		advise_on_entry(list, plan, &plan->entries[i]);
 	advise(list, NULL, "num-cores",
 	       search(plan, &board->num_cores, board->num_cores, ACCELQ_MAX_CORES, 1),
-	       ", with a design that has them");
+	       ", and use a design with that many cores");
 	plan_admit(plan);
 	return list;
 }

@@ -23,11 +23,12 @@ static const struct argp syntax = {
 	.options = option_table,
 	.children = children,
 	.args_doc = "--config FILE",
-	.doc = "Tell whether a set of reservations fits, without a device.\n\n"
-	       "The command applies the driver's admission test to each section that has a\n"
-	       "period-us. It gives each one's worst response time and each core's load, or\n"
-	       "says what to change. The exit status is 0 only if every frame of those\n"
-	       "sections is sure to meet its deadline.\n"
+	.doc = "Check whether a set of reservations fits. This needs no device.\n\n"
+	       "Each section of the INI file that sets period-us asks for a reservation, which\n"
+	       "the report calls a stream. The command applies the driver's admission test to\n"
+	       "these reservations. It prints each one's worst response time and each core's\n"
+	       "load, or says what to change. The exit status is 0 only if every reserved\n"
+	       "frame is sure to meet its deadline.\n"
 	       "\vExample:\n"
 	       "  accelq plan --config robot.ini --num-cores 2",
 };
@@ -40,7 +41,8 @@ static const char *parse(struct setup *setup, int argc, char **argv, bool *json)
 
 	for (const struct arg *arg = args; arg->key; arg++) {
 		if (arg->key == OPERAND)
-			fail(EXIT_USAGE, "unexpected '%s'; an INI file goes after --config",
+			fail(EXIT_USAGE,
+			     "unexpected argument '%s'; an INI file goes after --config",
 			     arg->value);
 		if (arg->key == OPT_CONFIG)
 			path = arg->value;
@@ -108,7 +110,8 @@ static void check_frames(const struct plan *plan, const struct entry *entry, jso
 
 	if (!w->rate || w->rate * w->reservation.period_us > 1e6 + ROUNDING)
 		add_problem(problems,
-			    text("[%s] will overrun. Lower its rate or its period-us.", w->name));
+			    text("[%s] will overrun its budget. Lower its rate or period-us.",
+				 w->name));
 	else if (response_us > w->deadline_ms * 1e3 + ROUNDING)
 		add_problem(
 			problems,
@@ -116,8 +119,9 @@ static void check_frames(const struct plan *plan, const struct entry *entry, jso
 			     w->name, time_text(response_us * 1e3),
 			     early_us(w) >= 1 ? " for a frame that jitter brings early" : "",
 			     time_text(w->deadline_ms * 1e6),
-			     early_us(w) >= 1 ? "period-us by its jitter-us, and give its rate" :
-						"deadline-us"));
+			     early_us(w) >= 1 ?
+				     "period-us by its jitter-us, and set its rate explicitly" :
+				     "deadline-us"));
 }
 
 static json_t *stream_json(const struct plan *plan, const struct stream *s)

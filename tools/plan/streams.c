@@ -65,7 +65,8 @@ static void set_target(struct meter *m, const char *path, uint64_t fingerprint)
 	dpu_target_init(&m->target, fingerprint);
 	if (m->first_path &&
 	    (before.rows != m->target.rows || before.line_bytes != m->target.line_bytes))
-		fail(EXIT_FAILURE, "it is compiled for another size of DPU than %s", m->first_path);
+		fail(EXIT_FAILURE, "this model and %s are compiled for different sizes of DPU",
+		     m->first_path);
 	m->first_path = m->first_path ?: path;
 	m->plan->clear_us = MAX(m->plan->clear_us, clearing_us(m));
 }
@@ -128,7 +129,7 @@ static void add_workload(struct meter *m, const struct setup *setup, struct entr
 
 	if (w->session.cores >> m->plan->board.num_cores)
 		fail(EXIT_USAGE,
-		     "cores = %#x names a core beyond the %u that num-cores gives the DPU",
+		     "cores = %#x names a core that does not exist, because num-cores is %u",
 		     w->session.cores, m->plan->board.num_cores);
 
 	entry->count = workload_stages(w, file, &m->plan->board, entry->stages);

@@ -41,7 +41,8 @@ static void add_claim(struct claims *claims, const struct workload *w, const cha
 	for (const struct claim *c = claims->items; c < claims->items + claims->count; c++)
 		if (!strcasecmp(c->name, name) &&
 		    memcmp(c->values, claim.values, sizeof(c->values)))
-			fail(EXIT_USAGE, "[%s] and [%s] both run '%s'; choose one with --name",
+			fail(EXIT_USAGE,
+			     "[%s] and [%s] both run '%s', with different settings; choose one section with --name",
 			     c->workload->name, w->name, name);
 	claims->items = grow(claims->items, claims->count, sizeof(claim));
 	claims->items[claims->count++] = claim;

@@ -10,7 +10,8 @@
 /* VART's callers do not look for a null runner. */
 void create_runner_with_attrs(void)
 {
-	fputs("accelq: this program uses VART, but accelq's runner is not installed: " ADAPTER "\n",
+	fputs("accelq: this program uses VART, but accelq's runner is not installed: " ADAPTER
+	      " is missing\n",
 	      stderr);
 	fflush(NULL);
 	_exit(EXIT_FAILURE);

@@ -27,25 +27,31 @@ static const char *const option_names[SETTINGS] = {
 };
 
 static const struct argp_option option_table[] = {
-	OPTION_DEFAULT("priority", OPT_PRIORITY, "[PATTERN=]P",
-		       "Run at this priority, from 0 to 255. Priorities 254 and 255 preempt.",
-		       "128"),
+	OPTION_DEFAULT(
+		"priority", OPT_PRIORITY, "[PATTERN=]P",
+		"Run at this priority, from 0 to 255. Jobs at 254 and 255 preempt those of a lower priority.",
+		"128"),
 	OPTION_DEFAULT("cores", OPT_CORES, "[PATTERN=]MASK",
-		       "Run only on these cores, where 1 stands for core 0.", "all"),
-	OPTION_DEFAULT("call-us", OPT_CALL_US, "[PATTERN=]N",
-		       "Keep an urgent job waiting for at most N microseconds.", "250"),
+		       "Run only on the DPU cores in this mask, where bit 0 stands for core 0.",
+		       "all"),
+	OPTION_DEFAULT(
+		"call-us", OPT_CALL_US, "[PATTERN=]N",
+		"Cut the models into calls of at most about N microseconds. They can be preempted only between two calls.",
+		"250"),
 	OPTION("period-us", OPT_PERIOD_US, "[PATTERN=]N",
-	       "Reserve time on a core for a job every N microseconds, or none for 0."),
+	       "Reserve DPU time for one job every N microseconds. With 0, nothing is reserved."),
 	OPTION_DEFAULT("deadline-us", OPT_DEADLINE_US, "[PATTERN=]N",
-		       "Have the reservation end each job within N microseconds.", "the period"),
+		       "Guarantee that each reserved job finishes within N microseconds.",
+		       "the period"),
 	OPTION_DEFAULT("budget-us", OPT_BUDGET_US, "[PATTERN=]N",
-		       "Reserve N microseconds in each period.",
-		       "what the model takes, with a margin"),
+		       "Reserve N microseconds of DPU time per period.",
+		       "the model's run time plus a margin"),
 	OPTION("config", OPT_CONFIG, "FILE",
-	       "Take each model's values from the INI file of accelq plan and accelq perf."),
+	       "Read each model's settings from this INI file, as accelq plan and perf do."),
 	OPTION("name", OPT_NAME, "SECTION",
-	       "Take only this section of the file, with its fifo key. This may be repeated."),
-	OPTION("log", OPT_LOG, "FILE", "Add a line to FILE for each model that is loaded."),
+	       "Use only this INI section, including its fifo key. This option may be repeated."),
+	OPTION("log", OPT_LOG, "FILE",
+	       "Append a line to FILE for each model that the program loads."),
 	HELP_OPTION,
 	{},
 };
@@ -53,22 +59,25 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "-- COMMAND...",
-	.doc = "Run a program with a priority or a reservation, through accelq.\n\n"
-	       "A value applies to every model, or after PATTERN= to the models whose file,\n"
-	       "graph or DPU subgraph has a matching name. Patterns ignore case and take the\n"
-	       "shell's wildcards. Repeat an option, or put commas between its values. The\n"
-	       "last pattern that matches wins.\n"
+	.doc = "Run a program through accelq, with a priority or a reservation.\n\n"
+	       "A plain value applies to every model that the program loads. PATTERN=VALUE\n"
+	       "applies only to the models whose file, graph or DPU subgraph has a matching\n"
+	       "name. Patterns ignore case and may contain the shell's wildcards. To give\n"
+	       "several values, repeat the option or separate them with commas. If several\n"
+	       "patterns match, the last one wins.\n"
 	       "\vEnvironment:\n"
-	       "  ACCELQ_PRIORITY     This holds the values of --priority. The option keeps the\n"
-	       "                      inherited values that it does not override.\n"
+	       "  The options reach the program through these variables. Inherited values stay\n"
+	       "  in force unless an option overrides them.\n\n"
+	       "  ACCELQ_PRIORITY     This holds the values of --priority.\n"
 	       "  ACCELQ_CORES        This holds the values of --cores.\n"
 	       "  ACCELQ_CALL_US      This holds the values of --call-us.\n"
 	       "  ACCELQ_PERIOD_US    This holds the values of --period-us.\n"
 	       "  ACCELQ_DEADLINE_US  This holds the values of --deadline-us.\n"
 	       "  ACCELQ_BUDGET_US    This holds the values of --budget-us.\n"
 	       "  ACCELQ_LOG          This holds the path that --log gives.\n"
-	       "  ACCELQ_BITSTREAM    Set this to the loaded design's file if the guard on PYNQ\n"
-	       "                      cannot tell which it is.\n\n"
+	       "  ACCELQ_BITSTREAM    accelq stops PYNQ from replacing the design in the FPGA.\n"
+	       "                      If it does not recognise the loaded design, set this to\n"
+	       "                      that design's bitstream file.\n\n"
 	       "Examples:\n"
 	       "  accelq run --priority 100 --priority 'yolo*=255' -- python3 app.py\n"
 	       "  accelq run --period-us 33333 --deadline-us 10000 -- ./detector\n"
@@ -240,7 +249,7 @@ static void check_right(const char *what)
 	limit.rlim_cur = limit.rlim_cur ?: 1;
 	if (setrlimit(RLIMIT_RTPRIO, &limit))
 		fail(EXIT_FAILURE,
-		     "%s needs CAP_SYS_NICE or an RLIMIT_RTPRIO: use sudo, or 'USER - rtprio 1' in /etc/security/limits.conf, or LimitRTPRIO=1 in a service",
+		     "%s needs CAP_SYS_NICE or a non-zero RLIMIT_RTPRIO; use sudo, add 'USER - rtprio 1' to /etc/security/limits.conf, or set LimitRTPRIO=1 in the systemd service",
 		     what);
 }
 
@@ -254,8 +263,9 @@ static void check_cores(unsigned int mask)
 	if (!mask || !access("/dev/accelq1", F_OK) || accelq_open(&options, &device))
 		return;
 	if (!accelq_device_info(device, &info) && mask >> info.num_cores)
-		fail(EXIT_FAILURE, "core mask %#x is not within the device's, %#x", mask,
-		     (1U << info.num_cores) - 1);
+		fail(EXIT_FAILURE,
+		     "core mask %#x names a core that does not exist; the mask of all cores is %#x",
+		     mask, (1U << info.num_cores) - 1);
 	accelq_close(device);
 }
 
@@ -285,14 +295,14 @@ static void check_program(const char *name)
 
 	if (!strcmp(basename(name), "sudo"))
 		fail(EXIT_USAGE,
-		     "sudo drops the environment, so put it first: sudo accelq run ...");
+		     "sudo would drop the variables that accelq run sets, so put it first, as in 'sudo accelq run -- COMMAND'");
 	if (!path || stat(path, &file) || !S_ISREG(file.st_mode))
 		return;
 	if (((file.st_mode & S_ISUID) && file.st_uid != getuid()) ||
 	    ((file.st_mode & S_ISGID) && file.st_gid != getgid()) ||
 	    (getuid() && getxattr(path, "security.capability", NULL, 0) > 0))
 		fail(EXIT_FAILURE,
-		     "%s has a set-ID bit or file capabilities, so it would ignore its environment",
+		     "%s has a set-ID bit or file capabilities, so it would ignore its environment, which accelq run relies on; run a copy that has neither",
 		     path);
 }
 
@@ -303,7 +313,9 @@ static const char *find_runner(void)
 	if (access(runner, R_OK))
 		fail(EXIT_FAILURE, "%s: %m; is accelq installed?", runner);
 	if (strpbrk(runner, " :"))
-		fail(EXIT_FAILURE, "LD_PRELOAD cannot hold the space or colon in %s", runner);
+		fail(EXIT_FAILURE,
+		     "cannot preload %s, because LD_PRELOAD allows no space or colon in a path; install accelq in another folder",
+		     runner);
 	return runner;
 }
 
@@ -312,7 +324,8 @@ static void set_fifo(unsigned int priority)
 	const struct sched_param param = { .sched_priority = priority };
 
 	if (priority && sched_setscheduler(0, SCHED_FIFO, &param))
-		fail(EXIT_FAILURE, "fifo = %u needs CAP_SYS_NICE or an RLIMIT_RTPRIO of %u: %m",
+		fail(EXIT_FAILURE,
+		     "fifo = %u needs CAP_SYS_NICE or an RLIMIT_RTPRIO of at least %u: %m",
 		     priority, priority);
 }
 

@@ -41,9 +41,11 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[on|off]",
-	.doc = "Give accelq's runner to every VART program, or show whether that is so.\n\n"
-	       "With the switch on, services and notebooks need no \"accelq run\". Only root\n"
-	       "can turn the switch. The first word of the output is on, off or incomplete.\n"
+	.doc = "Make every VART program on the system use accelq.\n\n"
+	       "While the switch is on, programs get accelq's runner instead of AMD's, so\n"
+	       "services and notebooks do not need \"accelq run\". Only root can turn it on or\n"
+	       "off. Without an argument, the command only prints the state. The first word\n"
+	       "of the output is on, off or incomplete.\n"
 	       "\vExample:\n"
 	       "  accelq switch on",
 };
@@ -68,7 +70,7 @@ static char *read_file(const char *path, size_t *size)
 	data = read_more(file, path, NULL, size, MAX_FILE);
 	fclose(file);
 	if (*size > MAX_FILE)
-		fail(EXIT_FAILURE, "%s is past the limit of %s", path, size_text(MAX_FILE));
+		fail(EXIT_FAILURE, "%s is larger than the limit of %s", path, size_text(MAX_FILE));
 	return data;
 }
 
@@ -152,7 +154,8 @@ static void add_entry(void)
 	if (lstat(PRELOAD, &link))
 		write_file(MADE_PRELOAD, "", 0);
 	else if (!exists(PRELOAD))
-		fail(EXIT_FAILURE, PRELOAD " is a link to nothing");
+		fail(EXIT_FAILURE,
+		     PRELOAD " is a symbolic link to a missing file; repair or remove the link");
 	sync();
 
 	list = read_preload(&size);
@@ -191,7 +194,7 @@ static void visit(const char *pattern, const char *suffix, void (*action)(const 
 	int err = glob(pattern, GLOB_BRACE, NULL, &found);
 
 	if (err && err != GLOB_NOMATCH)
-		fail(EXIT_FAILURE, "cannot look for %s", pattern);
+		fail(EXIT_FAILURE, "cannot search for %s", pattern);
 	for (size_t i = 0; !err && i < found.gl_pathc; i++)
 		action(text("%s%s", found.gl_pathv[i], suffix));
 	globfree(&found);
@@ -218,13 +221,16 @@ static void try_library(void)
 	must_do(pid, "cannot start a process");
 	waitpid(pid, &status, 0);
 	if (status)
-		fail(EXIT_FAILURE, "a shell cannot start with " ADAPTER " preloaded");
+		fail(EXIT_FAILURE,
+		     "the switch was not turned on, because programs cannot start with " ADAPTER
+		     " preloaded; check that its libraries are installed");
 }
 
 static void turn_on(void)
 {
 	if (!exists(ADAPTER))
-		fail(EXIT_FAILURE, "accelq's runner for VART is not installed: " ADAPTER);
+		fail(EXIT_FAILURE,
+		     "accelq's runner for VART is not installed: " ADAPTER " is missing");
 	try_library();
 
 	umask(022);
@@ -255,14 +261,14 @@ static void show(void)
 	bool listed = preloaded();
 
 	if (!listed && !exists(OWN_DIR)) {
-		say("off: only programs under accelq run get accelq's runner");
+		say("off: only programs started with accelq run get accelq's runner");
 		return;
 	}
 
 	if (listed && exists(COPY) && exists(ADAPTER))
 		say("on: VART programs that start from now on get accelq's runner");
 	else
-		say("incomplete: run accelq switch on, or off");
+		say("incomplete: the switch is only partly on; turn it on or off again");
 	say("  preloaded    %s" COPY, !listed	   ? "not in " PRELOAD ": " :
 				      exists(COPY) ? "" :
 						     "missing: ");
@@ -283,7 +289,7 @@ int switch_main(int argc, char **argv)
 			unexpected(argv[0], arg->value);
 	}
 	if (change && geteuid())
-		fail(EXIT_FAILURE, "only root can turn the switch");
+		fail(EXIT_FAILURE, "only root can turn the switch on or off");
 	if (change) {
 		/* Until we exit. A turn each way at once could leave the entry and no library. */
 		must_do(flock(open("/etc", O_RDONLY | O_CLOEXEC), LOCK_EX), "/etc");

@@ -22,13 +22,15 @@ static const struct metric {
 	{ "jobs_total", "Jobs that succeeded.", JOBS, ALL },
 	{ "misses_total", "Reserved jobs that ended after their deadline.", MISSES, ALL },
 	{ "overruns_total", "Reserved jobs that ran out of budget.", OVERRUNS, ALL },
-	{ "preemptions_total", "Times that a job gave up a core.", PREEMPTIONS, ALL },
+	{ "preemptions_total", "Times that a job was preempted.", PREEMPTIONS, ALL },
 	{ "resets_total", "Times that a job hung a core.", RESETS, ALL },
-	{ "wait_seconds_total", "Time from submission to first start, summed.", WAIT_NS, ALL },
-	{ "max_wait_seconds", "Longest time from submission to first start.", MAX_WAIT_NS, ALL },
+	{ "wait_seconds_total", "Total time that jobs waited before they first ran.", WAIT_NS,
+	  ALL },
+	{ "max_wait_seconds", "Longest time that a job waited before it first ran.", MAX_WAIT_NS,
+	  ALL },
 	{ "jobs_in_flight", "Jobs that have not ended.", IN_FLIGHT, PROCESS },
 	{ "oldest_job_seconds", "Age of the oldest job that has not ended.", OLDEST_NS, PROCESS },
-	{ "memory_bytes", "Memory of programs, workspaces and buffers.", MEMORY_BYTES, PROCESS },
+	{ "memory_bytes", "Memory of models, workspaces and buffers.", MEMORY_BYTES, PROCESS },
 };
 
 static void print_label(const char *key, const char *untrusted)
@@ -88,7 +90,7 @@ void top_prometheus(const struct top *top)
 	const struct snapshot *s = &top->snapshot;
 	const struct usage_list cores = { (struct usage *)s->cores, s->num_cores };
 
-	print_family("accelq_core_online", "Whether the core takes jobs.");
+	print_family("accelq_core_online", "1 if the core can run jobs, or 0 if it is offline.");
 	for_each_usage(core, &cores) {
 		print_series(top, "accelq_core_online", CORE, core);
 		printf("%d\n", core->online);

@@ -48,7 +48,7 @@ void top_screen(struct top *top)
 	setlocale(LC_CTYPE, "");
 	catch_interrupts();
 	if (!newterm(NULL, stdout, stdin))
-		fail(EXIT_FAILURE, "the terminal '%s' is unknown; set TERM, or use --batch",
+		fail(EXIT_FAILURE, "the terminal type '%s' is unknown; set TERM, or use --batch",
 		     getenv("TERM") ?: "");
 	cbreak();
 	noecho();

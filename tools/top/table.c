@@ -264,14 +264,16 @@ void top_render(struct top *top, int width, void (*line)(enum top_style style, c
 
 	top_sort(top);
 	if (!s->num_cores)
-		line(TOP_BAD, text("accelq%u is gone", top->device));
+		line(TOP_BAD, text("accelq%u no longer exists", top->device));
 	else if (s->shut_out)
 		line(TOP_PLAIN,
-		     text("accelq%u: only users who may open it see its processes", top->device));
+		     text("accelq%u: you may not open this device, so its processes are hidden",
+			  top->device));
 	else
-		line(TOP_PLAIN, text("accelq%u: %zu process%s%s", top->device, s->processes.count,
-				     s->processes.count == 1 ? "" : "es",
-				     geteuid() ? " of yours; root sees all" : ""));
+		line(TOP_PLAIN,
+		     text("accelq%u: %zu process%s%s", top->device, s->processes.count,
+			  s->processes.count == 1 ? "" : "es",
+			  geteuid() ? " of yours; only root sees those of other users" : ""));
 	for (unsigned int c = 0; c < s->num_cores; c++)
 		line(s->cores[c].online ? TOP_PLAIN : TOP_BAD, core_text(s, c, width));
 	line(TOP_PLAIN, "");

@@ -9,9 +9,10 @@ static const struct argp_option option_table[] = {
 	OPTION_DEFAULT("interval", OPT_INTERVAL, "SECONDS", "Wait this long between updates.", "1"),
 	OPTION("count", OPT_COUNT, "N", "Stop after N updates."),
 	OPTION("batch", OPT_BATCH, NULL,
-	       "Print plain text, which is the default without a terminal."),
+	       "Print plain text, which is the default if there is no terminal."),
 	OPTION("json", OPT_JSON, NULL, "Print a line of JSON for each update."),
-	OPTION("prometheus", OPT_PROMETHEUS, NULL, "Print the counters once, as Prometheus text."),
+	OPTION("prometheus", OPT_PROMETHEUS, NULL,
+	       "Print the counters once, in Prometheus's text format."),
 	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
 	HELP_OPTION,
 	{},
@@ -19,28 +20,28 @@ static const struct argp_option option_table[] = {
 
 static const struct argp syntax = {
 	.options = option_table,
-	.doc = "Show who is using the accelerator.\n\n"
+	.doc = "Show which processes are using the DPU.\n\n"
 	       "The command shows the load of each core, a line for each process that has the\n"
 	       "device open, and a line for each of their models. Users other than root see\n"
 	       "only their own processes. Press q to quit, and s, m, w or p to sort the\n"
 	       "processes by share, memory, worst wait or priority.\n"
 	       "\vColumns:\n"
 	       "  PRIO     This is the highest priority of the process's queues. A + means\n"
-	       "           that it has others too.\n"
+	       "           that it also has queues at lower priorities.\n"
 	       "  SHARE    The process had this share of all cores in the last interval.\n"
-	       "  JOBS/s   Its jobs succeeded at this rate in the last interval.\n"
-	       "  MEMORY   Its programs, workspaces and buffers take this much, imported\n"
-	       "           buffers included.\n"
-	       "  DEPTH    It has this many jobs in flight.\n"
+	       "  JOBS/s   This many of its jobs succeeded per second in the last interval.\n"
+	       "  MEMORY   Its models, workspaces and buffers take this much memory, including\n"
+	       "           imported buffers.\n"
+	       "  DEPTH    This many of its jobs have been submitted and have not yet ended.\n"
 	       "  OLDEST   The oldest of those jobs was submitted this long ago.\n"
 	       "  PREEMPT  Its jobs were preempted this often since it opened the device.\n"
-	       "  WORST    This is the longest that one of its jobs has waited to start, or\n"
-	       "           is still waiting.\n"
-	       "  WAIT     This is the mean wait in the last interval.\n"
+	       "  WORST    This is the longest that one of its jobs has waited to start,\n"
+	       "           including jobs that are still waiting.\n"
+	       "  WAIT     Its jobs waited this long on average in the last interval.\n"
 	       "  CORE     The model's reservation is on this core. PERIOD, DEADLINE and\n"
 	       "           BUDGET are those that the driver has granted.\n"
 	       "  MISSED   This many of the model's jobs ended after their deadline.\n"
-	       "  OVERRAN  This many of its jobs ran out of budget.\n\n"
+	       "  OVERRAN  This many of the model's jobs ran out of budget.\n\n"
 	       "Example:\n"
 	       "  accelq top --batch --count 1",
 };
@@ -105,7 +106,7 @@ int top_main(int argc, char **argv)
 	else if (HAVE_CURSES)
 		top_screen(&top);
 	else
-		lacks("curses", "draw on a terminal, only with --batch");
+		lacks("curses", "run top without --batch");
 	snapshot_free(&top.snapshot);
 	return EXIT_SUCCESS;
 }

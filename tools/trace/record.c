@@ -36,7 +36,7 @@ static void remove_instance(void)
 static void set(const char *file, const char *value)
 {
 	if (tracefs_instance_file_write(instance, file, value) < 0)
-		fail(EXIT_FAILURE, "cannot set the tracer's %s: %m", file);
+		fail(EXIT_FAILURE, "cannot write the tracefs file %s: %m", file);
 }
 
 /* tracefs_local_events() would also read every symbol of the kernel. */
@@ -85,7 +85,7 @@ void record_begin(const char *path, unsigned int device)
 
 	instance = tracefs_instance_create(text("accelq-%d", getpid()));
 	if (!instance)
-		fail(EXIT_FAILURE, "cannot make a tracer in %s/instances: %m", dir);
+		fail(EXIT_FAILURE, "cannot create a tracing instance in %s/instances: %m", dir);
 	atexit(remove_instance);
 	traced_path = path;
 	traced_device = device;

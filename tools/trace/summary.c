@@ -100,7 +100,7 @@ static const char *status_text(const struct job *job)
 	case -ESTALE:
 		return "; it expired";
 	case -EPIPE:
-		return "; a fence failed";
+		return "; a fence or a job that it waited for failed";
 	default:
 		return text("; %s", strerror(-job->status));
 	}
@@ -151,7 +151,8 @@ static void print_slowest(const struct timeline *t, const struct job *job)
 	for (const struct cause *c = causes; c < causes + count; c++)
 		say("  %-10s %s, pid %d, had a core for %s%s", c == causes ? "meanwhile:" : "",
 		    c->process->name, c->process->pid, time_text(c->core_ns),
-		    c->held_ns ? text(", and one was held for it for %s", time_text(c->held_ns)) :
+		    c->held_ns ? text(", and a core was kept idle for it for %s",
+				      time_text(c->held_ns)) :
 				 "");
 }
 

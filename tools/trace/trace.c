@@ -22,12 +22,13 @@ struct options {
 };
 
 static const struct argp_option option_table[] = {
-	OPTION_DEFAULT("output", OPT_OUTPUT, "FILE", "Write the trace to FILE.", "accelq.pftrace"),
+	OPTION_DEFAULT("output", OPT_OUTPUT, "FILE",
+		       "Write the trace to FILE, in Perfetto's format.", "accelq.pftrace"),
 	OPTION("svg", OPT_SVG, "FILE",
-	       "Also draw a timeline of the worst miss, or else of the longest preemption."),
+	       "Also draw a timeline of the worst late job, or else of the longest preemption."),
 	OPTION("svg-from-ms", OPT_SVG_FROM_MS, "MS",
-	       "Start the timeline this long after the first event."),
-	OPTION("svg-span-ms", OPT_SVG_SPAN_MS, "MS", "Make the timeline this long."),
+	       "Start the timeline MS milliseconds after the first event."),
+	OPTION("svg-span-ms", OPT_SVG_SPAN_MS, "MS", "Make the timeline MS milliseconds long."),
 	OPTION_DEFAULT("duration", OPT_DURATION, "SECONDS",
 		       "Record for this long if there is no COMMAND.", "5"),
 	OPTION_DEFAULT("device", OPT_DEVICE, "PATH", "Use this device.", "/dev/accelq0"),
@@ -39,10 +40,11 @@ static const struct argp_option option_table[] = {
 static const struct argp syntax = {
 	.options = option_table,
 	.args_doc = "[-- COMMAND...]",
-	.doc = "Record what ran when, for Perfetto or as a picture.\n\n"
+	.doc = "Record which job ran when, for Perfetto or as a picture.\n\n"
 	       "The command records the driver's trace events for all processes, while\n"
-	       "COMMAND runs or for a set time. It needs root, and a kernel with\n"
-	       "CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS.\n"
+	       "COMMAND runs or for a set time. It then explains where the time of each\n"
+	       "process's slowest job went. It needs root, and a kernel with CONFIG_FTRACE and\n"
+	       "CONFIG_ENABLE_DEFAULT_TRACERS.\n"
 	       "\vExample:\n"
 	       "  accelq trace --svg timeline.svg -- accelq perf --config robot.ini",
 };
@@ -67,7 +69,7 @@ static void parse(struct options *o, int argc, char **argv)
 			o->json = true;
 	}
 	if (o->command && strcmp(o->command[-1], "--"))
-		fail(EXIT_USAGE, "unexpected '%s'; a command goes after --", *o->command);
+		fail(EXIT_USAGE, "unexpected argument '%s'; a command goes after --", *o->command);
 	if (o->command && o->duration_s >= 0)
 		fail(EXIT_USAGE, "give --duration or a command, not both");
 	if (!o->svg && (o->from_ms >= 0 || o->span_ms >= 0))
@@ -109,7 +111,8 @@ static int record(const struct options *o, struct recording *recording)
 	}
 	record_end(recording);
 	if (recording->count == TRACE_MAX_EVENTS)
-		warning("the trace ends early, at its limit of %d events", TRACE_MAX_EVENTS);
+		warning("the recording stopped early, because it reached the limit of %d events",
+			TRACE_MAX_EVENTS);
 	if (recording->lost)
 		warning("%" PRIu64 " events were lost, so the trace has gaps", recording->lost);
 
@@ -156,8 +159,8 @@ static void draw(const struct options *o, const struct timeline *t, FILE *file)
 	if (o->span_ms >= 0)
 		to = from + (uint64_t)(o->span_ms * 1e6);
 	if (from > t->end)
-		warning("%s is empty: the trace lasts only %s", o->svg,
-			time_text(t->end - t->begin));
+		warning("%s is empty, because the trace ends after %s, before --svg-from-ms",
+			o->svg, time_text(t->end - t->begin));
 	svg_write(t, from, MAX(to, from + 1000), file);
 }
 
@@ -207,6 +210,6 @@ int trace_main(int argc, char **argv)
 	summarise(&o, &timeline, &recording);
 	free(recording.events);
 	if (status && !interrupted)
-		fail(EXIT_FAILURE, "%s failed", o.command[0]);
+		fail(EXIT_FAILURE, "the traced command %s failed", o.command[0]);
 	return EXIT_SUCCESS;
 }

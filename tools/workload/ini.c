@@ -63,7 +63,8 @@ static void add_section(struct reader *r, const char *name)
 		length--;
 	/* One section has no name, and one may be [DEFAULT]. */
 	if (r->count == MAX_WORKLOADS + 2)
-		fail(EXIT_USAGE, "past the limit of %d models", MAX_WORKLOADS);
+		fail(EXIT_USAGE, "there are more than %d models, which is the limit",
+		     MAX_WORKLOADS);
 	r->sections = grow(r->sections, r->count, sizeof(*r->sections));
 	r->sections[r->count++].name = must_copy(text("%.*s", length, name));
 }
@@ -153,13 +154,15 @@ static void apply_entry(struct reader *r, const struct entry *entry, struct work
 
 	blame_line(r, entry->line);
 	if (arg.key == OPT_MODEL && !*arg.value)
-		fail(EXIT_USAGE, "model takes a path");
+		fail(EXIT_USAGE, "model needs the path of a file");
 	if (arg.key == OPT_MODEL)
 		workload->session.path = must_copy(resolve(r->path, arg.value));
 	else if (!setup_option(r->setup, &arg))
 		workload_option(workload, &arg);
 	else if (workload != &r->setup->defaults)
-		fail(EXIT_USAGE, "%s belongs before the first section, or in [DEFAULT]", arg.name);
+		fail(EXIT_USAGE,
+		     "%s applies to the whole file, so put it before the first section or in [DEFAULT]",
+		     arg.name);
 }
 
 static void apply_section(struct reader *r, const struct section *section,
@@ -235,7 +238,8 @@ void ini_read_setup(struct setup *setup, const char *path)
 	bad_line = ini_parse_stream(next_line, &r, add_entry, &r);
 	if (bad_line) {
 		fail_context = NULL;
-		fail(EXIT_USAGE, "%s:%d: neither '[section]' nor 'key = value'", path, bad_line);
+		fail(EXIT_USAGE, "%s:%d: this line is neither '[section]' nor 'key = value'", path,
+		     bad_line);
 	}
 	apply(&r);
 	fail_context = NULL;

@@ -14,7 +14,8 @@ static void check_subgraph(const struct workload *w, const struct model_file *fi
 			   unsigned int subgraph)
 {
 	if (subgraph >= file->n_dpus)
-		fail(EXIT_FAILURE, "%s: there is no DPU subgraph %u: it has %zu, counted from 0",
+		fail(EXIT_FAILURE,
+		     "%s: there is no DPU subgraph %u; the model has %zu, numbered from 0",
 		     w->session.path, subgraph, file->n_dpus);
 }
 
@@ -25,7 +26,7 @@ struct model_file *workload_read_model(const struct workload *w)
 	if (!w->chained)
 		check_subgraph(w, file, w->session.model_options.subgraph);
 	else if (!w->chain_length && file->n_dpus > MAX_STAGES)
-		fail(EXIT_FAILURE, "%s has %zu DPU subgraphs, past a chain's limit of %d",
+		fail(EXIT_FAILURE, "%s has %zu DPU subgraphs, but a chain can have at most %d",
 		     w->session.path, file->n_dpus, MAX_STAGES);
 	for (unsigned int i = 0; w->chained && i < w->chain_length; i++)
 		check_subgraph(w, file, w->chain[i]);

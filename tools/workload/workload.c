@@ -10,31 +10,34 @@
 
 static const struct argp_option workload_options[] = {
 	OPTION_DEFAULT("name", OPT_NAME, "NAME", "Give the model's process this name.",
-		       "the file's name"),
+		       "the name of the model's file"),
 	OPTION("period-us", OPT_PERIOD_US, "N",
-	       "Reserve time on a core for a frame every N microseconds."),
+	       "Reserve time on a DPU core for one frame every N microseconds."),
 	OPTION_DEFAULT("deadline-us", OPT_DEADLINE_US, "N",
-		       "Have the reservation end each frame within N microseconds.", "the period"),
-	OPTION_DEFAULT("budget-us", OPT_BUDGET_US, "N", "Reserve N microseconds for each frame.",
-		       "what the model takes, with a margin"),
+		       "Guarantee that each reserved frame finishes within N microseconds.",
+		       "the period"),
+	OPTION_DEFAULT("budget-us", OPT_BUDGET_US, "N",
+		       "Reserve N microseconds of DPU time per frame.",
+		       "the model's run time plus a margin"),
 	OPTION_DEFAULT("rate", OPT_RATE, "HZ",
-		       "Run this many frames per second, or as many as possible for 0.",
-		       "one for each period, or else 0"),
+		       "Run this many frames per second. A rate of 0 means as many as possible.",
+		       "one frame per period, or 0 if there is no period"),
 	OPTION_DEFAULT("drift", OPT_DRIFT, "PERCENT",
-		       "Let the frames come this much further apart than the rate says.",
-		       "what moves the models through each other's phases"),
+		       "Lengthen the time between frames by this percentage.",
+		       "at most 2, chosen so that the models' frames drift past each other"),
 	OPTION_DEFAULT("jitter-us", OPT_JITTER_US, "N",
-		       "Let each frame come up to N microseconds late.", "0"),
+		       "Delay each frame by a random time of up to N microseconds.", "0"),
 	OPTION_DEFAULT("deadline-ms", OPT_DEADLINE_MS, "MS",
-		       "Count a frame as late past this latency.",
+		       "Count a frame as late if its latency is above MS milliseconds.",
 		       "the reservation's deadline, or else the time between frames"),
 	OPTION("chain", OPT_CHAIN, "LIST",
-	       "Run these DPU subgraphs in turn for each frame, such as 0,1 or all."),
-	OPTION_DEFAULT("threads", OPT_THREADS, "N", "Use N threads, each with one frame at a time.",
-		       "1"),
-	OPTION_DEFAULT("fifo", OPT_FIFO, "N",
-		       "Run the threads under SCHED_FIFO at this CPU priority, unless it is 0.",
-		       "0"),
+	       "For each frame, run these DPU subgraphs in turn. Give a list such as 0,1, or all."),
+	OPTION_DEFAULT("threads", OPT_THREADS, "N",
+		       "Use N threads, each of which runs one frame at a time.", "1"),
+	OPTION_DEFAULT(
+		"fifo", OPT_FIFO, "N",
+		"Run the threads under SCHED_FIFO at CPU priority N. With 0, their policy is not changed.",
+		"0"),
 	{},
 };
 
@@ -44,9 +47,12 @@ const struct argp workload_syntax = { .options = workload_options,
 
 static const struct argp_option board_options[] = {
 	OPTION_DEFAULT("num-cores", OPT_NUM_CORES, "N", "Plan for a DPU with N cores.", "1"),
-	OPTION_DEFAULT("clock-mhz", OPT_CLOCK_MHZ, "N", "Plan for a DPU with this clock.", "300"),
-	OPTION_DEFAULT("call-limit-us", OPT_CALL_LIMIT_US, "N",
-		       "Plan for this value of the driver's setting call_limit_us.", "2000"),
+	OPTION_DEFAULT("clock-mhz", OPT_CLOCK_MHZ, "N", "Plan for a DPU that runs at N MHz.",
+		       "300"),
+	OPTION_DEFAULT(
+		"call-limit-us", OPT_CALL_LIMIT_US, "N",
+		"Plan for this value of the driver's call_limit_us, which is the longest call that it accepts.",
+		"2000"),
 	OPTION_DEFAULT("fingerprint", OPT_FINGERPRINT, "HEX",
 		       "Plan for a DPU with this fingerprint.",
 		       "the one that the models were compiled for"),
@@ -74,7 +80,8 @@ struct setup *setup_create(void)
 struct workload *setup_add_workload(struct setup *setup)
 {
 	if (setup->count == MAX_WORKLOADS)
-		fail(EXIT_USAGE, "past the limit of %d models", MAX_WORKLOADS);
+		fail(EXIT_USAGE, "there are more than %d models, which is the limit",
+		     MAX_WORKLOADS);
 	setup->workloads[setup->count] = setup->defaults;
 	return &setup->workloads[setup->count++];
 }
@@ -102,7 +109,9 @@ static void parse_chain(struct workload *w, const struct arg *arg)
 	struct arg item = *arg;
 
 	if (strcasecmp(arg->value, "all") && !isdigit((unsigned char)*arg->value))
-		fail(EXIT_USAGE, "a chain is 'all' or a list such as 0,1, not '%s'", arg->value);
+		fail(EXIT_USAGE,
+		     "a chain must be 'all' or a list of DPU subgraphs such as 0,1, not '%s'",
+		     arg->value);
 
 	w->chained = true;
 	w->chain_length = 0;
@@ -111,11 +120,11 @@ static void parse_chain(struct workload *w, const struct arg *arg)
 		if (!*item.value && w->chain_length)
 			continue;
 		if (w->chain_length == MAX_STAGES)
-			fail(EXIT_USAGE, "a chain is past the limit of %d subgraphs", MAX_STAGES);
+			fail(EXIT_USAGE, "a chain can have at most %d subgraphs", MAX_STAGES);
 		w->chain[w->chain_length] = parse_number(&item, 0, 65535);
 		for (unsigned int i = 0; i < w->chain_length; i++)
 			if (w->chain[i] == w->chain[w->chain_length])
-				fail(EXIT_USAGE, "a chain has subgraph %u twice", w->chain[i]);
+				fail(EXIT_USAGE, "the chain lists subgraph %u twice", w->chain[i]);
 		w->chain_length++;
 	}
 	free(copy);

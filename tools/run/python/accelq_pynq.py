@@ -109,9 +109,10 @@ def adopt(device: Any, bitstream: Any, parser: Any) -> bool:
     path = bitstream.bitfile_name
     if bitstream.partial or not is_loaded(path, parser, bound[0]):
         raise DesignInUse(
-            f"{path} is not known to be the design that {bound[0].name} is "
-            "driving. To load it, unbind accelq first. If it is that design, "
-            f"name its file in the variable {NAMED}.")
+            f"{path} was not loaded, because {bound[0].name} is using the "
+            "FPGA, and this may be a different design. To replace the design, "
+            "unbind the accelq driver first. If this design is already in the "
+            f"FPGA, set the environment variable {NAMED} to its path.")
 
     # The overlay is not this program's to remove, in Overlay.free().
     bitstream.dtbo = None
