@@ -18,7 +18,7 @@ const char *dpu_decode(const struct dpu_target *t, const uint32_t *code, size_t 
 	rest[0] = code[0];
 	format = dpu_format(t, rest[0] >> OPCODE_SHIFT);
 	if (!format)
-		return "unknown opcode";
+		return "the opcode is unknown";
 	if (format->words > avail)
 		return "the code stops inside an instruction";
 	for (unsigned int i = 1; i < format->words; i++)
@@ -44,7 +44,7 @@ const char *dpu_encode(const struct dpu_target *t, const struct dpu_insn *insn, 
 	const struct dpu_format *format = dpu_format(t, insn->opcode);
 
 	if (!format)
-		return "unknown opcode";
+		return "the opcode is unknown";
 	if ((insn->dpdon | insn->dpdby) & ~TOKEN_MASK)
 		return "a token names an engine that does not exist";
 

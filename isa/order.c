@@ -26,13 +26,13 @@ static const char *pass_own_token(struct dpu_order *o, const struct dpu_op *op, 
 
 	if (op->dpdon & own) {
 		if (*locked)
-			return "takes its engine's own token, which was not returned";
+			return "it takes its engine's own token, which was not returned";
 		*locked = true;
 	}
 	if (!*locked && op->dpdby & own)
-		return "returns its engine's own token, which was not taken";
+		return "it returns its engine's own token, which was not taken";
 	if (!*locked && matters)
-		return "runs without its engine's own token";
+		return "it runs without its engine's own token";
 	if (op->dpdby & own)
 		*locked = false;
 	return NULL;
@@ -57,7 +57,7 @@ const char *dpu_order_add(struct dpu_order *o, const struct dpu_op *op)
 		const struct dpu_seen *giver;
 
 		if (!dpu_tokens_held(&o->tokens, queue))
-			return "waits for a token that was not given before it";
+			return "it waits for a token that was not given before it";
 		giver = &o->carried[dpu_token_take(&o->tokens, queue)];
 		for (unsigned int e = 0; e < DPU_ENGINES; e++)
 			seen->insn[e] = dpu_max(seen->insn[e], giver->insn[e]);

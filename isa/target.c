@@ -47,7 +47,7 @@ static const char *read_geometry(struct dpu_target *t, uint64_t fingerprint)
 	unsigned int size = fingerprint & 0xf;
 
 	if (size >= DPU_COUNT(sizes))
-		return "the target's size is none of B512 to B4096";
+		return "the target's size is not one of B512 to B4096";
 	t->name = sizes[size].name;
 	t->rows = sizes[size].rows;
 	t->line_bytes = sizes[size].line_bytes;
@@ -137,6 +137,6 @@ bool dpu_may_run(uint64_t code, uint64_t dpu, char why[DPU_WHY_SIZE])
 	if (wants.isa > has.isa)
 		return differ(why, "ISA1", "ISA0");
 	if (unknown_bits(&wants) != unknown_bits(&has))
-		say(why, "the fingerprints differ in bits of unknown meaning");
+		say(why, "the fingerprints differ in bits whose meaning accelq does not know");
 	return !why[0];
 }

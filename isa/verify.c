@@ -48,7 +48,7 @@ static const char *check_access(struct dpu_verifier *v)
 		return NULL;
 	rule = &v->rule[range.region];
 	if (!rule->size)
-		return "uses a region that the program does not have";
+		return "it uses a region that the program does not have";
 	if (range.write && !rule->writable)
 		return "SAVE writes to a read-only region";
 	if (range.hi > rule->size)
@@ -67,7 +67,7 @@ static const char *check_insn(struct dpu_verifier *v, const uint32_t *code, size
 	if (v->op.kind == DPU_OP_END) {
 		/* Whether silicon honours other tokens on END is unknown. */
 		if (code[0] != DPU_END_WORD)
-			return "END carries other tokens than its engine's own";
+			return "END carries tokens other than its engine's own";
 		if (words > 1)
 			return "code follows END";
 	}

@@ -90,7 +90,7 @@ static const char *walk_mask(const struct dpu_target *t, const struct dpu_insn *
 		if (!(t->features & DPU_FEAT_AUGMENT))
 			return "LOAD masks bytes, but the DPU lacks channel augmentation";
 		if (x->bank >= t->image_banks)
-			return "LOAD masks bytes for a bank that is no image bank";
+			return "LOAD masks bytes for a bank that is not an image bank";
 	}
 	return NULL;
 }
@@ -121,7 +121,7 @@ static const char *walk_save(const struct dpu_target *t, const struct dpu_insn *
 	if (err)
 		return err;
 	if (x->bank >= t->image_banks)
-		return "SAVE reads a bank that is no image bank";
+		return "SAVE reads a bank that is not an image bank";
 	if (in->argmax == ARGMAX_OFF) {
 		x->mode = in->const_en ? DPU_XFER_CONST : DPU_XFER_COPY;
 		return NULL;
@@ -139,7 +139,7 @@ static const char *walk_operand(const struct dpu_target *t, const struct dpu_ins
 				uint32_t rows, struct dpu_operand *operand)
 {
 	if (init->bank_id_in >= t->image_banks)
-		return "the input bank is no image bank";
+		return "the input bank is not an image bank";
 	if (init->jump_bank * rows > t->rows)
 		return "jump_bank leaves the bank group";
 	operand->step = init->jump_read;
@@ -165,7 +165,7 @@ static const char *walk_elew(struct dpu_walker *w, struct dpu_op *op)
 	if (in->elew_type > 1)
 		return "ELEW's elew_type is not supported";
 	if (in->elew_type && in->num != 2)
-		return "ELEW multiplies only two operands";
+		return "ELEW can multiply only two operands";
 	e->multiply = in->elew_type;
 	e->relu = in->act_type;
 	e->operands = in->num;
@@ -190,7 +190,7 @@ static const char *walk_with_init(struct dpu_walker *w, struct dpu_op *op)
 	int slot = dpu_init_slot(in->opcode);
 
 	if (slot < 0)
-		return "unknown opcode";
+		return "the opcode is unknown";
 	if (in->opcode == DPU_CONV || in->opcode == DPU_ALU || in->opcode == DPU_POOL ||
 	    in->opcode == DPU_DPTWISE) {
 		op->kind = in->opcode == DPU_CONV ? DPU_OP_CONV : DPU_OP_ALU;

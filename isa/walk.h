@@ -27,7 +27,7 @@ static inline const char *walk_output(const struct dpu_target *t, const struct d
 				      uint32_t max_rows, struct dpu_output *out)
 {
 	if (in->bank_id_out >= t->image_banks)
-		return "the output bank is no image bank";
+		return "the output bank is not an image bank";
 	if (out->rows > max_rows)
 		return "valid_pixel_parallel exceeds the engine's rows";
 	return NULL;

@@ -227,7 +227,7 @@ const char *dpu_walk_window(const struct dpu_target *t, const struct dpu_insn *i
 	if (err)
 		return err;
 	if (w->bank >= t->image_banks)
-		return "the input bank is no image bank";
+		return "the input bank is not an image bank";
 	if (w->first_row >= w->stride_h)
 		return "stride_offset_in is not below stride_h";
 	if (w->shift_bias > MAX_SHIFT_BIAS)

@@ -36,7 +36,7 @@ void dpu_writer_add(struct dpu_writer *w, const struct dpu_insn *insn)
 	unsigned int words = 0, own;
 
 	if (!w->error && w->capacity - w->count < DPU_MAX_INSN_WORDS)
-		w->error = "the code is longer than the room for it";
+		w->error = "the code does not fit in its buffer";
 	if (!w->error)
 		w->error = dpu_encode(w->target, insn, added, &words);
 	if (w->error)

@@ -108,8 +108,10 @@ static int parse_rules(enum setting setting, char *text, struct rules *rules)
 
 		/* Most likely a list of cores, of which one would be lost. */
 		if (!rule->pattern && plain && plain->value != rule->value)
-			return error_set(-EINVAL, "both %u and %u have no pattern; give %s",
-					 plain->value, rule->value, settings[setting].wanted);
+			return error_set(
+				-EINVAL,
+				"both %u and %u have no pattern, but only one value can apply to all models; give %s",
+				plain->value, rule->value, settings[setting].wanted);
 		if (!rule->pattern)
 			plain = rule;
 		rules->count++;

@@ -39,7 +39,7 @@ static int fill(struct description *made, const struct accelq_model_options *opt
 	made->tensors = calloc(count, sizeof(*made->tensors));
 	made->pointers = calloc(count, sizeof(void *));
 	if (!made->tensors || !made->pointers)
-		return error_errno(-ENOMEM, "describing the model");
+		return error_errno(-ENOMEM, "cannot describe the model");
 
 	for (unsigned int i = 0; i < count; i++) {
 		made->tensors[i] = made->graph ? graph_outline_tensor(made->graph, made->file, i) :
@@ -63,7 +63,7 @@ int accelq_describe(const char *path, const struct accelq_model_options *options
 	int err;
 
 	if (!made)
-		return error_errno(-ENOMEM, "describing the model");
+		return error_errno(-ENOMEM, "cannot describe the model");
 
 	options = options ?: &defaults;
 	err = model_file_open(path, &made->file);

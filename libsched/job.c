@@ -67,7 +67,7 @@ static int create_on(struct accelq_model *model, struct accelq_queue *queue,
 	int err;
 
 	if (!job)
-		return error_errno(-ENOMEM, "making a job");
+		return error_errno(-ENOMEM, "cannot create a job");
 
 	job->model = model_get(model);
 	job->device = model_device(model);
@@ -78,7 +78,7 @@ static int create_on(struct accelq_model *model, struct accelq_queue *queue,
 		err = run_create(model_program(model), queue, &job->in_flight, &job->run);
 	if (!err) {
 		job->watch = watch_create(job->device, job, job->run);
-		err = job->watch ? 0 : error_errno(-ENOMEM, "making a job");
+		err = job->watch ? 0 : error_errno(-ENOMEM, "cannot create a job");
 	}
 	if (err)
 		release(job);
@@ -97,8 +97,9 @@ static int choose_queue(struct accelq_model *model, struct accelq_queue **queue)
 	if (!*queue)
 		return model_default_queue(model, queue);
 	if (queue_device(*queue) != model_device(model))
-		return error_set(-EXDEV,
-				 "the model and the queue come from two accelq_open() calls");
+		return error_set(
+			-EXDEV,
+			"the model and the queue must come from the same accelq_open() call");
 
 	queue_get(*queue);
 	return 0;
@@ -415,7 +416,8 @@ int accelq_job_submit_many(struct accelq_job *const *jobs, unsigned int count)
 		return first;
 	for (unsigned int i = 1; i < count; i++)
 		if (jobs[i]->device != jobs[0]->device)
-			return error_set(-EXDEV, "the jobs come from two accelq_open() calls");
+			return error_set(-EXDEV,
+					 "all the jobs must come from the same accelq_open() call");
 
 	for (unsigned int i = 0; i < count; i += MAX_BATCH) {
 		int err = submit_batch(jobs + i, count - i < MAX_BATCH ? count - i : MAX_BATCH);
@@ -429,8 +431,9 @@ int accelq_job_submit_many(struct accelq_job *const *jobs, unsigned int count)
 static int check_single_run(const struct accelq_job *job)
 {
 	if (job->graph)
-		return error_set(-EOPNOTSUPP,
-				 "the driver cannot run a graph's CPU part: load a DPU subgraph");
+		return error_set(
+			-EOPNOTSUPP,
+			"a job with CPU operators cannot use fences or the caller's io_uring; load a single DPU subgraph instead");
 	return check_idle(job);
 }
 
@@ -443,8 +446,8 @@ int accelq_job_submit_fenced(struct accelq_job *job, const int *in_fences,
 	int err;
 
 	if (num_in_fences > ACCELQ_MAX_IN_FENCES)
-		return error_set(-E2BIG, "%u in-fences are past the limit of %u", num_in_fences,
-				 ACCELQ_MAX_IN_FENCES);
+		return error_set(-E2BIG, "the job has %u input fences, but the limit is %u",
+				 num_in_fences, ACCELQ_MAX_IN_FENCES);
 	err = check_single_run(job) ?: prepare(job, &options, true);
 	if (err)
 		return err;
@@ -460,7 +463,9 @@ int accelq_job_prep_sqe(struct accelq_job *job, struct io_uring_sqe *sqe)
 	int err = device_check_uring_cmd(job->device);
 
 	if (!err && job->callback)
-		err = error_set(-EINVAL, "the job has a callback");
+		err = error_set(
+			-EINVAL,
+			"a job that has a callback cannot be submitted through the caller's io_uring");
 	if (!err)
 		err = check_single_run(job) ?: prepare(job, &(struct run_options){}, false);
 	if (err)
@@ -478,7 +483,8 @@ int accelq_job_complete(struct accelq_job *job, int res)
 	if (err)
 		return err;
 	if (!job->in_flight || job->graph || job->callback || run_complete(job->run, res))
-		return error_set(-EINVAL, "that CQE does not belong to this job's run");
+		return error_set(-EINVAL,
+				 "the CQE does not belong to this job's current submission");
 
 	end(job, run_status(job->run));
 	return explain(job);

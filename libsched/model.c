@@ -40,15 +40,19 @@ int model_check_options(const struct accelq_model_options *options, const struct
 {
 	if (options->flags & ~(ACCELQ_MODEL_GRAPH | ACCELQ_MODEL_LAYERS | ACCELQ_MODEL_PRIORITY |
 			       ACCELQ_MODEL_CORES))
-		return error_set(-EINVAL, "unknown flags in %#x", options->flags);
+		return error_set(-EINVAL, "the options have unknown flags in %#x", options->flags);
 	if ((options->priority && !(options->flags & ACCELQ_MODEL_PRIORITY)) ||
 	    (options->cores && !(options->flags & ACCELQ_MODEL_CORES)))
-		return error_set(-EINVAL,
-				 "a priority or a mask of cores is given without its flag");
+		return error_set(
+			-EINVAL,
+			"the options give a priority or a mask of cores without its flag, which is ACCELQ_MODEL_PRIORITY or ACCELQ_MODEL_CORES");
 	if (options->priority > ACCELQ_PRIORITY_CRITICAL)
-		return error_set(-EINVAL, "a priority is 0 to 255, not %u", options->priority);
+		return error_set(-EINVAL, "a priority must be from 0 to 255, not %u",
+				 options->priority);
 	if ((options->flags & ACCELQ_MODEL_GRAPH) && options->subgraph)
-		return error_set(-EINVAL, "both the whole graph and one subgraph are asked for");
+		return error_set(
+			-EINVAL,
+			"the options ask for both the whole graph and one subgraph; choose one");
 	for (unsigned int i = 0; i < options->num_operators; i++)
 		if (!options->operators[i].type || !options->operators[i].run)
 			return error_set(-EINVAL, "operator %u has no type or no run function", i);
@@ -56,7 +60,8 @@ int model_check_options(const struct accelq_model_options *options, const struct
 	    (options->reservation.deadline_us || options->reservation.budget_us))
 		return error_set(-EINVAL, "a reservation needs a period");
 	if (options->subgraph >= file->n_dpus)
-		return error_set(-ERANGE, "there is no DPU subgraph %u: it has %zu, counted from 0",
+		return error_set(-ERANGE,
+				 "there is no DPU subgraph %u: the file has %zu, numbered from 0",
 				 options->subgraph, file->n_dpus);
 	return error_if_reserved(options->reserved, sizeof(options->reserved));
 }
@@ -100,7 +105,7 @@ static int create(struct accelq_device *device, const char *path, const struct m
 
 	model = calloc(1, sizeof(*model));
 	if (!model)
-		return error_errno(-ENOMEM, "describing the model");
+		return error_errno(-ENOMEM, "cannot describe the model");
 
 	model->refs = 1;
 	lock_init(&model->lock);

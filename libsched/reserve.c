@@ -48,7 +48,9 @@ static int default_budget(const struct program *const *programs, size_t num_prog
 		err = measure(programs[i], queue, &us);
 	accelq_queue_free(queue);
 	*budget_us = us < UINT32_MAX ? us : UINT32_MAX;
-	return err ? error_set(err, "measuring the model: %s", error_get()) : 0;
+	return err ? error_set(err, "cannot measure the model to choose its budget: %s",
+			       error_get()) :
+		     0;
 }
 
 int reserve_queue(const struct program *const *programs, size_t num_programs,

@@ -47,7 +47,7 @@ static void set_float(int8_t *restrict tensor, size_t step, void *restrict array
 	}
 	if (low < INT8_MIN || high > INT8_MAX)
 		n2cube_die(
-			"an input value times the tensor's scale of %g is %d, outside -128 to 127: prepare the input as it was for quantising",
+			"an input value times the tensor's scale of %g is %d, which is outside -128 to 127; preprocess the input in the same way as when the model was quantised",
 			scale, high > INT8_MAX ? high : low);
 }
 

@@ -76,27 +76,27 @@ const char *dpuGetExceptionMessage(int code)
 	case N2CUBE_VALUE:
 		return "An argument has an invalid value";
 	case N2CUBE_SPLIT_IO:
-		return "Only a kernel with split I/O takes bound memory, and it needs that to run";
+		return "A kernel needs bound memory if it has split I/O, and takes none otherwise";
 	case N2CUBE_NO_TASK:
 		return "The task is null";
 	case N2CUBE_NO_DPU:
 		return "The DPU cannot be opened";
 	case N2CUBE_SIZE:
-		return "The size is not that of the tensor";
+		return "The size does not match the tensor's size";
 	case N2CUBE_INPUT_INDEX:
 		return "The node has no input with that index";
 	case N2CUBE_OUTPUT_INDEX:
 		return "The node has no output with that index";
 	case N2CUBE_INTERNAL_TENSOR:
-		return "The tensor is no input or output of the kernel";
+		return "The tensor is not an input or output of the kernel";
 	case N2CUBE_CHANNELS:
-		return "The picture has other channels than the input";
+		return "The picture and the input have different numbers of channels";
 	case N2CUBE_TENSOR_NAME:
 		return "No input or output has that name";
 	case N2CUBE_LOAD:
 		return "The kernel cannot be loaded";
 	case N2CUBE_NO_MEANS:
-		return "The kernel has no means";
+		return "The kernel has no mean values";
 	default:
 		return "Unknown error";
 	}

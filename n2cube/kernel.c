@@ -277,14 +277,14 @@ int dpuGetKernelMean(DPUTask *task, float *means, int count)
 	if (require(task) || require(means))
 		return N2CUBE_NULL;
 	if (count != 1 && count != 3)
-		n2cube_die("a kernel has means for 1 or 3 channels, not for %d", count);
+		n2cube_die("a kernel has mean values for 1 or 3 channels, not for %d", count);
 
 	for (int c = 0; c < count; c++) {
 		means[c] = (float)task->kernel->means[c];
 		any |= task->kernel->means[c] != -1;
 	}
 	if (!any)
-		return n2cube_fail(N2CUBE_NO_MEANS, "kernel '%s' has no means",
+		return n2cube_fail(N2CUBE_NO_MEANS, "kernel '%s' has no mean values",
 				   task->kernel->about->name);
 	return 0;
 }

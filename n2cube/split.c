@@ -47,7 +47,7 @@ static int bind_side(DPUTask *task, enum side side, int8_t *address)
 	if (!(task->kernel->about->flags & ACCELQ_KERNEL_SPLIT_IO))
 		return n2cube_fail(
 			N2CUBE_SPLIT_IO,
-			"kernel '%s' was compiled without split I/O, so it takes no memory",
+			"kernel '%s' was compiled without split I/O, so memory cannot be bound to it",
 			task->kernel->about->name);
 
 	for (unsigned int i = 0; i < task->counts[side]; i++)

@@ -51,7 +51,7 @@ DPUTask *dpuCreateTask(DPUKernel *kernel, int mode)
 	if (require(kernel))
 		return NULL;
 	if (mode && !(mode & (T_MODE_PROFILE | T_MODE_DEBUG))) {
-		n2cube_fail(N2CUBE_VALUE, "a task has no mode %d", mode);
+		n2cube_fail(N2CUBE_VALUE, "%d is not a valid mode for a task", mode);
 		return NULL;
 	}
 
@@ -119,7 +119,8 @@ int dpuRunTask(DPUTask *task)
 
 static int no_task(void)
 {
-	return n2cube_fail(N2CUBE_NO_TASK, "a priority or an affinity needs a task");
+	return n2cube_fail(N2CUBE_NO_TASK,
+			   "cannot use a priority or an affinity, because the task is null");
 }
 
 int dpuSetTaskPriority(DPUTask *task, uint8_t priority)
@@ -147,9 +148,10 @@ int dpuSetTaskAffinity(DPUTask *task, uint32_t cores)
 	if (!task)
 		return no_task();
 	if (!cores || cores & ~task->kernel->all_cores)
-		return n2cube_fail(N2CUBE_VALUE,
-				   "core mask %#x is empty, or not within the DPU's, %#x", cores,
-				   task->kernel->all_cores);
+		return n2cube_fail(
+			N2CUBE_VALUE,
+			"core mask %#x is empty, or names a core that the DPU does not have; the mask of all its cores is %#x",
+			cores, task->kernel->all_cores);
 
 	if (kernel_queue(task->kernel, cores, &queue) || accelq_job_set_queue(task->job, queue))
 		return n2cube_fail(N2CUBE_VALUE, "cannot move a task to cores %#x: %s", cores,

@@ -42,8 +42,8 @@ const struct accelq_kernel_node *node_find(const struct dpu_task *task, const ch
 	for (const struct accelq_kernel_node *node = about->nodes; node < end; node++)
 		if (is_on_boundary(node) && used < sizeof(known))
 			used += snprintf(known + used, sizeof(known) - used, " '%s'", node->name);
-	n2cube_die("kernel '%s' has no node '%s'; its inputs and outputs are at%s", about->name,
-		   name, known);
+	n2cube_die("kernel '%s' has no node '%s'; its inputs and outputs are at the nodes%s",
+		   about->name, name, known);
 }
 
 int tensor_find(struct dpu_task *task, const char *node, enum side side, int index,
@@ -53,17 +53,20 @@ int tensor_find(struct dpu_task *task, const char *node, enum side side, int ind
 
 	*tensor = NULL;
 	if (!task || !node)
-		return n2cube_fail(N2CUBE_NULL, "an %s needs a task and the name of a node",
-				   side_names[side]);
+		return n2cube_fail(
+			N2CUBE_NULL,
+			"cannot look up an %s, because the task or the node's name is null",
+			side_names[side]);
 
 	found = node_find(task, node);
 	if ((uint32_t)index >= list_length(found, side))
 		return n2cube_fail(side == INPUT ? N2CUBE_INPUT_INDEX : N2CUBE_OUTPUT_INDEX,
 				   "node '%s' has no %s %d", node, side_names[side], index);
 	if (list_entry(found, side, index) == ACCELQ_KERNEL_INTERNAL)
-		return n2cube_fail(N2CUBE_INTERNAL_TENSOR,
-				   "%s %d of node '%s' is no %s of kernel '%s'", side_names[side],
-				   index, node, side_names[side], task->kernel->about->name);
+		return n2cube_fail(
+			N2CUBE_INTERNAL_TENSOR,
+			"%s %d of node '%s' is internal, and is not an %s of kernel '%s'",
+			side_names[side], index, node, side_names[side], task->kernel->about->name);
 
 	*tensor = &task->sides[side][list_entry(found, side, index)];
 	return 0;

@@ -101,7 +101,8 @@ def checked(arrays: Any, ports: List[Port], least: int,
     try:
         count = len(arrays)
     except TypeError:
-        refuse(f"the {kind}s are a {type(arrays).__name__}, not a list")
+        refuse(f"the {kind}s were given as a {type(arrays).__name__}, "
+               "not a list")
     if not least <= count <= len(ports):
         refuse(f"the list of {kind}s needs one array for each of the model's "
                f"{kind}s, which is {len(ports)}, but it has {count}")

@@ -49,7 +49,9 @@ public:
 	{
 		static std::once_flag warned;
 
-		std::call_once(warned, warn, "data_phy() gives 0: tensors have no known address");
+		std::call_once(
+			warned, warn,
+			"data_phy() returns 0, because accelq does not reveal the physical addresses of tensors");
 		return { 0, 0 };
 	}
 
@@ -117,7 +119,7 @@ Argument::Argument(vart::TensorBuffer *buffer, const std::vector<Port> &ports) :
 	const auto its = [&name] { return buffer_for(name); };
 
 	if (found == ports.end())
-		refuse(its() + "is in the wrong list, or is another model's");
+		refuse(its() + "is in the wrong list, or belongs to another model");
 	port = &*found;
 	if (shape.empty() || shape[0] < 1 ||
 	    std::accumulate(shape.begin() + 1, shape.end(), size_t(1), std::multiplies<>()) !=

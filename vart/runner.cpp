@@ -192,7 +192,7 @@ private:
 				    " times");
 			warn(failure + "; the job will run again");
 			if (!await_core(settings.cores))
-				die(failure + "; no core came back");
+				die(failure + "; no core came back online");
 			try {
 				replace_job(s);
 				err = try_to_run(*s.job, in, out);

@@ -39,7 +39,7 @@ public:
 	{
 		if (pages == MAP_FAILED ||
 		    mremap(pages, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, home) == MAP_FAILED)
-			die("there is no memory for a copy of a tensor");
+			die("there is not enough memory for a copy of a tensor");
 	}
 
 	void drop() const

@@ -39,7 +39,7 @@ Port port_of(const xir::Subgraph *subgraph, const xir::Tensor *outer)
 	Port port = { nullptr, outer->get_name(), outer->get_shape(), 1 };
 
 	if (port.shape.empty() || outer->get_data_type().bit_width != 8)
-		refuse("tensor '" + port.name + "' is no array of int8");
+		refuse("tensor '" + port.name + "' is not an array of int8");
 	port.shape[0] = 1;
 	for (size_t d = port.shape.size(); --d;) {
 		if (strides->size() == port.shape.size() && port.shape[d] > 1 &&

@@ -18,7 +18,7 @@
 #include "driver/base/probes.h"
 
 #ifndef CONFIG_SYNC_FILE
-#error "accelq needs a kernel with CONFIG_SYNC_FILE, which brings dma-buf too"
+#error "accelq needs a kernel with CONFIG_SYNC_FILE, which also enables dma-buf"
 #endif
 
 #ifndef SSIZE_MAX

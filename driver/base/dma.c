@@ -83,10 +83,15 @@ static int accelq_dma_use_pool(struct accelq_dma *dma, struct device *dev, bool 
 	if (dma->has_pool)
 		err = of_reserved_mem_device_init_by_idx(dma->own, dev->of_node, 0);
 	else
-		dev_notice(dev, "%pOF is not reusable: using the default CMA instead\n", region);
+		dev_notice(
+			dev,
+			"the memory-region %pOF is not reusable, so the driver uses the default CMA area instead\n",
+			region);
 	if (err)
-		dev_err_probe(dev, err, "%pOF is no shared-dma-pool that was reserved at boot\n",
-			      region);
+		dev_err_probe(
+			dev, err,
+			"the memory-region %pOF is not a shared-dma-pool that was reserved at boot\n",
+			region);
 	if (dma->has_pool && pool)
 		dma->cma_bytes = pool->size;
 	*high = pool && upper_32_bits(pool->base + pool->size - 1);
@@ -111,8 +116,9 @@ int accelq_dma_init(struct accelq_dma *dma, struct device *dev, unsigned int add
 	int err;
 
 	if (device_iommu_mapped(dev))
-		return dev_err_probe(dev, -EINVAL,
-				     "an IOMMU is not supported: remove iommus from the node\n");
+		return dev_err_probe(
+			dev, -EINVAL,
+			"an IOMMU is not supported; remove the iommus property from the DPU's device-tree node\n");
 
 	dma->cma_bytes = accelq_dma_zone_bytes(true, U64_MAX);
 	err = accelq_dma_device_create(dev, "memory", &dma->own);

@@ -29,7 +29,7 @@ static int accelq_mem_charge_ordinary(struct accelq_device *adev, size_t size, u
 		return 0;
 	return accelq_refuse(
 		why, -EDQUOT,
-		"%zu bytes more is past the limit of %llu MiB for all users together who have no right to preempt",
+		"another %zu bytes would exceed the limit of %llu MiB for all users together who have neither CAP_SYS_NICE nor a non-zero RLIMIT_RTPRIO",
 		size, limit / SZ_1M);
 }
 
@@ -51,7 +51,7 @@ static int accelq_mem_charge(struct accelq_device *adev, struct accelq_mem *mem,
 	if (size > limit || !accelq_user_charge(held, mem->size, limit)) {
 		err = accelq_refuse(
 			why, -EDQUOT,
-			"%llu bytes more, with %lld held, is past the limit of %u MiB per user (user_memory_mb in sysfs)",
+			"this user needs another %llu bytes and already holds %lld, which would exceed the limit of %u MiB per user (user_memory_mb in sysfs)",
 			size, atomic64_read(held), limit_mb);
 		goto put_user;
 	}

@@ -18,7 +18,9 @@
 
 static int reserve_mb = -1;
 module_param(reserve_mb, int, 0444);
-MODULE_PARM_DESC(reserve_mb, "MiB kept for those who may preempt (default: 4, plus 8 per core)");
+MODULE_PARM_DESC(
+	reserve_mb,
+	"Contiguous memory in MiB to set aside for processes that may use priorities above 128 (default: 4, plus 8 per core)");
 
 static unsigned long accelq_reserve_pages(const struct accelq_reserve *reserve)
 {
@@ -70,7 +72,7 @@ int accelq_reserve_open(struct accelq_reserve *reserve, struct device *hardware,
 	if (mb < wanted)
 		dev_notice(
 			hardware,
-			"contiguous memory is short: %zu MiB are kept for urgent jobs, not %zu\n",
+			"contiguous memory is short, so only %zu MiB are kept for urgent jobs instead of %zu MiB; raise cma= or lower reserve_mb\n",
 			mb, wanted);
 	if (!mb)
 		return 0;

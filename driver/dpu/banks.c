@@ -18,7 +18,7 @@ static bool vendor_only;
 module_param(vendor_only, bool, 0444);
 MODULE_PARM_DESC(
 	vendor_only,
-	"Run only code from AMD's compiler: preempt at layers, and do not clear the banks");
+	"Run only code from AMD's compiler, so that jobs are preempted only between layers and on-chip memory is not cleared between users (default: false)");
 
 /**
  * struct dpu_banks_code - a series of the driver's own starts
@@ -77,7 +77,7 @@ static int dpu_banks_build(struct dpu_device *dpu, const struct dpu_banks_code *
 
 	verifier = dpu_code_verifier_create(adev, regions);
 	if (!verifier)
-		return accelq_refuse(why, -ENOMEM, "there is no memory for the verifier");
+		return accelq_refuse(why, -ENOMEM, "there is not enough memory to verify the code");
 
 	for (i = 0; i < series->count && !err; i++) {
 		void *code = accelq_mem_cpu(mem) + i * series->room;
@@ -134,15 +134,18 @@ int dpu_banks_init(struct dpu_device *dpu)
 
 	adev->vendor_only = vendor_only;
 	if (vendor_only) {
-		dev_notice(adev->dev,
-			   "vendor_only is set, so banks are not cleared between users\n");
+		dev_notice(
+			adev->dev,
+			"vendor_only is set, so the DPU's on-chip banks are not cleared between users\n");
 		return 0;
 	}
 
 	err = dpu_banks_build(dpu, &dpu_banks_clears, &dpu->clear_mem, &adev->clears[1], &why);
 	if (err)
-		return dev_err_probe(adev->dev, err,
-				     "cannot build the code that clears banks: %s\n", why.text);
+		return dev_err_probe(
+			adev->dev, err,
+			"cannot build the code that clears the DPU's on-chip banks: %s\n",
+			why.text);
 
 	adev->clear_base = dpu->clear_mem.dma + dpu_banks_data(&dpu_banks_clears);
 	adev->ops.write_test = dpu_banks_write_test;

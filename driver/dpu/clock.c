@@ -71,7 +71,7 @@ u32 dpu_clocks_mhz(const struct dpu_device *dpu, u32 synthesised_mhz)
 
 	dev_notice(
 		dpu->adev.dev,
-		"assuming %u MHz; if its clock of %u MHz is the cores' own, name that \"aclk\"\n",
+		"assuming that the cores run at %u MHz; if they run on the device tree's unnamed clock of %u MHz, name it \"aclk\" in clock-names\n",
 		synthesised_mhz, mhz);
 	return synthesised_mhz;
 }

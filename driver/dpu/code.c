@@ -45,7 +45,10 @@ int dpu_code_verify(void *verifier, const void *code, size_t size, struct accelq
 	unsigned int r;
 
 	if (size % sizeof(u32))
-		return accelq_refuse(why, -ENOEXEC, "%zu bytes are not whole words", size);
+		return accelq_refuse(
+			why, -ENOEXEC,
+			"the code has %zu bytes, which is not a whole number of 32-bit words",
+			size);
 
 	v->sight.own = (u64 *)own;
 	refusal = dpu_verify(v, code, size / sizeof(u32));

@@ -12,7 +12,9 @@
 
 static bool dpu_always_poll;
 module_param_named(poll, dpu_always_poll, bool, 0644);
-MODULE_PARM_DESC(poll, "Poll the DPUs that are probed from now on, even if they have interrupts");
+MODULE_PARM_DESC(
+	poll,
+	"Poll the DPUs that are probed from now on, even if they have interrupts (default: false)");
 
 static irqreturn_t dpu_irq(int irq, void *data)
 {
@@ -64,7 +66,7 @@ static int dpu_irq_request(struct dpu_core *core, struct platform_device *pdev)
 	if (err == -EBUSY)
 		return dpu_irq_refuse_taken(core);
 	if (err)
-		return dev_err_probe(dev, err, "cannot take core %u's interrupt\n", core->index);
+		return dev_err_probe(dev, err, "cannot request core %u's interrupt\n", core->index);
 
 	disable_irq(core->irq);
 	return 0;

@@ -64,13 +64,16 @@ static int dpu_identify(struct dpu_device *dpu)
 	const char *refusal = dpu_target_init(&dpu->target, adev->fingerprint);
 
 	if (refusal)
-		return dev_err_probe(adev->dev, -ENODEV, "fingerprint %#018llx: %s\n",
+		return dev_err_probe(adev->dev, -ENODEV,
+				     "the DPU's fingerprint %#018llx is not supported: %s\n",
 				     adev->fingerprint, refusal);
 
 	adev->clock_mhz = dpu_clocks_mhz(dpu, adev->clock_mhz);
 	if (!dpu->num_cores || dpu->num_cores > ACCELQ_MAX_CORES || !adev->clock_mhz)
-		return dev_err_probe(adev->dev, -ENODEV, "implausible: %u cores at %u MHz\n",
-				     dpu->num_cores, adev->clock_mhz);
+		return dev_err_probe(
+			adev->dev, -ENODEV,
+			"the DPU appears to have %u cores at %u MHz, which is implausible; check its device-tree node and the bitstream\n",
+			dpu->num_cores, adev->clock_mhz);
 	return 0;
 }
 
@@ -104,7 +107,8 @@ static int dpu_probe(struct platform_device *pdev)
 	if (err)
 		return err;
 	if (!online)
-		return dev_err_probe(dev, -EIO, "no core works; load the bitstream again\n");
+		return dev_err_probe(dev, -EIO,
+				     "none of the DPU's cores works; load the bitstream again\n");
 
 	err = accelq_reserve_open(&dpu->adev.reserve, dev, dpu->adev.dma.own, dpu->num_cores);
 	if (err)

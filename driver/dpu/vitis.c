@@ -151,14 +151,17 @@ static int dpu_vitis_map_core(struct dpu_core *core, struct platform_device *pde
 		core->reset = devm_reset_control_get_exclusive_by_index(dev, core->index);
 		err = PTR_ERR_OR_ZERO(core->reset) ?: reset_control_deassert(core->reset);
 		if (err)
-			return dev_err_probe(dev, err, "no reset line for core %u\n", core->index);
+			return dev_err_probe(dev, err,
+					     "cannot get or deassert the reset line of core %u\n",
+					     core->index);
 	}
 
 	fingerprint = lo_hi_readq(core->regs + VITIS_FINGERPRINT);
 	if (core->index && fingerprint != adev->fingerprint)
-		return dev_err_probe(dev, -EINVAL,
-				     "core %u is not like core 0: give it a node of its own\n",
-				     core->index);
+		return dev_err_probe(
+			dev, -EINVAL,
+			"core %u has a different fingerprint from core 0; give it a device-tree node of its own\n",
+			core->index);
 
 	adev->fingerprint = fingerprint;
 	adev->clock_mhz = FIELD_GET(VITIS_FREQUENCY_MHZ, readl(core->regs + VITIS_FREQUENCY));

@@ -143,7 +143,7 @@ static int accelq_bank_test_device(struct accelq_device *adev, struct accelq_rea
 	if (!ret)
 		dev_notice(
 			adev->dev,
-			"core %u loses its banks between starts, so models that are already loaded run uncut until they are loaded again; if outputs are wrong, %s\n",
+			"core %u loses the contents of its banks between starts, so models that are already loaded cannot be preempted until they are loaded again; if outputs are wrong, %s\n",
 			c, ACCELQ_OWN_REMEDY);
 
 	WRITE_ONCE(adev->retention, ret ? ACCELQ_RETENTION_KEPT : ACCELQ_RETENTION_LOST);

@@ -78,12 +78,13 @@ static int accelq_explain(const struct accelq_stream_set *set, unsigned int c,
 	u32 permille = min_t(u64, DIV_ROUND_UP_ULL(accelq_load_ppm(set), 1000), U32_MAX), window_us;
 
 	if (set->count > ACCELQ_MAX_RESERVATIONS)
-		return accelq_refuse(why, -EBUSY, "core %u has %u reservations, which is the limit",
-				     c, ACCELQ_MAX_RESERVATIONS);
+		return accelq_refuse(why, -EBUSY,
+				     "core %u already has %u reservations, which is the limit", c,
+				     ACCELQ_MAX_RESERVATIONS);
 	if (permille > ACCELQ_MAX_LOAD_PPM / 1000)
 		return accelq_refuse(
 			why, -EBUSY,
-			"the reservations of core %u would take %u.%u%% of it, and the limit is %u%%",
+			"the reservations of core %u would take %u.%u%% of its time, and the limit is %u%%",
 			c, permille / 10, permille % 10, ACCELQ_MAX_LOAD_PPM / 10000);
 
 	window_us = accelq_overloaded_window(set, 0, 0);
@@ -149,7 +150,7 @@ int accelq_admit_program(struct accelq_device *adev, struct accelq_demand *deman
 	mutex_unlock(&adev->admit_lock);
 
 	if (err == -EBUSY)
-		accelq_refuse(why, err, "the program cannot be cut below %u us, so %s", us,
+		accelq_refuse(why, err, "the model cannot be cut below %u us, so %s", us,
 			      why->text);
 	return err;
 }

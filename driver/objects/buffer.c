@@ -89,14 +89,18 @@ static int accelq_buffer_import(struct accelq_buffer *buf, const struct accelq_d
 
 	attach = dma_buf_attach(buf->dmabuf, dma->imports);
 	if (IS_ERR(attach))
-		return accelq_refuse(why, PTR_ERR(attach), "%s would not share its buffer: %pe",
-				     buf->dmabuf->exp_name, attach);
+		return accelq_refuse(
+			why, PTR_ERR(attach),
+			"the dma-buf's exporter, %s, refused to share it with the DPU: %pe",
+			buf->dmabuf->exp_name, attach);
 	buf->attach = attach;
 
 	sgt = dma_buf_map_attachment_unlocked(attach, ACCELQ_BUFFER_DIR);
 	if (IS_ERR(sgt))
-		return accelq_refuse(why, PTR_ERR(sgt), "%s would not map its buffer: %pe",
-				     buf->dmabuf->exp_name, sgt);
+		return accelq_refuse(
+			why, PTR_ERR(sgt),
+			"the dma-buf's exporter, %s, refused to map it for the DPU: %pe",
+			buf->dmabuf->exp_name, sgt);
 	buf->sgt = sgt;
 
 	buf->dma = sg_dma_address(sgt->sgl);
@@ -108,12 +112,12 @@ static int accelq_buffer_import(struct accelq_buffer *buf, const struct accelq_d
 	if (contiguous < buf->dmabuf->size)
 		return accelq_refuse(
 			why, -EINVAL,
-			"the buffer is not contiguous for the device: it breaks after %llu of %zu bytes",
+			"the buffer is not contiguous for the device, as it has a gap after %llu of its %zu bytes; allocate it from CMA",
 			contiguous, buf->dmabuf->size);
 	if (!accelq_dma_translate(dma, &buf->dma, buf->dmabuf->size))
 		return accelq_refuse(
 			why, -ERANGE,
-			"the buffer at %pad is out of the device's reach: allocate it from CMA, or add dma-ranges to the device tree if the design maps that memory",
+			"the buffer at %pad is out of the device's reach; allocate it from CMA, or add dma-ranges to the device tree if the design maps that memory",
 			&buf->dma);
 	return 0;
 }
@@ -124,7 +128,8 @@ static int accelq_buffer_init(struct accelq_buffer *buf, int fd, struct accelq_r
 	struct dma_buf *dmabuf = dma_buf_get(fd);
 
 	if (IS_ERR(dmabuf))
-		return accelq_refuse(why, PTR_ERR(dmabuf), "fd %d is no dma-buf", fd);
+		return accelq_refuse(why, PTR_ERR(dmabuf), "file descriptor %d is not a dma-buf",
+				     fd);
 
 	buf->dmabuf = dmabuf;
 	buf->writable = !!(dmabuf->file->f_mode & FMODE_WRITE);

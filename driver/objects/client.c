@@ -65,7 +65,7 @@ void *accelq_object_create(struct accelq_client *client, const struct accelq_obj
 	if (err == -EBUSY)
 		err = accelq_refuse(
 			why, -ENOSPC,
-			"past the limit of %u objects per open device; a job takes one, and one more for each of its buffers",
+			"this process has reached the limit of %u objects per open device; a job takes one, and one more for each of its buffers",
 			ACCELQ_MAX_HANDLES - 1);
 	if (err) {
 		kfree(obj);
@@ -134,7 +134,7 @@ void *accelq_object_get(struct accelq_client *client, u32 handle,
 	rcu_read_unlock();
 
 	if (!obj && why)
-		accelq_refuse(why, -ENOENT, "%u is no %s's handle", handle, type->name);
+		accelq_refuse(why, -ENOENT, "%u is not the handle of a %s", handle, type->name);
 	return obj;
 }
 

@@ -182,8 +182,10 @@ int accelq_export_alloc(struct accelq_device *adev, u64 size, struct accelq_reas
 
 	/* One scatterlist entry describes the buffer to importers. */
 	if (!size || size > (UINT_MAX & PAGE_MASK))
-		return accelq_refuse(why, -EINVAL, "a buffer takes 1 byte to under 4 GiB, not %llu",
-				     size);
+		return accelq_refuse(
+			why, -EINVAL,
+			"a buffer must have at least 1 byte and less than 4 GiB, not %llu bytes",
+			size);
 
 	export = kzalloc(sizeof(*export), GFP_KERNEL_ACCOUNT);
 	if (!export)

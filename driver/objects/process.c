@@ -94,7 +94,7 @@ static int accelq_process_charge(struct accelq_device *adev, struct accelq_proce
 	} else {
 		err = accelq_refuse(
 			why, -EDQUOT,
-			"this user already has %u processes with queues, counted once at each priority, which is the limit",
+			"this user already has %u processes with queues, which is the limit; a process counts once for each priority that it uses",
 			ACCELQ_MAX_USER_SHARES);
 	}
 	accelq_user_put(adev, process->user);

@@ -79,8 +79,10 @@ static int accelq_load_call_descs(struct accelq_loader *ld)
 	u32 n = ld->args->num_calls;
 
 	if (n > ACCELQ_MAX_CALLS)
-		return accelq_refuse(ld->why, -E2BIG, "%u calls are past the limit of %u", n,
-				     ACCELQ_MAX_CALLS);
+		return accelq_refuse(
+			ld->why, -E2BIG,
+			"the model has %u calls, but the limit is %u; allow longer calls", n,
+			ACCELQ_MAX_CALLS);
 
 	ld->prog->num_calls = n ?: 1;
 	ld->prog->calls = kvcalloc(n ?: 1, sizeof(*ld->prog->calls), GFP_KERNEL_ACCOUNT);
@@ -116,16 +118,17 @@ static int accelq_load_span_desc(struct accelq_loader *ld, unsigned int i)
 	span->shorter = ld->prog->calls[desc->first_call].span;
 	ld->prog->calls[desc->first_call].span = span;
 	if (span->shorter && span->shorter->num_calls >= span->num_calls)
-		return accelq_refuse(ld->why, -EINVAL,
-				     "span %u is no longer than an earlier one from call %u", i,
-				     desc->first_call);
+		return accelq_refuse(
+			ld->why, -EINVAL,
+			"span %u must be longer than the earlier spans that begin at call %u", i,
+			desc->first_call);
 
 	/* The interrupt handler walks this list. */
 	for (; span; span = span->shorter)
 		count++;
 	if (count > ACCELQ_MAX_CALL_SPANS)
 		return accelq_refuse(ld->why, -E2BIG,
-				     "%u spans from call %u are past the limit of %u", count,
+				     "%u spans begin at call %u, but the limit is %u", count,
 				     desc->first_call, ACCELQ_MAX_CALL_SPANS);
 	return 0;
 }
@@ -139,13 +142,17 @@ static int accelq_load_span_descs(struct accelq_loader *ld)
 	if (!n)
 		return 0;
 	if (ld->args->flags & ACCELQ_LOAD_LAYERS)
-		return accelq_refuse(ld->why, -EINVAL, "the calls are layers, but have spans");
+		return accelq_refuse(
+			ld->why, -EINVAL,
+			"a program that is loaded with ACCELQ_LOAD_LAYERS cannot have spans");
 	if (n > ACCELQ_MAX_SPANS)
-		return accelq_refuse(ld->why, -E2BIG, "%u spans are past the limit of %u", n,
+		return accelq_refuse(ld->why, -E2BIG,
+				     "the program has %u spans, but the limit is %u", n,
 				     ACCELQ_MAX_SPANS);
 	if (ld->args->span_size < offsetofend(struct accelq_span_desc, num_calls) ||
 	    ld->args->span_size > PAGE_SIZE)
-		return accelq_refuse(ld->why, -EINVAL, "a span's description cannot have %u bytes",
+		return accelq_refuse(ld->why, -EINVAL,
+				     "a span's description cannot have %u bytes; check span_size",
 				     ld->args->span_size);
 
 	ld->prog->spans = kvcalloc(n, sizeof(*ld->prog->spans), GFP_KERNEL_ACCOUNT);
@@ -178,8 +185,8 @@ static int accelq_load_layout(struct accelq_loader *ld)
 		size += accelq_code_room(&ld->spans[i].run);
 	if (size > ACCELQ_MAX_CODE_SIZE)
 		return accelq_refuse(ld->why, -E2BIG,
-				     "%llu bytes of code are past the limit of %u MiB", size,
-				     ACCELQ_MAX_CODE_SIZE / SZ_1M);
+				     "the model has %llu bytes of code, but the limit is %u MiB",
+				     size, ACCELQ_MAX_CODE_SIZE / SZ_1M);
 	size += ACCELQ_ALIGN;
 
 	/* The load takes 4 KiB for each call, which the user's limit bounds only through code. */
@@ -222,7 +229,7 @@ static int accelq_load_start(struct accelq_loader *ld, const struct accelq_code_
 		bitmap_zero(ld->own->bits, ACCELQ_LINE_BITS);
 
 	if (desc->pad)
-		return accelq_refuse(ld->why, -EINVAL, "padding is not zero");
+		return accelq_refuse(ld->why, -EINVAL, "a padding field is not zero");
 	if (!desc->size)
 		return 0;
 
@@ -268,17 +275,21 @@ static int accelq_check_call(struct accelq_loader *ld, unsigned int i)
 	if (call->restore.size || call->save.size)
 		ld->prog->stubs = true;
 	if (ld->prog->stubs && !ld->prog->cut)
-		return accelq_refuse(ld->why, -EINVAL, "call %u is a layer, but has a stub", i);
+		return accelq_refuse(ld->why, -EINVAL,
+				     "call %u has a stub, which ACCELQ_LOAD_LAYERS does not allow",
+				     i);
 	if (ld->prog->stubs && !accelq_may_load_stubs(ld->prog->obj.client))
 		return accelq_refuse(
 			ld->why, -EOPNOTSUPP,
-			"call %u has a stub, but this device loses its banks between starts", i);
+			"call %u has a stub, but this device loses the contents of its banks between starts",
+			i);
 	if (us > limit_us && !ld->adev->vendor_only)
 		return accelq_refuse(
 			ld->why, -E2BIG,
-			"call %u %s may take %llu us, past the limit of %u us (call_limit_us in sysfs)",
+			"call %u %s may take %llu us, but the limit is %u us (call_limit_us in sysfs)",
 			i,
-			us == call->restore.estimate_us ? "to be restored" : "with its save stub",
+			us == call->restore.estimate_us ? "has a restore stub that" :
+							  "with its save stub",
 			us, limit_us);
 
 	ld->prog->demand.longest_us = max_t(u64, ld->prog->demand.longest_us, us);
@@ -316,7 +327,7 @@ static int accelq_check_total(struct accelq_loader *ld, u64 us)
 	if (us <= ACCELQ_MAX_PROGRAM_MS * USEC_PER_MSEC)
 		return 0;
 	return accelq_refuse(ld->why, -E2BIG,
-			     "the program may take %llu ms or more, past the limit of %u ms",
+			     "the model may take %llu ms or more, but the limit is %u ms",
 			     div_u64(us, USEC_PER_MSEC), ACCELQ_MAX_PROGRAM_MS);
 }
 
@@ -354,11 +365,11 @@ static int accelq_load_code(struct accelq_loader *ld)
 	int err;
 
 	if (!ld->args->whole.size)
-		return accelq_refuse(ld->why, -EINVAL, "the uncut stream has no code");
+		return accelq_refuse(ld->why, -EINVAL, "the program's uncut code is empty");
 
 	err = accelq_load_start(ld, &ld->args->whole, NULL, &prog->uncut.run);
 	if (err)
-		return accelq_refuse(ld->why, err, "the uncut stream: %s", ld->why->text);
+		return accelq_refuse(ld->why, err, "the uncut code: %s", ld->why->text);
 	err = accelq_check_total(ld, prog->uncut.run.estimate_us);
 	if (err)
 		return err;
@@ -406,7 +417,8 @@ static int accelq_load_regions(struct accelq_loader *ld)
 		err = accelq_copy_in(accelq_mem_cpu(&prog->mem) + prog->contents[i],
 				     ld->args->regions[i].data, region->size);
 		if (err)
-			return accelq_refuse(ld->why, err, "region %u: cannot read it", i);
+			return accelq_refuse(ld->why, err, "region %u: cannot read its contents",
+					     i);
 	}
 	return 0;
 }

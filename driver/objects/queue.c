@@ -151,7 +151,8 @@ static int accelq_queue_check_reservation(const struct accelq_queue_args *args,
 	}
 
 	if (args->period_us < ACCELQ_MIN_PERIOD_US || args->period_us > ACCELQ_MAX_PERIOD_US)
-		return accelq_refuse(why, -EINVAL, "a period of %u us is not within %u to %u us",
+		return accelq_refuse(why, -EINVAL,
+				     "a period of %u us is outside the range from %u to %u us",
 				     args->period_us, ACCELQ_MIN_PERIOD_US, ACCELQ_MAX_PERIOD_US);
 	if (!args->deadline_us || !args->budget_us)
 		return accelq_refuse(why, -EINVAL, "a reservation needs a deadline and a budget");
@@ -160,8 +161,10 @@ static int accelq_queue_check_reservation(const struct accelq_queue_args *args,
 				     "a deadline of %u us is longer than the period of %u us",
 				     args->deadline_us, args->period_us);
 	if (args->num_programs >= ACCELQ_MAX_HANDLES)
-		return accelq_refuse(why, -E2BIG, "%u programs are more than a file can have",
-				     args->num_programs);
+		return accelq_refuse(
+			why, -E2BIG,
+			"the reservation lists %u programs, which is more than an open device can have",
+			args->num_programs);
 	if (!accelq_user_may_preempt())
 		return accelq_refuse(
 			why, -EPERM,
@@ -180,11 +183,13 @@ int accelq_queue_check(struct accelq_device *adev, const struct accelq_queue_arg
 	u32 all = GENMASK(adev->policy.num_cores - 1, 0);
 
 	if (args->priority > ACCELQ_PRIO_CRITICAL)
-		return accelq_refuse(why, -EINVAL, "priority %u is not in 0 to 255",
+		return accelq_refuse(why, -EINVAL, "priority %u is outside the range from 0 to 255",
 				     args->priority);
 	if (args->cores & ~all)
-		return accelq_refuse(why, -EINVAL, "core mask %#x is not within the device's, %#x",
-				     args->cores, all);
+		return accelq_refuse(
+			why, -EINVAL,
+			"core mask %#x names a core that the device does not have; the mask of all its cores is %#x",
+			args->cores, all);
 	if (args->priority > ACCELQ_PRIO_DEFAULT && !accelq_user_may_preempt())
 		return accelq_refuse(
 			why, -EPERM,

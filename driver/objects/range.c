@@ -189,7 +189,7 @@ int accelq_access_add(struct accelq_device *adev, struct accelq_access *access, 
 	if (range == ERR_PTR(-E2BIG))
 		return accelq_refuse(
 			why, -E2BIG,
-			"a range of this buffer would overlap more than %u different ranges of other jobs",
+			"this job's part of the buffer would overlap more than %u different ranges of other jobs, which is the limit",
 			ACCELQ_MAX_OVERLAPS);
 	return PTR_ERR_OR_ZERO(range);
 }

@@ -90,7 +90,8 @@ static int accelq_workspace_init(struct accelq_workspace *ws, u32 queue, u32 pro
 
 	err = xa_insert(&ws->queue->workspaces, program, ws, GFP_KERNEL);
 	if (err == -EBUSY)
-		return accelq_refuse(why, -EEXIST, "the queue has a workspace for this program");
+		return accelq_refuse(why, -EEXIST,
+				     "the queue already has a workspace for this program");
 	return err;
 }
 

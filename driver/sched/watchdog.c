@@ -84,7 +84,8 @@ static void accelq_watchdog_recover(struct accelq_device *adev, unsigned int c)
 		accelq_sched_abort(adev, c, true);
 	} else if (!core->overdue_ns) {
 		dev_warn_ratelimited(
-			adev->dev, "core %u is overdue and cannot be reset: waiting up to %u ms\n",
+			adev->dev,
+			"core %u is overdue and cannot be reset, so the driver waits up to %u ms for it (outage_ms in sysfs)\n",
 			c, READ_ONCE(adev->outage_ms));
 		core->overdue_ns = ktime_get_ns();
 		accelq_sched_keep_waiting(adev, c);

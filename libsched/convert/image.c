@@ -43,11 +43,11 @@ static int check_options(const struct accelq_image_options *options)
 	static const struct accelq_image_options zero;
 
 	if (memcmp(options->reserved, zero.reserved, sizeof(zero.reserved)) != 0)
-		return invalid("a reserved field is not zero");
+		return invalid("a reserved field of the options is not zero");
 	if (options->fit > ACCELQ_FIT_TOP_LEFT)
-		return invalid("fit %u is unknown", options->fit);
+		return invalid("fit %u is not one of the ACCELQ_FIT_* values", options->fit);
 	if (options->background > UINT8_MAX)
-		return invalid("a background is 0 to 255, not %u", options->background);
+		return invalid("the background must be from 0 to 255, not %u", options->background);
 	return 0;
 }
 
@@ -59,10 +59,11 @@ static int open_canvas(struct canvas *canvas, struct accelq_tensor *tensor,
 
 	if (info->num_dims != 4 || shape[0] != 1 || (shape[3] != 1 && shape[3] != 3) ||
 	    MAX(shape[1], shape[2]) > ACCELQ_IMAGE_MAX_SIDE)
-		return invalid("tensor %s is no picture: not 1 x height x width x 1 or 3",
-			       info->name);
+		return invalid(
+			"tensor %.200s cannot hold a picture, which needs the shape 1 x height x width x channels, with 1 or 3 channels and sides within ACCELQ_IMAGE_MAX_SIDE",
+			info->name);
 	if (options->order > (shape[3] == 3 ? ACCELQ_PIXELS_BGR : ACCELQ_PIXELS_GREY))
-		return invalid("the order of tensor %s must be RGB or BGR", info->name);
+		return invalid("the channel order of tensor %s must be RGB or BGR", info->name);
 
 	*canvas = (struct canvas){ .height = shape[1],
 				   .width = shape[2],
@@ -222,7 +223,8 @@ int accelq_tensor_set_image(struct accelq_tensor *tensor, const struct accelq_im
 		  paint(&canvas, &painter, &placed.area, wanted.background);
 	painter_fini(&painter);
 	if (!painted)
-		return accelq_private_error(-ENOMEM, "no memory to resize a picture");
+		return accelq_private_error(-ENOMEM,
+					    "there is not enough memory to resize the picture");
 
 	if (placement)
 		*placement = placed;

@@ -51,8 +51,9 @@ static int check_stride(const struct accelq_image *image, uint32_t stride, uint3
 			const char *name)
 {
 	if (stride < least || stride > INT_MAX / image->height)
-		return invalid("a %s of %u bytes does not suit %ux%u pixels", name, stride,
-			       image->width, image->height);
+		return invalid(
+			"a %s of %u bytes is too small or too large for a picture of %ux%u pixels",
+			name, stride, image->width, image->height);
 	return 0;
 }
 
@@ -122,8 +123,9 @@ int picture_init(struct picture *picture, const struct accelq_image *image,
 		return invalid("pixel format %u is unknown", image->pixels);
 	if (!image->data || !image->width || !image->height ||
 	    MAX(image->width, image->height) > ACCELQ_IMAGE_MAX_SIDE)
-		return invalid("a picture needs data and 1 to %d pixels a side, not %ux%u",
-			       ACCELQ_IMAGE_MAX_SIDE, image->width, image->height);
+		return invalid(
+			"a picture needs data and from 1 to %d pixels per side, and this one has %ux%u pixels",
+			ACCELQ_IMAGE_MAX_SIDE, image->width, image->height);
 
 	*picture = (struct picture){ .components = formats[image->pixels].components,
 				     .matrix = formats[image->pixels].matrix,

@@ -12,11 +12,13 @@ static int check_norm(const struct accelq_tensor_info *info, const struct accelq
 	uint32_t last = info->num_dims ? info->shape[info->num_dims - 1] : 1;
 
 	if (norm->channels > ACCELQ_MAX_CHANNELS)
-		return accelq_private_error(-EINVAL, "a norm has at most %d channels, not %u",
-					    ACCELQ_MAX_CHANNELS, norm->channels);
+		return accelq_private_error(
+			-EINVAL, "the normalisation can have at most %d channels, not %u",
+			ACCELQ_MAX_CHANNELS, norm->channels);
 	if (norm->channels > 1 && norm->channels != last)
-		return accelq_private_error(-EINVAL, "tensor %s has %u channels, and the norm %u",
-					    info->name, last, norm->channels);
+		return accelq_private_error(
+			-EINVAL, "tensor %s has %u channels, but the normalisation has %u",
+			info->name, last, norm->channels);
 
 	for (uint32_t c = 0; c < norm->channels; c++)
 		if (!isfinite(norm->mean[c]) || !isnormal(norm->scale[c]))

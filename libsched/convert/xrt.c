@@ -21,7 +21,7 @@ int accelq_tensor_import_xrt(struct accelq_tensor *tensor, xrtBufferHandle bo, s
 	if (xrtBOAddress(bo) % page || lseek(fd, 0, SEEK_END) > (off_t)roundup(size, page))
 		return accelq_private_error(
 			-EINVAL,
-			"the buffer object is a sub-buffer: give its parent and an offset");
+			"the buffer object is a sub-buffer; pass its parent and an offset instead");
 	return accelq_tensor_import(tensor, fd, offset);
 }
 

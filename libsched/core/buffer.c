@@ -34,7 +34,7 @@ static int map_fd(struct buffer *buffer, int fd)
 	buffer->read_only = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
 	buffer->map =
 		fork_map_own(fd, buffer->size, PROT_READ | (buffer->read_only ? 0 : PROT_WRITE));
-	return buffer->map ? 0 : error_errno(-errno, "mapping a tensor");
+	return buffer->map ? 0 : error_errno(-errno, "cannot map a tensor");
 }
 
 int buffer_export(struct accelq_device *device, const struct buffer *buffer)
@@ -42,7 +42,7 @@ int buffer_export(struct accelq_device *device, const struct buffer *buffer)
 	struct accelq_handle_args args = { .handle = buffer->handle };
 	int fd = device_ioctl(device, ACCELQ_IOCTL_EXPORT, &args);
 
-	return fd < 0 ? error_errno(fd, "exporting a tensor") : fd;
+	return fd < 0 ? error_errno(fd, "cannot export a tensor") : fd;
 }
 
 int buffer_map(struct accelq_device *device, struct buffer *buffer)
@@ -86,7 +86,7 @@ static int allocate(struct run *run, unsigned int region)
 	int err;
 
 	if (fd < 0)
-		return error_set(fd, "allocating tensors: %s", error_get());
+		return error_set(fd, "cannot allocate the tensors: %s", error_get());
 
 	buffer->origin = front;
 	err = attach(device, buffer, fd);
@@ -156,7 +156,7 @@ static int check_fit(const struct program *program, unsigned int region,
 		    (start < 0 || (uint64_t)start + tensor->info.size > buffer->size))
 			return error_set(
 				-EINVAL,
-				"tensor %s would take %zu bytes at %lld, in a buffer of %zu",
+				"tensor %s needs %zu bytes at offset %lld, which do not fit in a buffer of %zu bytes",
 				tensor->info.name, tensor->info.size, (long long)start,
 				buffer->size);
 	}

@@ -31,7 +31,8 @@ int device_create(struct accelq_device *device, unsigned long request, void *arg
 	ret = device_ioctl(device, request, args);
 	if (ret >= 0)
 		return ret;
-	return reason[0] ? error_set(ret, "%s", reason) : error_errno(ret, "the driver refused");
+	return reason[0] ? error_set(ret, "%s", reason) :
+			   error_errno(ret, "the driver refused the request");
 }
 
 /* A handle of 0 is ignored. */
@@ -82,7 +83,7 @@ static int explain_open(const char *path, int err)
 	case -EPERM:
 		return error_set(
 			err,
-			"%s: Operation not permitted: a container or service must be allowed the device, as with --device or DeviceAllow=",
+			"%s: Operation not permitted: a container or service must be allowed to use the device, as with --device or DeviceAllow=",
 			path);
 	default:
 		return error_errno(err, path);
@@ -96,15 +97,19 @@ static int map_results(struct accelq_device *device, const char *path,
 		return error_set(-ENODEV, "%s is not an accelq device", path);
 
 	device->results = fork_map_own(device->fd, RESULTS_SIZE, PROT_READ);
-	return device->results ? 0 : error_errno(-errno, "mapping the results");
+	return device->results ?
+		       0 :
+		       error_errno(-errno, "cannot map the driver's table of job results");
 }
 
 int device_check_uring_cmd(const struct accelq_device *device)
 {
 	if (device->uring_cmd)
 		return 0;
-	return error_set(-EOPNOTSUPP, "%s has no IORING_OP_URING_CMD",
-			 ring_built ? "this kernel" : "the liburing that libaccelq was built with");
+	return error_set(
+		-EOPNOTSUPP,
+		"cannot submit jobs through io_uring, because %s has no IORING_OP_URING_CMD",
+		ring_built ? "this kernel" : "the liburing that libaccelq was built with");
 }
 
 /* A system may also forbid io_uring, by sysctl or seccomp. */
@@ -139,7 +144,7 @@ int accelq_open(const struct accelq_device_options *options, struct accelq_devic
 
 	opened = calloc(1, sizeof(*opened));
 	if (!opened)
-		return error_errno(-ENOMEM, "opening the device");
+		return error_errno(-ENOMEM, "cannot open the device");
 
 	path = options->path ?: "/dev/accelq0";
 	fork_hold_off();
@@ -194,7 +199,7 @@ int device_describe(struct accelq_device *device, struct accelq_info_args *info)
 {
 	int err = device_ioctl(device, ACCELQ_IOCTL_INFO, info);
 
-	return err ? error_errno(err, "describing the device") : 0;
+	return err ? error_errno(err, "cannot query the device") : 0;
 }
 
 int accelq_device_info(struct accelq_device *device, struct accelq_device_info *info)

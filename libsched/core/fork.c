@@ -84,5 +84,5 @@ int device_check_owner(const struct accelq_device *device)
 		return 0;
 	return error_set(
 		-ECHILD,
-		"this object belongs to the parent process: after fork(), call accelq_open() again");
+		"this object belongs to the parent process; after fork(), call accelq_open() again");
 }

@@ -16,7 +16,7 @@ static int copy_layout(struct program *program, const struct program_desc *desc)
 		program->tensors[i] = desc->tensors[i];
 		program->tensors[i].info.name = strdup(desc->tensors[i].info.name);
 		if (!program->tensors[i].info.name)
-			return error_errno(-ENOMEM, "describing the tensors");
+			return error_errno(-ENOMEM, "cannot describe the tensors");
 	}
 	return 0;
 }
@@ -30,7 +30,7 @@ int program_load(struct accelq_device *device, const struct program_desc *desc,
 	int ret;
 
 	if (!made)
-		return error_errno(-ENOMEM, "describing the model");
+		return error_errno(-ENOMEM, "cannot describe the model");
 
 	made->device = device_get(device);
 	made->num_calls = args.num_calls ?: 1;

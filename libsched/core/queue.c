@@ -34,7 +34,7 @@ static int create(struct accelq_device *device, struct accelq_queue_args args,
 
 	opened = calloc(1, sizeof(*opened));
 	if (!opened)
-		return error_errno(-ENOMEM, "opening a queue");
+		return error_errno(-ENOMEM, "cannot create a queue");
 
 	ret = device_create(device, ACCELQ_IOCTL_QUEUE, &args);
 	if (ret < 0) {
@@ -75,7 +75,7 @@ int queue_create_reserved(const struct program *const *programs, size_t num_prog
 	int err;
 
 	if (!handles)
-		return error_errno(-ENOMEM, "opening a queue");
+		return error_errno(-ENOMEM, "cannot create a queue");
 
 	for (size_t i = 0; i < num_programs; i++)
 		handles[i] = programs[i]->handle;
@@ -99,7 +99,7 @@ int queue_announce(struct accelq_queue *queue, uint64_t submit_ns)
 
 	if (queue->priority >= ACCELQ_PRIORITY_URGENT || queue->reservation.period_us)
 		err = device_ioctl(queue->device, ACCELQ_IOCTL_ANNOUNCE, &args);
-	return err ? error_errno(err, "announcing a job") : 0;
+	return err ? error_errno(err, "cannot announce the job") : 0;
 }
 
 /* Returns the link that points at the shared queue of this kind, or else the list's end. */
@@ -201,12 +201,12 @@ static int get_workspace(struct accelq_queue *queue, const struct program *progr
 
 	workspace = malloc(sizeof(*workspace));
 	if (!workspace)
-		return error_errno(-ENOMEM, "reserving a workspace");
+		return error_errno(-ENOMEM, "cannot allocate the model's workspace");
 
 	ret = device_create(queue->device, ACCELQ_IOCTL_RESERVE, &args);
 	if (ret < 0) {
 		free(workspace);
-		return error_set(ret, "reserving a workspace: %s", error_get());
+		return error_set(ret, "cannot allocate the model's workspace: %s", error_get());
 	}
 	*workspace = (struct workspace){ .program = program, .runs = 1, .handle = ret };
 	*link = workspace;

@@ -12,7 +12,7 @@ int run_create(const struct program *program, struct accelq_queue *queue, const 
 	int err;
 
 	if (!made)
-		return error_errno(-ENOMEM, "making a job");
+		return error_errno(-ENOMEM, "cannot create a job");
 
 	err = queue_join(queue, program);
 	if (err) {
@@ -79,7 +79,7 @@ int run_bind_twins(struct run *run, unsigned int cpu_writes)
 		if (!twin) {
 			twin = calloc(1, sizeof(*twin));
 			if (!twin)
-				return error_errno(-ENOMEM, "submitting a job");
+				return error_errno(-ENOMEM, "cannot submit the job");
 
 			twin->device = run->device;
 			twin->program = run->program;
@@ -245,7 +245,7 @@ int run_cancel(struct run *run)
 	struct accelq_handle_args args = { .handle = run->desc.binding };
 	int err = args.handle ? device_ioctl(run->device, ACCELQ_IOCTL_CANCEL, &args) : 0;
 
-	return err ? error_errno(err, "cancelling a job") : 0;
+	return err ? error_errno(err, "cannot cancel the job") : 0;
 }
 
 int run_status(const struct run *run)
@@ -264,9 +264,9 @@ int run_explain(int status)
 	case 0:
 		return 0;
 	case -EBADF:
-		return error_set(status, "an in-fence is not a sync_file");
+		return error_set(status, "one of the job's input fences is not a sync_file");
 	case -EBUSY:
-		return error_set(status, "the job is in flight");
+		return error_set(status, "the job is in flight; wait for it to end first");
 	case -EDQUOT:
 		return error_set(
 			status,
@@ -279,9 +279,11 @@ int run_explain(int status)
 	case -EPIPE:
 		return error_set(
 			status,
-			"a fence that the job waited for has failed, or the job that was to write its input");
+			"a fence that the job waited for has failed, or the job that was to write its input has failed");
 	case -ESTALE:
-		return error_set(status, "the job expired");
+		return error_set(
+			status,
+			"the job expired: it did not start by its expiry time, or it made no progress for fence_timeout_ms (in sysfs)");
 	case -ETIME:
 		return error_set(status, "the job is still in flight");
 	case -ETIMEDOUT:
@@ -289,6 +291,6 @@ int run_explain(int status)
 			status,
 			"the job hung the DPU; if the kernel's log blames accelq's own code, load accelq.ko with vendor_only=1");
 	default:
-		return error_errno(status, "running a job");
+		return error_errno(status, "cannot run the job");
 	}
 }

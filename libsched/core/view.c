@@ -30,7 +30,7 @@ static int map_again(struct view *view, const struct accelq_tensor *tensor)
 	map = mmap(NULL, buffer->size, PROT_READ | (buffer->read_only ? 0 : PROT_WRITE), MAP_SHARED,
 		   fd, 0);
 	if (map == MAP_FAILED)
-		err = error_errno(-errno, "mapping a tensor");
+		err = error_errno(-errno, "cannot map a tensor");
 	else
 		*view = (struct view){ { map + offset, buffer->read_only }, map, buffer->size };
 	close(fd);
@@ -43,7 +43,7 @@ int accelq_tensor_view(struct accelq_tensor *tensor, struct accelq_view **view)
 	int err;
 
 	if (!made)
-		return error_errno(-ENOMEM, "mapping a tensor");
+		return error_errno(-ENOMEM, "cannot map a tensor");
 
 	err = tensor_keep(tensor, &made->shown.data);
 	if (!err && !tensor->host) {

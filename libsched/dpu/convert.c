@@ -60,7 +60,7 @@ static bool make_room(struct converter *c)
 	uint32_t *words;
 
 	if (c->count > CUT_MAX_WORDS)
-		c->error = "the converted code is past the limit of 64 MiB";
+		c->error = "the converted code would exceed the limit of 64 MiB";
 	if (c->error || c->count + DPU_MAX_INSN_WORDS <= c->capacity)
 		return !c->error;
 
@@ -351,7 +351,7 @@ int dpu_convert(const struct dpu_target *from, const struct dpu_target *to, stru
 	int err;
 
 	if (!c)
-		return error_errno(-ENOMEM, "converting the code");
+		return error_errno(-ENOMEM, "cannot convert the code for this DPU");
 
 	c->to = to;
 	dpu_walker_init(&c->walker, from);
@@ -363,7 +363,8 @@ int dpu_convert(const struct dpu_target *from, const struct dpu_target *to, stru
 		code->words = arena_copy(arena, c->words, c->count * sizeof(*c->words));
 		code->n_words = c->count;
 		if (!code->words)
-			err = error_errno(arena_error(arena), "converting the code");
+			err = error_errno(arena_error(arena),
+					  "cannot convert the code for this DPU");
 	}
 	free(c->words);
 	free(c);

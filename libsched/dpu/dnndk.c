@@ -76,7 +76,7 @@ static const char *add_insn(struct rewriter *r, const uint32_t **from, const uin
 	size_t words;
 
 	if (!format)
-		return "unknown opcode";
+		return "the opcode is unknown";
 	words = r->old && opcode == DPU_ELEW ? OLD_ELEW_WORDS : format->words;
 	if (words > (size_t)(end - *from))
 		return "the code stops inside an instruction";
@@ -152,7 +152,7 @@ static int rewrite_kernel(struct arena *arena, struct model_dpu *dpu)
 		return error_set(-ENOEXEC, "%s", why);
 	r.next = arena_array(arena, dpu->n_layers ? 2 * room : room, sizeof(*r.next));
 	if (!r.next)
-		return error_errno(arena_error(arena), "rewriting the code");
+		return error_errno(arena_error(arena), "cannot rewrite the kernel's code");
 
 	dpu->encoding = MODEL_NATIVE;
 	return dpu->n_layers ? rewrite_layers(&r, dpu, r.next + room) :

@@ -60,10 +60,12 @@ static int fit_target(struct dpu_fit *fit, const struct dpu_target *to, bool ven
 	if (from.bias_bank != to->bias_bank)
 		fit->changes |= DPU_FIT_RENUMBERED;
 	if (fit->changes && vendor_only)
-		return error_set(-ENOEXEC, "%s, and under vendor_only no code is converted",
-				 from.isa != to->isa ?
-					 "the model is compiled for ISA0, but the DPU has ISA1" :
-					 "the two number their banks differently");
+		return error_set(
+			-ENOEXEC,
+			"%s, and accelq cannot convert the code while the module parameter vendor_only is set",
+			from.isa != to->isa ?
+				"the model is compiled for ISA0, but the DPU has ISA1" :
+				"the model and the DPU number their banks differently");
 
 	err = fit_code(fit, &from, to, &dpu->code);
 	for (size_t i = 0; i < dpu->n_layers && !err; i++) {
@@ -82,13 +84,14 @@ static int make(struct dpu_fit *fit, uint64_t fingerprint, bool vendor_only)
 	int err;
 
 	if (why)
-		return error_set(-ENOEXEC, "fingerprint 0x%016" PRIx64 ": %s", fingerprint, why);
+		return error_set(-ENOEXEC, "fingerprint 0x%016" PRIx64 " is not supported: %s",
+				 fingerprint, why);
 
 	if (dpu->n_layers)
 		dpu->layers =
 			arena_copy(fit->arena, dpu->layers, dpu->n_layers * sizeof(*dpu->layers));
 	if (arena_error(fit->arena))
-		return error_errno(arena_error(fit->arena), "fitting the model to the DPU");
+		return error_errno(arena_error(fit->arena), "cannot adapt the model to the DPU");
 
 	err = dpu->fingerprint == fingerprint ? 0 : fit_target(fit, &target, vendor_only);
 	if (err)
@@ -112,7 +115,7 @@ int dpu_fit(const struct model_dpu *dpu, uint64_t fingerprint, bool vendor_only,
 		*made = (struct dpu_fit){ .dpu = *dpu, .arena = arena };
 		err = make(made, fingerprint, vendor_only);
 	} else {
-		err = error_errno(-ENOMEM, "fitting the model to the DPU");
+		err = error_errno(-ENOMEM, "cannot adapt the model to the DPU");
 	}
 	if (!err)
 		*fit = made;

@@ -55,7 +55,8 @@ struct move {
 
 static int no_memory(const struct move *m)
 {
-	return error_errno(arena_error(m->fit->arena) ?: -ENOMEM, "moving the inputs");
+	return error_errno(arena_error(m->fit->arena) ?: -ENOMEM,
+			   "cannot give the inputs a memory region of their own");
 }
 
 /* Every load pays for this, so only SAVEs are decoded. Later steps refuse invalid code. */
@@ -213,7 +214,8 @@ static int prepend_copy(const struct move *m, struct model_code *code)
 
 	write_copy(m, &w);
 	if (w.error)
-		return error_set(-ENOEXEC, "copying the inputs: %s", w.error);
+		return error_set(-ENOEXEC, "cannot add the code that copies the inputs: %s",
+				 w.error);
 	memcpy(w.words + w.count, code->words, code->n_words * sizeof(*w.words));
 	dpu_wait_for(m->target, w.words + w.count, w.work);
 	code->words = w.words;
@@ -278,11 +280,11 @@ static int move_inputs(struct move *m, bool vendor_only)
 	if (m->to == MODEL_REGIONS)
 		return error_set(
 			-ENOEXEC,
-			"the code overwrites its input, and no region is free to keep it in");
+			"the model's code overwrites its input, and no region is free to hold a copy of the input");
 	if (m->entangled && vendor_only)
 		return error_set(
 			-ENOEXEC,
-			"the code overwrites its input, and under vendor_only no code may copy it first");
+			"the model's code overwrites its input, and accelq cannot add code to copy the input while the module parameter vendor_only is set");
 
 	if (m->entangled) {
 		m->fit->changes |= DPU_FIT_INPUTS_COPIED;

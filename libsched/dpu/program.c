@@ -100,7 +100,7 @@ static int load_calls(struct accelq_device *device, const struct model_dpu *dpu,
 		desc->args.num_calls = calls[0].run.data == desc->args.whole.data ? 0 : num_calls;
 		err = program_load(device, desc, program);
 	} else {
-		err = error_errno(-ENOMEM, "describing the model");
+		err = error_errno(-ENOMEM, "cannot describe the model");
 	}
 	free(tensors);
 	free(calls);
@@ -161,7 +161,7 @@ static int load_cut(struct accelq_device *device, const struct model_dpu *dpu,
 	if (cut->spill_size && constants) {
 		contents = calloc(1, size);
 		if (!contents)
-			return error_errno(-ENOMEM, "describing the model");
+			return error_errno(-ENOMEM, "cannot describe the model");
 		memcpy(contents, constants, cut->spill_offset);
 	}
 	if (cut->spill_size)
@@ -210,11 +210,12 @@ static int check_layers(const struct model_dpu *dpu, const struct accelq_info_ar
 	int err = 0;
 
 	if (!dpu->n_layers)
-		return error_set(-ENOEXEC,
-				 "it has no code for each layer, which compilers from 3.0 on omit");
+		return error_set(
+			-ENOEXEC,
+			"the model cannot run layer by layer, because it has no code for each layer; compilers from Vitis AI 3.0 on omit that code");
 	timeline = malloc(sizeof(*timeline));
 	if (!timeline)
-		return error_errno(-ENOMEM, "timing the layers");
+		return error_errno(-ENOMEM, "cannot estimate the layers' times");
 
 	dpu_target_init(&target, device->fingerprint);
 	for (size_t i = 0; i < dpu->n_layers && !err; i++) {
@@ -223,7 +224,7 @@ static int check_layers(const struct model_dpu *dpu, const struct accelq_info_ar
 		if (cycles > (uint64_t)device->call_limit_us * device->clock_mhz)
 			err = error_set(-E2BIG,
 					"layer '%.200s' may take %" PRIu64
-					" us, past the limit of %u us (call_limit_us in sysfs)",
+					" us, but the limit is %u us (call_limit_us in sysfs)",
 					dpu->layers[i].name, cycles / device->clock_mhz + 1,
 					device->call_limit_us);
 	}
@@ -247,7 +248,7 @@ static int verify(const struct model_dpu *dpu, const struct accelq_info_args *de
 	int err = 0;
 
 	if (!v)
-		return error_errno(-ENOMEM, "verifying the code");
+		return error_errno(-ENOMEM, "cannot verify the code");
 
 	dpu_target_init(&target, dpu->fingerprint);
 	dpu_verifier_init(v, &target);
@@ -261,7 +262,7 @@ static int verify(const struct model_dpu *dpu, const struct accelq_info_args *de
 	if (why)
 		err = error_set(-ENOEXEC, "invalid code at instruction %u: %s", v->index, why);
 	else if (v->limit_cycles > 1000ULL * ACCELQ_MAX_PROGRAM_MS * device->clock_mhz)
-		err = error_set(-E2BIG, "it may take %" PRIu64 " ms, past the limit of %u ms",
+		err = error_set(-E2BIG, "the model may take %" PRIu64 " ms, but the limit is %u ms",
 				v->limit_cycles / device->clock_mhz / 1000, ACCELQ_MAX_PROGRAM_MS);
 	free(v);
 	return err;

@@ -12,8 +12,10 @@
 int graph_out_of_memory(const struct arena *arena)
 {
 	if (arena_error(arena) == -EFBIG)
-		return error_set(-EFBIG, "its CPU part is past the limit of 1 GiB");
-	return error_errno(-ENOMEM, "planning the graph");
+		return error_set(
+			-EFBIG,
+			"the part of the graph that runs on the CPU needs more memory than the limit of 1 GiB");
+	return error_errno(-ENOMEM, "cannot prepare the graph");
 }
 
 /* A wait gives ETIME and EINTR for a job that is still in flight, so a failure may not. */
@@ -69,7 +71,8 @@ int graph_describe_tensor(struct arena *arena, const struct model_value *tensor,
 		size *= info->shape[d];
 		if (!size || size > MAX_TENSOR_SIZE)
 			return error_set(-EFBIG,
-					 "tensor " NAME " is empty, or past the limit of 1 GiB",
+					 "tensor " NAME
+					 " is empty, or is larger than the limit of 1 GiB",
 					 tensor->name);
 	}
 	info->size = size;
@@ -78,8 +81,9 @@ int graph_describe_tensor(struct arena *arena, const struct model_value *tensor,
 	if (info->type != ACCELQ_FLOAT32)
 		info->fix_point = tensor->fix_point;
 	if (info->fix_point < -MAX_FIX_POINT || info->fix_point > MAX_FIX_POINT)
-		return error_set(-ENOEXEC, "tensor " NAME " has fix point %d", tensor->name,
-				 info->fix_point);
+		return error_set(-ENOEXEC,
+				 "tensor " NAME " has fix point %d, which is out of range",
+				 tensor->name, info->fix_point);
 	info->scale = ldexpf(1, -info->fix_point);
 	info->name = copy_text(arena, tensor->name);
 	return info->name ? 0 : graph_out_of_memory(arena);

@@ -59,8 +59,11 @@ static int consume(struct planner *p, const struct model_op *op, struct graph_va
 {
 	*value = *value_of(p, op);
 	if (!*value)
-		return error_set(-ENOEXEC, "op " NAME " is read from outside its DPU subgraph",
-				 op->name);
+		return error_set(
+			-ENOEXEC,
+			"op " NAME
+			" is read from outside its DPU subgraph, but is not one of that subgraph's outputs",
+			op->name);
 
 	(*value)->consumed = true;
 	return 0;
@@ -83,7 +86,8 @@ static int connect(struct planner *p, struct graph_value *value, const struct mo
 {
 	if (value->info.size != tensor->elements)
 		return error_set(-ENOEXEC,
-				 "tensor " NAME " has %zu bytes outside the DPU, and %u inside",
+				 "tensor " NAME
+				 " has %zu bytes in the graph, but %u bytes in its DPU subgraph",
 				 tensor->name, value->info.size, tensor->elements);
 
 	if (value->home == GRAPH_HOST && tensor->bytes == tensor->elements) {
@@ -269,8 +273,9 @@ static int place_values(struct planner *p)
 		value->offset = graph->host_size;
 		graph->host_size += (value->info.size + HOST_ALIGN - 1) & -(size_t)HOST_ALIGN;
 		if (graph->host_size > MAX_HOST_SIZE)
-			return error_set(-EFBIG,
-					 "its CPU tensors are past the limit of 2 GiB a job");
+			return error_set(
+				-EFBIG,
+				"the tensors of the graph's CPU operators exceed the limit of 2 GiB per job");
 	}
 	return 0;
 }
@@ -316,8 +321,10 @@ static int plan(struct planner *p)
 	int err;
 
 	if (!p->file->n_ops && p->file->n_dpus > 1)
-		return error_set(-EINVAL, "no graph connects its %zu DPU subgraphs: choose one",
-				 p->file->n_dpus);
+		return error_set(
+			-EINVAL,
+			"no graph connects the file's %zu DPU subgraphs, so choose one of them to load",
+			p->file->n_dpus);
 	if (!p->file->n_ops)
 		return 0;
 
@@ -326,7 +333,7 @@ static int plan(struct planner *p)
 	if (!p->graph) {
 		if (arena)
 			arena_destroy(arena);
-		return error_errno(-ENOMEM, "planning the graph");
+		return error_errno(-ENOMEM, "cannot prepare the graph");
 	}
 
 	p->graph->arena = arena;

@@ -62,7 +62,7 @@ static int allocate_host(struct graph_run *run, const struct accelq_device *devi
 			tensor_create_host(&port->info, run->host + port->offset, device, busy);
 		made = run->host_ports[i];
 	}
-	return made ? 0 : error_errno(-ENOMEM, "allocating the CPU's tensors");
+	return made ? 0 : error_errno(-ENOMEM, "cannot allocate the tensors of the CPU operators");
 }
 
 int graph_run_create(const struct graph *graph, struct accelq_queue *queue, const atomic_bool *busy,
@@ -72,7 +72,7 @@ int graph_run_create(const struct graph *graph, struct accelq_queue *queue, cons
 	int err;
 
 	if (!made)
-		return error_errno(-ENOMEM, "making a job");
+		return error_errno(-ENOMEM, "cannot create a job");
 
 	made->graph = graph;
 	made->reservation = accelq_queue_reservation(queue);
@@ -81,7 +81,7 @@ int graph_run_create(const struct graph *graph, struct accelq_queue *queue, cons
 		err = run_create(graph->stages[i], queue, busy, &made->stages[i]);
 	if (!err) {
 		made->places = places_create(graph, made->stages);
-		err = made->places ? 0 : error_errno(-ENOMEM, "making a job");
+		err = made->places ? 0 : error_errno(-ENOMEM, "cannot create a job");
 	}
 	if (err)
 		graph_run_free(made);

@@ -19,7 +19,8 @@ static const struct format {
 	const char *advice;
 } formats[] = {
 	{ ELFMAG, dnndk_read, NULL },
-	{ "version https://git-lfs", NULL, "a Git LFS pointer, not an xmodel: run git lfs pull" },
+	{ "version https://git-lfs", NULL,
+	  "this is a Git LFS pointer, not an xmodel: run git lfs pull" },
 	/* An .xmodel file has no magic number, so it comes last. */
 	{ "", xmodel_read, NULL },
 };
@@ -45,9 +46,11 @@ static size_t memory_limit(size_t size)
 static int check_size(uint64_t size)
 {
 	if (!size)
-		return error_set(-ENOEXEC, "empty, not an xmodel");
+		return error_set(-ENOEXEC, "the file is empty");
 	if (size > MODEL_MAX_FILE_SIZE)
-		return error_set(-EFBIG, "too large: %" PRIu64 " bytes, and the limit is 1 GiB",
+		return error_set(-EFBIG,
+				 "the file is too large: it has %" PRIu64
+				 " bytes, and the limit is 1 GiB",
 				 size);
 	return 0;
 }
@@ -128,9 +131,9 @@ static int parse_file(int fd, struct model_file **file)
 	if (fstat(fd, &st))
 		return system_error();
 	if (S_ISDIR(st.st_mode))
-		return error_set(-EISDIR, "a directory, not an xmodel");
+		return error_set(-EISDIR, "this is a directory, not an xmodel");
 	if (!S_ISREG(st.st_mode))
-		return error_set(-ENOEXEC, "not a regular file");
+		return error_set(-ENOEXEC, "this is not a regular file");
 	err = check_size(st.st_size);
 	if (err)
 		return err;

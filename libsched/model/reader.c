@@ -45,8 +45,8 @@ int model_check_family(uint64_t fingerprint, const char *name)
 	if (fingerprint >> 56 == FAMILY_DPUCZDX8G)
 		return 0;
 	return error_set(-ENOEXEC,
-			 "compiled for another DPU family, " NAME " (fingerprint 0x%016" PRIx64
-			 "): recompile it for DPUCZDX8G",
+			 "the model is compiled for another DPU family, " NAME
+			 " (fingerprint 0x%016" PRIx64 "): recompile it for DPUCZDX8G",
 			 name, fingerprint);
 }
 
@@ -87,7 +87,8 @@ int model_dpu_set_size(struct model_dpu *dpu, const char *name, int32_t size)
 	if (!region)
 		return -ENOEXEC;
 	if ((uint32_t)size > MAX_REGION_SIZE)
-		return damaged("%s has %d bytes, and the DPU reaches 512 MiB", name, size);
+		return damaged("%s has %d bytes, but the DPU can address only 512 MiB per region",
+			       name, size);
 	region->size = size;
 	return 0;
 }
@@ -117,7 +118,8 @@ int model_dpu_set_contents(struct model_dpu *dpu, const char *name, const void *
 	if (region->roles != MODEL_CONST)
 		return damaged("%s has contents but is not constant", name);
 	if (size < region->size)
-		return damaged("%s has %zu of its %u bytes", name, size, region->size);
+		return damaged("the file holds only part of %s: %zu of its %u bytes", name, size,
+			       region->size);
 	region->data = data;
 	return 0;
 }
@@ -147,7 +149,7 @@ static int set_shape(struct model_tensor *t, const struct accelq_subgraph_tensor
 		t->shape[d] = from->shape[d];
 		t->strides[d] = from->strides ? (uint32_t)from->strides[d] : elements;
 		if (!t->shape[d] || t->shape[d] > MAX_REGION_SIZE / elements)
-			return damaged("tensor " NAME " is empty or over 512 MiB", t->name);
+			return damaged("tensor " NAME " is empty or larger than 512 MiB", t->name);
 		elements *= t->shape[d];
 		bytes += (uint64_t)(t->shape[d] - 1) * t->strides[d];
 		if (bytes > MAX_REGION_SIZE || bytes < elements)
@@ -170,7 +172,8 @@ int model_dpu_set_tensor(struct model_dpu *dpu, struct model_tensor *t,
 		return err;
 	t->fix_point = from->fix_point;
 	if (t->fix_point < -MAX_FIX_POINT || t->fix_point > MAX_FIX_POINT)
-		return damaged("tensor " NAME " has fix point %d", t->name, t->fix_point);
+		return damaged("tensor " NAME " has fix point %d, which is out of range", t->name,
+			       t->fix_point);
 	if ((uint32_t)from->region >= MODEL_REGIONS)
 		return damaged("tensor " NAME " has no address", t->name);
 
@@ -199,7 +202,7 @@ static int compare_tensors(const void *left, const void *right)
 int model_dpu_finish(struct model_dpu *dpu)
 {
 	if (!dpu->n_outputs)
-		return damaged("no outputs");
+		return damaged("there are no outputs");
 
 	qsort(dpu->inputs, dpu->n_inputs, sizeof(*dpu->inputs), compare_tensors);
 	qsort(dpu->outputs, dpu->n_outputs, sizeof(*dpu->outputs), compare_tensors);

@@ -109,7 +109,8 @@ int accelq_device_fd(struct accelq_device *device)
 		return err;
 
 	err = events_of(device) ? 0 : events_create(device);
-	return err ? error_errno(err, "making the device's fd") : events_of(device)->epoll;
+	return err ? error_errno(err, "cannot create the device's file descriptor for polling") :
+		     events_of(device)->epoll;
 }
 
 struct watch *watch_create(struct accelq_device *device, struct accelq_job *job, struct run *run)
@@ -237,7 +238,9 @@ int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, u
 	if (ret)
 		return ret;
 	if (!events)
-		return error_set(-EINVAL, "accelq_device_fd() has not been called");
+		return error_set(
+			-EINVAL,
+			"accelq_device_fd() has not been called; call it before submitting the jobs");
 
 	pthread_mutex_lock(&events->lock);
 	while (count < max && (watch = TAILQ_FIRST(&events->ended))) {
@@ -258,5 +261,6 @@ int accelq_device_reap(struct accelq_device *device, struct accelq_job **jobs, u
 		}
 		pthread_mutex_unlock(&events->lock);
 	}
-	return ret < 0 && !count ? error_errno(ret, "taking ended jobs") : (int)count;
+	return ret < 0 && !count ? error_errno(ret, "cannot collect the jobs that have ended") :
+				   (int)count;
 }

@@ -448,7 +448,7 @@ int pool_get(unsigned int priority, struct pool **out)
 		pool->refs++;
 	pthread_mutex_unlock(&pools_lock);
 	*out = pool;
-	return err ? error_errno(err, "starting the library's threads") : 0;
+	return err ? error_errno(err, "cannot start the library's threads") : 0;
 }
 
 void pool_put(struct pool *pool)

@@ -105,7 +105,7 @@ int worker_create(const struct worker_ops *ops, struct accelq_job *job, unsigned
 	int err;
 
 	if (!worker)
-		return error_errno(-ENOMEM, "starting the library's threads");
+		return error_errno(-ENOMEM, "cannot start the library's threads");
 
 	err = pool_get(priority, &worker->pool);
 	if (err) {

@@ -75,5 +75,5 @@ def unsigned(name: str, value: Any, bits: int = 32) -> int:
 def c_string(name: str, value: Any) -> Any:
     encoded = os.fsencode(value)
     if b"\0" in encoded:
-        raise ValueError(f"{name} has a null character: {value!r}")
+        raise ValueError(f"{name} contains a null character: {value!r}")
     return ffi.new("char[]", encoded)

@@ -47,7 +47,8 @@ def as_bytes(plane: Any) -> Array:
     if array.dtype != np.uint8:
         raise TypeError(f"a picture must hold uint8, not {array.dtype}")
     if array.ndim not in (2, 3) or not array.size:
-        raise ValueError(f"no picture has the shape {array.shape}")
+        raise ValueError("a picture needs 2 or 3 dimensions and cannot be "
+                         f"empty, but this one has the shape {array.shape}")
     return array
 
 

@@ -291,12 +291,12 @@ TEST_F(n2cube, errors_end_the_program_or_are_returned)
 	EXPECT_EQ(-2003, dpuGetOutputTensorSize(task, IN, 0));
 	dpuSetKernelMeanValue(self->kernel, -1, -1, -1);
 	EXPECT_EQ(-3001, dpuGetKernelMean(task, floats, 3));
-	EXPECT_STREQ("The kernel has no means", dpuGetExceptionMessage(-3001));
+	EXPECT_STREQ("The kernel has no mean values", dpuGetExceptionMessage(-3001));
 
 	EXPECT_EXIT(dpuGetInputTensor(task, "\033x", 0),
-		    "no node '?x'; its inputs and outputs are at 'Layer0' 'Concat'");
+		    "no node '?x'; its inputs and outputs are at the nodes 'Layer0' 'Concat'");
 	EXPECT_EXIT(dpuEnableTaskProfile(task), "not compiled in debug mode");
-	EXPECT_EXIT(overflow(), "is 128, outside -128 to 127");
+	EXPECT_EXIT(overflow(), "is 128, which is outside -128 to 127");
 	EXPECT_EXIT(dpuRunTask(task), "kernel 'net_0' failed");
 }
 

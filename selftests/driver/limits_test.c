@@ -62,12 +62,12 @@ TEST_F(once, code_size_and_number_of_calls)
 	args = hand_describe(program);
 	args->whole.size = ACCELQ_MAX_CODE_SIZE;
 	EXPECT_TRUE(raw_refused(raw_ioctl(file, ACCELQ_IOCTL_LOAD, args), E2BIG,
-				"of code are past the limit of 128 MiB"));
+				"of code, but the limit is 128 MiB"));
 	program->more_calls = ACCELQ_MAX_CALLS - 2;
-	EXPECT_TRUE(raw_refused(hand_load(file, program), E2BIG, "past the limit of 128 MiB"));
+	EXPECT_TRUE(raw_refused(hand_load(file, program), E2BIG, "but the limit is 128 MiB"));
 	program->more_calls++;
 	EXPECT_TRUE(raw_refused(hand_load(file, program), E2BIG,
-				"65537 calls are past the limit of 65536"));
+				"65537 calls, but the limit is 65536"));
 }
 
 /* Each of these LOADs lasts four pauses. */
@@ -86,7 +86,7 @@ static struct hand_program *long_stream(unsigned int ms)
 
 TEST_F(once, total_time_of_either_form)
 {
-	static const char limit[] = "past the limit of 10000 ms";
+	static const char limit[] = "but the limit is 10000 ms";
 	struct raw_file *file = raw_open();
 	struct hand_program *program;
 
@@ -119,7 +119,7 @@ TEST_F_TIMEOUT(once, objects_and_jobs_of_a_file, LONG_TEST_S)
 
 	while ((status = bind_again(job, program)) > 0)
 		last = status;
-	EXPECT_TRUE(raw_refused(status, ENOSPC, "past the limit of 16383 objects"));
+	EXPECT_TRUE(raw_refused(status, ENOSPC, "reached the limit of 16383 objects"));
 	EXPECT_EQ(ACCELQ_MAX_HANDLES - 1, last);
 
 	machine_hold();
@@ -162,7 +162,7 @@ static uint64_t default_limit(void)
 
 TEST_F(once, memory_of_a_user)
 {
-	static const char limit[] = "past the limit of 4 MiB per user (user_memory_mb in sysfs)";
+	static const char limit[] = "exceed the limit of 4 MiB per user (user_memory_mb in sysfs)";
 	struct raw_file *file = raw_open(), *other = raw_open();
 	struct hand_program *program = hand_copier(HAND_INPUT);
 	uint32_t queue = raw_queue(other, NORMAL, 1);

@@ -211,7 +211,7 @@ TEST_F_TIMEOUT(once, ordinary_users_leave_half_of_the_ram_in_reach, LONG_TEST_S)
 		SKIP(return, "needs --append mem=512M, to spare the host");
 	for (uid_t user = ALICE; status >= 0; user++)
 		status = machine_alloc_as(user, file, MIB);
-	EXPECT_TRUE(raw_refused(status, EDQUOT, "have no right to preempt"));
+	EXPECT_TRUE(raw_refused(status, EDQUOT, "who have neither CAP_SYS_NICE"));
 	EXPECT_GE(machine_alloc_as(0, file, MIB), 0);
 }
 

@@ -244,7 +244,7 @@ TEST_F(fresh, programs_that_were_promised_stubs_stay_right_if_the_banks_are_lost
 	job = lone_job(NET_A, NORMAL, 0);
 
 	client_queue(client_spawn(NULL), URGENT, 0);
-	EXPECT_TRUE(logged("loses its banks"));
+	EXPECT_TRUE(logged("loses the contents of its banks"));
 	before = starts();
 	EXPECT_TRUE(runs(job));
 	EXPECT_EQ(before + 1, starts());

@@ -30,7 +30,7 @@ TEST_F(once, span_is_verified)
 
 	EXPECT_GT(load_one(args, run, 0, 2), 0);
 	run.pad = 1;
-	EXPECT_TRUE(raw_refused(load_one(args, run, 0, 2), EINVAL, "span 0: padding"));
+	EXPECT_TRUE(raw_refused(load_one(args, run, 0, 2), EINVAL, "span 0: a padding"));
 	run = (struct accelq_code_desc){ .data = 1, .size = 4 };
 	EXPECT_TRUE(raw_refused(load_one(args, run, 0, 2), EFAULT, "span 0: cannot read"));
 
@@ -57,7 +57,7 @@ TEST_F(once, span_joins_calls_that_exist)
 				"span 0 has no code"));
 
 	args->flags = ACCELQ_LOAD_LAYERS;
-	EXPECT_TRUE(raw_refused(load_one(args, run, 0, 2), EINVAL, "are layers, but have spans"));
+	EXPECT_TRUE(raw_refused(load_one(args, run, 0, 2), EINVAL, "LAYERS cannot have spans"));
 	args->flags = 0;
 	args->num_calls = 0;
 	EXPECT_TRUE(raw_refused(load_one(args, run, 0, 2), EINVAL, text));
@@ -72,15 +72,16 @@ TEST_F(once, spans_have_limits)
 		spans[i] = (struct accelq_span_desc){ args->whole, 1, 2 + i };
 	EXPECT_GT(load_with(args, spans, ACCELQ_MAX_CALL_SPANS), 0);
 	EXPECT_TRUE(raw_refused(load_with(args, spans, ARRAY_SIZE(spans)), E2BIG,
-				"9 spans from call 1 are past the limit of 8"));
+				"9 spans begin at call 1, but the limit is 8"));
 	EXPECT_TRUE(raw_refused(load_with(args, spans, ACCELQ_MAX_SPANS + 1), E2BIG,
-				"65537 spans are past the limit of 65536"));
+				"65537 spans, but the limit is 65536"));
 
 	spans[1].num_calls = 2;
-	EXPECT_TRUE(raw_refused(load_with(args, spans, 2), EINVAL,
-				"span 1 is no longer than an earlier one from call 1"));
+	EXPECT_TRUE(
+		raw_refused(load_with(args, spans, 2), EINVAL,
+			    "span 1 must be longer than the earlier spans that begin at call 1"));
 	spans[0].run.size = ACCELQ_MAX_CODE_SIZE;
-	EXPECT_TRUE(raw_refused(load_with(args, spans, 1), E2BIG, "past the limit of 128 MiB"));
+	EXPECT_TRUE(raw_refused(load_with(args, spans, 1), E2BIG, "but the limit is 128 MiB"));
 }
 
 /* Each span takes 0.4 of the limit, however short its calls are. */
@@ -100,7 +101,7 @@ TEST_F(once, slow_spans_count_towards_the_time_of_a_program)
 	for (uint32_t i = 0; i < ARRAY_SIZE(spans); i++)
 		spans[i] = (struct accelq_span_desc){ args->whole, 2 * i, 2 };
 	EXPECT_GT(load_with(args, spans, 2), 0);
-	EXPECT_TRUE(raw_refused(load_with(args, spans, 3), E2BIG, "past the limit of 10000 ms"));
+	EXPECT_TRUE(raw_refused(load_with(args, spans, 3), E2BIG, "but the limit is 10000 ms"));
 }
 
 TEST_F(once, description_of_a_span_may_grow)

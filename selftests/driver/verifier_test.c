@@ -19,11 +19,11 @@ static const struct flaw {
 	uint32_t bits;
 	unsigned int times;
 } flaws[] = {
-	{ 1, "unknown opcode", { DPU_LOAD, OWN(LOAD) }, UNKNOWN_OPCODE, 1 },
+	{ 1, "the opcode is unknown", { DPU_LOAD, OWN(LOAD) }, UNKNOWN_OPCODE, 1 },
 	{ 1, "a reserved bit is set", { DPU_LOAD, OWN(LOAD) }, RESERVED_LOAD_BIT, 1 },
 	{ 1, "the bank does not exist", { DPU_LOAD, OWN(LOAD), .bank_id = 63 }, 0, 1 },
 	{ 1,
-	  "uses a region that the program does not have",
+	  "it uses a region that the program does not have",
 	  { DPU_LOAD, OWN(LOAD), .reg_id = 7 },
 	  0,
 	  1 },
@@ -48,9 +48,9 @@ static const struct flaw {
 	  0,
 	  1 },
 	{ 1, "no INIT is in force", { DPU_CONV, OWN(CONV) }, 0, 1 },
-	{ 1, "runs without its engine's own token", { .opcode = DPU_LOAD }, 0, 1 },
+	{ 1, "it runs without its engine's own token", { .opcode = DPU_LOAD }, 0, 1 },
 	{ 1,
-	  "waits for a token that was not given",
+	  "it waits for a token that was not given",
 	  { DPU_LOAD, .dpdon = TOKEN(LOAD) | TOKEN(CONV), .dpdby = TOKEN(LOAD) },
 	  0,
 	  1 },
@@ -70,7 +70,7 @@ static const struct flaw {
 };
 
 static const char *const start_names[HAND_STARTS] = {
-	"the uncut stream", "call 0", "call 0's save stub", "call 1's restore stub", "call 1",
+	"the uncut code", "call 0", "call 0's save stub", "call 1's restore stub", "call 1",
 };
 
 static void write_flaw(struct stream *s, const struct flaw *flaw)
@@ -132,10 +132,10 @@ TEST_F(once, call_or_stub_past_the_time_limit_is_refused)
 
 	EXPECT_GT(PAUSES(9, 1, 1, 2, 2), 0);
 	EXPECT_TRUE(raw_refused(PAUSES(3), E2BIG, "call 0 with its save stub may take 26"));
-	EXPECT_NE(NULL, strstr(raw_reason, "limit of 2000 us (call_limit_us in sysfs)"));
+	EXPECT_NE(NULL, strstr(raw_reason, "limit is 2000 us (call_limit_us in sysfs)"));
 	EXPECT_TRUE(raw_refused(PAUSES(1, 3, 0, 0, 1), E2BIG, "call 0 with its save stub"));
 	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 2, 1, 1), E2BIG, "call 0 with its save stub"));
-	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 1, 3, 1), E2BIG, "call 1 to be restored"));
+	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 1, 3, 1), E2BIG, "call 1 has a restore stub that"));
 	EXPECT_TRUE(raw_refused(PAUSES(1, 1, 1, 1, 3), E2BIG, "call 1 with its save stub"));
 }
 
@@ -174,7 +174,7 @@ static bool library_refuses(unsigned int word, uint32_t bits, const char *reason
 
 TEST_F(once, library_passes_the_refusal_on)
 {
-	EXPECT_TRUE(library_refuses(0, UNKNOWN_OPCODE, "unknown opcode"));
+	EXPECT_TRUE(library_refuses(0, UNKNOWN_OPCODE, "the opcode is unknown"));
 	EXPECT_TRUE(library_refuses(0, 63 << 14, "the bank does not exist"));
 	EXPECT_TRUE(library_refuses(4, 1 << 27, "SAVE writes outside its region"));
 }
@@ -272,7 +272,8 @@ TEST_F(once, range_must_lie_in_its_buffer_and_cover_what_is_used)
 		EXPECT_TRUE(raw_refused(bind_ranges(file, range, good), EINVAL, bad[i].reason));
 		EXPECT_TRUE(raw_refused(bind_ranges(file, good, range), EINVAL, "region 2: "));
 	}
-	EXPECT_TRUE(raw_refused(bind_ranges(other, good, good), ENOENT, "no buffer's handle"));
+	EXPECT_TRUE(
+		raw_refused(bind_ranges(other, good, good), ENOENT, "not the handle of a buffer"));
 	EXPECT_EQ(-EINVAL,
 		  RAW_IOCTL(file, SYNC, sync, good.buffer, ACCELQ_SYNC_FOR_CPU, 1, UINT64_MAX));
 }

@@ -191,7 +191,7 @@ class Tensors(Test):
         earlier = second.inputs[0].array
         earlier[...] = 5
         fd, offset = first.outputs[0].export_dmabuf()
-        with self.refused(accelq.Error, "would take"):
+        with self.refused(accelq.Error, "do not fit in a buffer"):
             second.inputs[0].import_dmabuf(fd, 1 << 30)
         second.inputs[0].import_dmabuf(fd, offset)
         os.close(fd)

@@ -274,7 +274,7 @@ static void bad_subgraphs_are_refused()
 	EXPECT(refused("wrong type", with("dpu_fingerprint", 1)));
 	EXPECT(refused("inside a word", with("mc_code", std::vector<char>(5))));
 	EXPECT(refused("has no contents", with("reg_id_to_parameter_value", Weights())));
-	EXPECT(refused("has 1 of its",
+	EXPECT(refused("part of REG_0: 1 of its",
 		       with("reg_id_to_parameter_value", Weights{ { "REG_0", { 1 } } })));
 	EXPECT(refused("no region 'REG_9'", with("reg_id_to_size", Sizes{ { "REG_9", 1 } })));
 	EXPECT(refused("lies outside", with("reg_id_to_size", Sizes())));

@@ -12,10 +12,12 @@ static int check_request(struct stream *s)
 	const char *why = dpu_target_init(&s->target, request->fingerprint);
 
 	if (why)
-		return error_set(-ENOEXEC, "fingerprint 0x%016" PRIx64 ": %s", request->fingerprint,
-				 why);
+		return error_set(-ENOEXEC, "fingerprint 0x%016" PRIx64 " is not supported: %s",
+				 request->fingerprint, why);
 	if (request->spill_region >= DPU_REGIONS || request->spill_offset > CUT_MAX_SPILL_OFFSET)
-		return error_set(-ENOEXEC, "no region has room for the spill area");
+		return error_set(
+			-ENOEXEC,
+			"the model has no memory region with room for the state that a preempted job saves");
 	if (request->n_words > CUT_MAX_WORDS)
 		return error_set(-EFBIG, "the code is too large: the limit is %d MiB",
 				 CUT_MAX_WORDS >> 18);
@@ -58,7 +60,8 @@ static int check_limit(const struct cut *cut, uint64_t limit)
 		return 0;
 	return error_set(-E2BIG,
 			 "the model cannot be cut finely enough: a call may take %" PRIu64
-			 " cycles, and the device's limit is %" PRIu64,
+			 " cycles, and the device's limit is %" PRIu64
+			 " cycles (set by call_limit_us in sysfs)",
 			 longest, limit);
 }
 

@@ -58,7 +58,7 @@ static void append(struct emitter *e, const uint32_t *code, unsigned int n)
 	if (e->err)
 		return;
 	if (e->n_words + n > CUT_MAX_CUT_WORDS) {
-		e->err = error_set(-EFBIG, "the cut code would be too large: allow longer calls");
+		e->err = error_set(-EFBIG, "the cut code would be too large; allow longer calls");
 		return;
 	}
 	words = cut_reserve(e->words, &e->capacity, e->n_words + n, sizeof(*words));
@@ -97,7 +97,10 @@ static void put_new(struct emitter *e, const struct dpu_insn *insn, unsigned int
 	if (!why)
 		put(e, code, words, engine, dpdon | BIT(engine), BIT(engine));
 	else if (!e->err)
-		e->err = error_set(-ENOEXEC, "a transfer of the code cannot be repeated: %s", why);
+		e->err = error_set(
+			-ENOEXEC,
+			"the model cannot be cut, because one of its LOADs or SAVEs cannot be repeated: %s",
+			why);
 }
 
 static void put_xfer(struct emitter *e, enum dpu_opcode opcode, const struct dpu_xfer *x,

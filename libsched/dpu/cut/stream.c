@@ -37,7 +37,7 @@ int cut_too_intricate(void)
 {
 	return error_set(
 		-EFBIG,
-		"the code moves too many scattered bank lines to be cut into such short calls");
+		"the code moves too many scattered pieces of the banks to be cut into such short calls; allow longer calls");
 }
 
 /* Tokens are taken in the order in which they are given. dpu_order_add() saw that there is one. */
@@ -155,7 +155,7 @@ static int scan_insn(struct stream *s, struct scan *scan, uint32_t word)
 	const char *why;
 
 	if (word == request->n_words)
-		return invalid(s, "no END");
+		return invalid(s, "the code has no END");
 	why = dpu_walk(&scan->walker, request->words + word, request->n_words - word, op);
 	if (!why)
 		why = dpu_order_add(&scan->order, op);

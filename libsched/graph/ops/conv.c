@@ -52,7 +52,7 @@ static const char *read_conv(const struct accelq_op *op, struct conv *c)
 	if (c->depthwise ? c->depth != c->in_channels || c->filters * c->depth != c->out_channels :
 			   c->filters != c->out_channels || c->in_channels % c->depth ||
 				   c->filters % (c->in_channels / c->depth))
-		return "its weights do not suit the channels of its input and output";
+		return "its weights do not match the channels of its input and output";
 
 	c->fix_point = in->fix_point + weights->fix_point;
 	if (c->bias < 0)
@@ -60,7 +60,7 @@ static const char *read_conv(const struct accelq_op *op, struct conv *c)
 	c->bias_scale = ldexpf(1, c->fix_point - op->inputs[c->bias]->fix_point);
 	return op->inputs[c->bias]->elements == c->out_channels ?
 		       NULL :
-		       "its bias does not suit its output's channels";
+		       "its bias does not match its output's channels";
 }
 
 static const char *check_conv(const struct accelq_op *op, void *data)

@@ -100,7 +100,7 @@ static const char *read_blocks(const struct accelq_op *op, const char *side, con
 	    wide->shape[0] != deep->shape[0] || wide->shape[1] != deep->shape[1] * b->side ||
 	    wide->shape[2] != deep->shape[2] * b->side ||
 	    deep->shape[3] != wide->shape[3] * b->side * b->side)
-		return "its output's shape does not follow its attributes";
+		return "its output's shape does not match its attributes";
 
 	b->rows = (ptrdiff_t)deep->shape[0] * deep->shape[1];
 	b->width = deep->shape[2];
@@ -149,7 +149,7 @@ static const char *view_reorg(const struct accelq_op *op, struct op_view *view)
 	if (why)
 		return why;
 	if (b.rows / op->output->shape[0] % b.side)
-		return "its height is no multiple of the square of its scale";
+		return "its height is not a multiple of the square of its scale";
 	view_blocks(&b, b.side, view);
 	return NULL;
 }
@@ -196,12 +196,12 @@ static const char *check_gather(const struct accelq_op *op, void *data)
 	const char *why;
 
 	if (op->num_inputs != 1 || op->inputs[0]->type != op->output->type)
-		return "it must have one input, of its output's type";
+		return "it must have one input, of the same type as its output";
 	why = describe(op, &view);
 	for (unsigned int d = 0; d < view.num_dims; d++)
 		elements *= view.length[d];
 	if (!why && elements != op->output->elements)
-		why = "its output's shape does not follow its attributes";
+		why = "its output's shape does not match its attributes";
 	return why;
 }
 

@@ -11,7 +11,7 @@ static const char *check_const(const struct accelq_op *op, void *data)
 	const struct accelq_attr *attr = accelq_op_attr(op, "data");
 
 	if (!attr || !attr->bytes || attr->count != op->output->size)
-		return "its data is missing, or not the size of its output";
+		return "its data is missing, or is not the size of its output";
 	return NULL;
 }
 
@@ -57,12 +57,13 @@ static const char *check_concat(const struct accelq_op *op, void *data)
 			return "an input differs from its output in type or dimensions";
 		for (unsigned int d = 0; d < out->num_dims; d++)
 			if (d != axis.dim && in->shape[d] != out->shape[d])
-				return "an input differs from its output beside the axis";
+				return "an input and its output differ outside the axis";
 		if (!in->elements)
 			return "an input is empty";
 		length += in->shape[axis.dim];
 	}
-	return length == axis.length ? NULL : "its inputs do not add up to its output";
+	return length == axis.length ? NULL :
+				       "its inputs do not add up to its output along the axis";
 }
 
 void op_rescale(const struct accelq_tensor_info *out, void *to, const struct accelq_tensor_info *in,

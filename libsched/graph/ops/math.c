@@ -98,7 +98,7 @@ static int run_leaky_relu(const struct accelq_op *op, const void *const *inputs,
 static const char *check_clamp(const struct accelq_op *op, void *data)
 {
 	if (!(op_real(op, "min", NAN) <= op_real(op, "max", NAN)))
-		return "its min or max is missing, or they are out of order";
+		return "its min or max is missing, or its min is greater than its max";
 	return check_float(op, data);
 }
 
@@ -188,7 +188,7 @@ static const char *check_argmax(const struct accelq_op *op, void *data)
 	if (!op_axis(op, op->inputs[0], &axis))
 		return "its axis is missing or out of range";
 	if (op->output->elements != axis.outer * axis.inner)
-		return "its output's size does not follow its axis";
+		return "its output's size does not match its input and its axis";
 	if (type != ACCELQ_INT32 && type != ACCELQ_FLOAT32)
 		return "its output must be int32 or float";
 	return NULL;

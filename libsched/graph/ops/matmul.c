@@ -62,7 +62,7 @@ static const char *check_matmul(const struct accelq_op *op, void *data)
 	    a.rows != out->shape[out->num_dims - 2] || b.columns != out->shape[out->num_dims - 1])
 		return "it must have two inputs whose product has its output's shape";
 	if (bias >= 0 && op->inputs[bias]->elements != b.columns)
-		return "its bias does not suit its output's columns";
+		return "its bias does not match its output's columns";
 	return op_check_floats(op);
 }
 

@@ -44,9 +44,9 @@ static const char *read_pad(const struct accelq_op *op, struct pad *p)
 	*p = (struct pad){ .out = op->output };
 	if (op->num_inputs != 1 || op->inputs[0]->type != p->out->type ||
 	    op->inputs[0]->num_dims != p->out->num_dims)
-		return "it must have one input, of its output's type and dimensions";
+		return "it must have one input, with the same type and rank as its output";
 	if (!amounts || !amounts->ints || amounts->count != 2 * (size_t)p->out->num_dims)
-		return "its paddings are missing, or not two for each dimension";
+		return "its paddings are missing, or there are not two for each dimension";
 
 	p->in = op->inputs[0];
 	p->amounts = amounts->ints;
@@ -55,7 +55,7 @@ static const char *read_pad(const struct accelq_op *op, struct pad *p)
 		int64_t before = p->amounts[2 * d];
 
 		if (before < 0 || before > added || p->amounts[2 * d + 1] != added - before)
-			return "its output's shape does not follow its paddings";
+			return "its output's shape does not match its paddings";
 		if (added)
 			p->last = d;
 	}

@@ -59,7 +59,7 @@ static const char *read_pool(const struct accelq_op *op, struct pool *p)
 			    .counts_padding = op_int(op, "count_include_pad", 1),
 			    .counts_beyond = op_int(op, "count_include_invalid", 1) };
 	if (op->num_inputs != 1 || op->inputs[0]->type != op->output->type)
-		return "it must have one input, of its output's type";
+		return "it must have one input, of the same type as its output";
 	if (!p->maximum && strcmp(type, "AVG") != 0)
 		return "its type is neither MAX nor AVG";
 

@@ -118,7 +118,7 @@ static const char *check_priorbox(const struct accelq_op *op, void *data)
 	if (op->output->type != ACCELQ_FLOAT32 || op->output->elements % (8 * priors.count) ||
 	    op->output->elements / (8 * priors.count) !=
 		    (uint64_t)op->inputs[0]->shape[1] * op->inputs[0]->shape[2])
-		return "its output must be 8 floats for each box";
+		return "its output must have 8 floats for each box";
 	return NULL;
 }
 

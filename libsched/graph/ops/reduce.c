@@ -35,7 +35,7 @@ static const char *read_axes(const struct accelq_op *op, struct op_axis *axes)
 		bool listed = mask >> d & 1;
 
 		if (listed && axes->inner > 1 && in->shape[d] > 1)
-			return "its axes are not neighbours";
+			return "its axes are not adjacent";
 		if (listed)
 			axes->length *= in->shape[d];
 		else
@@ -50,7 +50,7 @@ static const char *check_reduction(const struct accelq_op *op, void *data)
 	const char *why = read_axes(op, &axes);
 
 	if (!why && op->output->elements != axes.outer * axes.inner)
-		why = "its output's size does not follow its axis";
+		why = "its output's size does not match its input and its axis";
 	return why;
 }
 
@@ -129,14 +129,14 @@ static const char *check_batchnorm(const struct accelq_op *op, void *data)
 	struct op_axis axis;
 
 	if (input < 0 || op->inputs[input]->elements != op->output->elements)
-		return "it must have an input of its output's size";
+		return "it must have an input of the same size as its output";
 	if (!op_axis(op, op->output, &axis) || !(op_real(op, "epsilon", NAN) >= 0))
 		return "its axis or epsilon is missing or out of range";
 	for (const char *const *arg = OP_ARGS("gamma", "beta", "moving_mean", "moving_var"); *arg;
 	     arg++) {
 		input = op_arg(op, *arg, 0);
 		if (input < 0 || op->inputs[input]->elements != axis.length)
-			return "a parameter is missing, or does not suit its axis";
+			return "a parameter is missing, or does not match the length of its axis";
 	}
 	return op_check_floats(op);
 }

@@ -45,7 +45,7 @@ const char *op_check_sink(const struct accelq_op *op, const char *const *args)
 	struct op_sink sink;
 
 	if (!read_nonlinear(op, 0, &sink))
-		return "its nonlinear is not supported";
+		return "the activation in its nonlinear attribute is not supported";
 	return op_check_numbers(op, args);
 }
 

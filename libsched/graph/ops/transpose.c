@@ -29,15 +29,15 @@ static const char *check_transpose(const struct accelq_op *op, void *data)
 	if (op->inputs[0]->type != out->type || op->inputs[0]->num_dims != out->num_dims)
 		return "its input and output differ in type or dimensions";
 	if (!order || !order->ints || order->count != out->num_dims || !out->elements)
-		return "its order is missing, or has another length than its shape";
+		return "its order attribute is missing, or has the wrong length";
 
 	for (unsigned int d = 0; d < out->num_dims; d++) {
 		int64_t from = order->ints[d];
 
 		if (from < 0 || from >= out->num_dims || seen & 1U << from)
-			return "its order is no permutation";
+			return "its order attribute is not a permutation";
 		if (op->inputs[0]->shape[from] != out->shape[d])
-			return "its output's shape does not follow its order";
+			return "its output's shape does not match its order attribute";
 		seen |= 1U << from;
 	}
 	return NULL;

@@ -47,7 +47,7 @@ static int find(const struct model_file *file, const char *name, const struct ac
 	char others[512] = "";
 
 	if (!file->dpus[0].kernel)
-		return error_set(-ENOEXEC, "an xmodel, which has no DNNDK kernel");
+		return error_set(-ENOEXEC, "this is an xmodel, which has no DNNDK kernel");
 
 	for (const struct model_dpu *dpu = file->dpus; dpu < file->dpus + file->n_dpus; dpu++) {
 		size_t used = strlen(others);
@@ -58,12 +58,12 @@ static int find(const struct model_file *file, const char *name, const struct ac
 
 			if (err && arena)
 				arena_destroy(arena);
-			return err ? error_errno(err, "describing the kernel") : 0;
+			return err ? error_errno(err, "cannot describe the kernel") : 0;
 		}
 		snprintf(others + used, sizeof(others) - used, "%s" NAME, used ? ", " : "",
 			 dpu->kernel->name);
 	}
-	return error_set(-ESRCH, "it has no kernel " NAME ", only %s", name, others);
+	return error_set(-ESRCH, "the file has no kernel " NAME ", only %s", name, others);
 }
 
 int accelq_kernel_find(const char *path, const char *name, const struct accelq_kernel **kernel)

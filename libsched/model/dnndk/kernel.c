@@ -150,7 +150,7 @@ static int read_tensor(struct kernel *k, size_t tensor, struct model_tensor *to)
 	if (!from.name)
 		return model_no_memory(k->file);
 	if (tensor_word(k, tensor, TENSOR_BITS) != 8)
-		return damaged("tensor " NAME " has values of %u bits", from.name,
+		return damaged("tensor " NAME " has values of %u bits instead of 8", from.name,
 			       tensor_word(k, tensor, TENSOR_BITS));
 	return model_dpu_set_tensor(k->dpu, to, &from,
 				    role == TENSOR_INPUT ? MODEL_INPUTS : MODEL_OUTPUTS);
@@ -166,7 +166,7 @@ static int read_ports(struct kernel *k, enum tensor_role role, struct model_tens
 	for (size_t i = 0; i < k->num_tensors; i++)
 		wanted += tensor_word(k, i, TENSOR_ROLE) == role;
 	if (wanted > MAX_PORTS)
-		return error_set(-EFBIG, "it has %zu inputs or outputs, and the limit is %u",
+		return error_set(-EFBIG, "there are %zu inputs or outputs, but the limit is %u",
 				 wanted, MAX_PORTS);
 	*ports = arena_array(k->file->arena, wanted, sizeof(**ports));
 	if (!*ports)
@@ -238,7 +238,8 @@ int dnndk_read_kernel(struct kernel *k)
 	int err;
 
 	if (section_words(&k->sections[SECTION_METADATA]) < META_WORDS)
-		return damaged("the metadata is missing, too short, or of a DNNDK before 2.08");
+		return damaged(
+			"the metadata is missing, is too short, or comes from a DNNDK older than 2.08");
 
 	err = dnndk_read_target(k) ?: read_metadata(k) ?: read_code(k);
 	return err ?: dnndk_read_nodes(k) ?: read_regions(k) ?: read_tensors(k);

@@ -74,8 +74,8 @@ static int read_tensor_list(struct kernel *k, struct entries list, const int32_t
 		return model_no_memory(k->file);
 	for (uint32_t i = 0; i < list.count; i++) {
 		if (list_word(k, list, i) >= k->num_tensors)
-			return damaged("a node names tensor %u of %zu", list_word(k, list, i),
-				       k->num_tensors);
+			return damaged("a node names tensor %u, but there are only %zu tensors",
+				       list_word(k, list, i), k->num_tensors);
 		places[i] = list_word(k, list, i);
 	}
 	*out = places;
@@ -167,8 +167,9 @@ int dnndk_read_nodes(struct kernel *k)
 		return err;
 
 	if (cursor.at * sizeof(uint32_t) != cursor.section->size)
-		return damaged("it has more than its %u nodes, as when it is linked in twice",
-			       count);
+		return damaged(
+			"there is more data than its %u nodes need, as happens when a kernel is linked in twice",
+			count);
 	if (k->about->flags & ACCELQ_KERNEL_DEBUG &&
 	    after_layers(dpu) != dpu->code.words + dpu->code.n_words)
 		return damaged("some of the code belongs to no node");

@@ -29,7 +29,7 @@ struct found {
 
 static int elf_failure(void)
 {
-	return error_set(-ENOEXEC, "a truncated or damaged ELF file: %s", elf_errmsg(-1));
+	return error_set(-ENOEXEC, "this is a truncated or damaged ELF file: %s", elf_errmsg(-1));
 }
 
 static int add_section(struct found *found, const char *kernel, enum section_kind kind,
@@ -47,7 +47,7 @@ static int add_section(struct found *found, const char *kernel, enum section_kin
 	while (i < found->count && strcmp(found->kernels[i].name, kernel))
 		i++;
 	if (i == MAX_KERNELS)
-		return error_set(-EFBIG, "it has more than %u kernels, which is the limit",
+		return error_set(-EFBIG, "the file has more than %u kernels, which is the limit",
 				 MAX_KERNELS);
 	if (i == found->count)
 		found->kernels[found->count++].name = kernel;
@@ -69,11 +69,12 @@ static int find_sections(Elf *elf, struct found *found)
 	if (!gelf_getehdr(elf, &file))
 		return elf_failure();
 	if (file.e_ident[EI_DATA] != ELFDATA2LSB)
-		return error_set(-ENOEXEC, "a big-endian ELF file, which is no DNNDK model");
+		return error_set(-ENOEXEC,
+				 "this is a big-endian ELF file, so it is not a DNNDK model");
 	/* libelf shows a file as having no sections if it ends before their table does. */
 	if (file.e_shoff && !elf_nextscn(elf, NULL))
 		return error_set(-ENOEXEC,
-				 "a truncated ELF file: its table of sections is missing");
+				 "this is a truncated ELF file: its table of sections is missing");
 	if (elf_getshdrstrndx(elf, &names))
 		return elf_failure();
 
@@ -90,7 +91,7 @@ static int find_sections(Elf *elf, struct found *found)
 				err = add_section(found, name + strlen(kinds[kind]), kind, scn);
 	}
 	if (!err && !found->count)
-		return error_set(-ENOEXEC, "an ELF file that has no DNNDK kernel");
+		return error_set(-ENOEXEC, "this is an ELF file that has no DNNDK kernel");
 	return err;
 }
 

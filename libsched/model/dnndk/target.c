@@ -66,7 +66,7 @@ static int set_encoding(struct kernel *k, uint32_t target)
 	if (target != 0x140 && target != 0x141)
 		return error_set(
 			-ENOEXEC,
-			"compiled for DPU target %x.%x.%x, but accelq runs only 1.4.0 and 1.4.1: %s",
+			"the model is compiled for DPU target %x.%x.%x, but accelq runs only 1.4.0 and 1.4.1: %s",
 			target >> 8, target >> 4 & 0xf, target & 0xf, RECOMPILE);
 	k->dpu->encoding = target == 0x140 ? MODEL_DNNDK_1_4_0 : MODEL_DNNDK_1_4_1;
 	return 0;
@@ -99,7 +99,8 @@ static int read_old_target(struct kernel *k)
 			return 0;
 		}
 	}
-	return error_set(-ENOEXEC, "compiled for a DPU whose size is none of B512 to B4096");
+	return error_set(-ENOEXEC,
+			 "the model is compiled for a DPU whose size is not one of B512 to B4096");
 }
 
 static int read_geometry(struct kernel *k, const struct section *config)
@@ -116,14 +117,16 @@ static int read_geometry(struct kernel *k, const struct section *config)
 			continue;
 		if (groups < 2 || groups > 3 || depthwise_rows > rows || !elew_rows ||
 		    elew_rows > rows)
-			return damaged("no DPU has %u bank groups, %u depthwise and %u ELEW rows",
-				       groups, depthwise_rows, elew_rows);
+			return damaged(
+				"no DPU has %u bank groups, %u depthwise rows and %u ELEW rows",
+				groups, depthwise_rows, elew_rows);
 		k->dpu->fingerprint = fingerprint(size, groups, depthwise_rows, elew_rows);
 		return 0;
 	}
-	return error_set(-ENOEXEC,
-			 "compiled for a DPU of %u x %u x %u, which is none of B512 to B4096", rows,
-			 channels, outputs);
+	return error_set(
+		-ENOEXEC,
+		"the model is compiled for a DPU of %u x %u x %u, which is not one of B512 to B4096",
+		rows, channels, outputs);
 }
 
 static int read_configuration(struct kernel *k, const struct section *config)
@@ -138,10 +141,11 @@ static int read_configuration(struct kernel *k, const struct section *config)
 
 	for (size_t i = 0; i < COUNT(constants); i++)
 		if (section_word(config, constants[i].word) != constants[i].value)
-			return error_set(-ENOEXEC,
-					 "compiled for a DPU with %u %s, but accelq knows only %u",
-					 section_word(config, constants[i].word), constants[i].what,
-					 constants[i].value);
+			return error_set(
+				-ENOEXEC,
+				"the model is compiled for a DPU with %u %s, but accelq supports only %u",
+				section_word(config, constants[i].word), constants[i].what,
+				constants[i].value);
 	for (size_t i = 0; i < COUNT(features); i++)
 		if (section_word(config, features[i].word))
 			k->dpu->fingerprint |= 1ULL << features[i].bit;
@@ -158,6 +162,6 @@ int dnndk_read_target(struct kernel *k)
 		return read_configuration(k, &k->sections[SECTION_CONFIGURABLE]);
 	return error_set(
 		-ENOEXEC,
-		"written in DNNDK's ABI %u.%u, but accelq reads only 1.7 to 2.1: " RECOMPILE,
+		"the file has DNNDK's ABI %u.%u, but accelq reads only 1.7 to 2.1: " RECOMPILE,
 		abi >> 16, abi & 0xffff);
 }

@@ -49,7 +49,8 @@ static int read_layers(struct model_file *file, const Xir__Subgraph *pb, struct 
 			continue;
 		layer = found->item;
 		if (!layer)
-			return damaged("layer " NAME " is to run twice", found->name);
+			return damaged("layer " NAME " appears twice in the order of execution",
+				       found->name);
 		found->item = NULL;
 		err = read_code(&code, layer->name, xmodel_attr(layer, "mc_code", BLOB));
 		if (err)
@@ -59,7 +60,8 @@ static int read_layers(struct model_file *file, const Xir__Subgraph *pb, struct 
 	}
 	for (size_t i = 0; i < n; i++)
 		if (names[i].item)
-			return damaged("layer " NAME " has no place in the order", names[i].name);
+			return damaged("layer " NAME " is missing from the order of execution",
+				       names[i].name);
 	return 0;
 }
 
@@ -69,7 +71,7 @@ static int read_sizes(const Xir__Subgraph *pb, struct model_dpu *dpu)
 	int err = 0;
 
 	if (!sizes || !sizes->int_map)
-		return damaged("no region sizes");
+		return damaged("the sizes of the memory regions are missing");
 	for (size_t i = 0; !err && i < sizes->int_map->n_entries; i++) {
 		const Xir__IntEntry *entry = sizes->int_map->entries[i];
 
@@ -86,7 +88,7 @@ static int read_roles(const Xir__Subgraph *pb, struct model_dpu *dpu)
 	if (!types)
 		types = xmodel_attr(pb, "reg_id_to_context_type", TEXT_MAP);
 	if (!types || !types->text_map)
-		return damaged("no region types");
+		return damaged("the types of the memory regions are missing");
 	for (size_t i = 0; !err && i < types->text_map->n_entries; i++) {
 		const Xir__TextEntry *entry = types->text_map->entries[i];
 
@@ -160,7 +162,8 @@ static int read_tensors(struct xmodel *x, struct model_dpu *dpu, enum model_role
 		if (strcmp(op->type, type) != 0)
 			continue;
 		if (op->n_inputs != 1)
-			return damaged("%s " NAME " has %zu inputs", type, op->name, op->n_inputs);
+			return damaged("%s " NAME " has %zu inputs instead of 1", type, op->name,
+				       op->n_inputs);
 		t->op = role == MODEL_INPUTS ? op->inputs[0] : op;
 		inner = role == MODEL_INPUTS ? op : op->inputs[0];
 		err = read_tensor(dpu, t++, xmodel_op_pb(x, inner)->output, role);
@@ -189,7 +192,7 @@ int xmodel_read_dpu(struct xmodel *x, struct model_dpu *dpu)
 	if (err)
 		return err;
 	if (!dpu->code.n_words)
-		return damaged("no code");
+		return damaged("there is no code");
 	dpu->fingerprint = xmodel_attr(pb, "dpu_fingerprint", U64)->u64;
 	return read_memory(x, pb, dpu) ?: read_layers(x->file, pb, dpu);
 }

@@ -39,7 +39,8 @@ void *xmodel_unpack(struct model_file *file, const ProtobufCMessageDescriptor *t
 int xmodel_failure(const struct model_file *file)
 {
 	if (arena_error(file->arena) == -EFBIG)
-		return error_set(-EFBIG, "not an xmodel, or its graph is too large to decode");
+		return error_set(-EFBIG,
+				 "the file is not an xmodel, or its graph is too large to decode");
 	if (arena_error(file->arena))
 		return model_no_memory(file);
 	return error_set(-ENOEXEC, "truncated, or not an xmodel");

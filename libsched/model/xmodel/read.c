@@ -10,7 +10,9 @@ static int check_family(const Xir__Subgraph *pb)
 	const Xir__Value *name = xmodel_attr(pb, "dpu_name", TEXT);
 
 	if (!fingerprint)
-		return error_set(-ENOEXEC, "not compiled for a DPU: " NAME " has no fingerprint",
+		return error_set(-ENOEXEC,
+				 "the model is not compiled for a DPU: subgraph " NAME
+				 " has no fingerprint",
 				 pb->name);
 	return model_check_family(fingerprint->u64, name ? name->text : "unnamed");
 }
@@ -25,7 +27,7 @@ static int count_dpus(struct xmodel *x)
 	if (!root)
 		return xmodel_failure(file);
 	if (!x->pb->n_ops)
-		return error_set(-ENOEXEC, "its graph is empty: it has no operators");
+		return error_set(-ENOEXEC, "the model's graph is empty: it has no operators");
 
 	for (size_t i = 0; i < root->n_children; i++) {
 		const Xir__Subgraph *pb = root->children[i];
@@ -41,10 +43,12 @@ static int count_dpus(struct xmodel *x)
 		file->n_dpus++;
 	}
 	if (!compiled)
-		return error_set(-ENOEXEC, "not compiled, only quantised: run vai_c_xir on it");
-	if (!file->n_dpus)
 		return error_set(-ENOEXEC,
-				 "no DPU subgraph: the compiler left every op to the CPU");
+				 "the model is not compiled, only quantised: run vai_c_xir on it");
+	if (!file->n_dpus)
+		return error_set(
+			-ENOEXEC,
+			"the model has no DPU subgraph: the compiler left every op to the CPU");
 	return 0;
 }
 

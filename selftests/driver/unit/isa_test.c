@@ -43,7 +43,7 @@ TEST(compatibility)
 		{ B4096, STREAM_ISA0, "for ISA1, but the DPU has ISA0" },
 		{ 0x0101000057010207, B4096, "" },
 		{ 0x0100002022010407, STREAM_ISA0, "" },
-		{ 0x0101000156010407, B4096, "unknown meaning" },
+		{ 0x0101000156010407, B4096, "whose meaning accelq does not know" },
 		{ 0x0603000b56011812, B4096, "DPUCVDX8G" },
 		{ 0, B4096, "unknown family" },
 		{ 0x0102000056010407, B4096, "neither ISA0 nor ISA1" },

@@ -78,7 +78,7 @@ TEST(transfers)
 		  { INSN(LOAD, .ddr_addr = SIZE - 10, .length = 2, .channel = 16,
 			 .pad_end = 12) } },
 		{ "does not exist", { INSN(LOAD, .bank_id = 34) } },
-		{ "no image bank", { INSN(SAVE, .bank_id = 16) } },
+		{ "not an image bank", { INSN(SAVE, .bank_id = 16) } },
 		{ "hp_id", { INSN(SAVE, .hp_id = 2) } },
 		{ "mode_avg", { INSN(LOAD, .mode_avg = 1) } },
 		{ "broadcast", { INSN(LOAD, .broadcast = 1) } },
@@ -87,7 +87,8 @@ TEST(transfers)
 		{ "whole pixel", { INSN(LOAD, .length = 9, .channel = 9, .pad_start = 9) } },
 		{ "whole pixel", { INSN(LOAD, .length = 9, .channel = 9, .pad_end = 16) } },
 		{ "whole pixel", { INSN(LOAD, .channel = 9, .pad_start = 4, .pad_end = 12) } },
-		{ "no image bank", { INSN(LOAD, .bank_id = 16, .channel = 9, .pad_start = 3) } },
+		{ "not an image bank",
+		  { INSN(LOAD, .bank_id = 16, .channel = 9, .pad_start = 3) } },
 		{ 0 },
 	};
 
@@ -177,7 +178,7 @@ TEST(framing)
 	s.code[0] |= 1;
 	refused(_metadata, 0, "reserved bit");
 	s.code[s.words++] = (uint32_t)DPU_POOL << 28;
-	refused(_metadata, 0, "unknown opcode");
+	refused(_metadata, 0, "opcode is unknown");
 	s.words = 1u << 28;
 	refused(_metadata, 0, "longer than");
 }

@@ -443,7 +443,7 @@ TEST_F(streams, an_invalid_one_is_refused_by_cause)
 	ASSERT_EQ(0, sim_cut(sim, 1000, false));
 
 	sim->request.n_words = self->stream.words - 1;
-	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "at instruction 2: no END");
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "at instruction 2: the code has no END");
 	sim->request.n_words = self->stream.words + 1;
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "code follows END");
 	sim->request.n_words = CUT_MAX_WORDS + 1;
@@ -458,7 +458,7 @@ TEST_F(streams, an_invalid_one_is_refused_by_cause)
 	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC,
 		"instruction 0: LOAD reads outside its region");
 	sim->request.spill_region = DPU_REGIONS;
-	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "no region has room");
+	REFUSED(sim_cut(sim, 1000, false), -ENOEXEC, "no memory region with room");
 	sim->request.spill_region = SIM_SPILL_REGION;
 
 	self->stream.code[0] = dpu_with_tokens(self->stream.code[0], 1, 1);
@@ -535,7 +535,7 @@ TEST_F_TIMEOUT(streams, one_that_is_made_to_be_slow_is_refused, TIMEOUT)
 	}
 	code[words++] = DPU_END_WORD;
 	sim_init(&self->sim, NETGEN_B4096, code, words);
-	REFUSED(sim_cut(&self->sim, 1000, false), -EFBIG, "too many scattered bank lines");
+	REFUSED(sim_cut(&self->sim, 1000, false), -EFBIG, "too many scattered pieces");
 	free(code);
 }
 

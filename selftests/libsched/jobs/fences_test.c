@@ -387,7 +387,7 @@ TEST_F(live, a_bad_fence_is_refused_and_the_job_still_works)
 	int fds[17] = {}, out = -1;
 
 	EXPECT_EQ(-EBADF, accelq_job_submit_fenced(job, fds, 1, &out));
-	EXPECT_STREQ("an in-fence is not a sync_file", accelq_error());
+	EXPECT_STREQ("one of the job's input fences is not a sync_file", accelq_error());
 	EXPECT_EQ(-E2BIG, accelq_job_submit_fenced(job, fds, 17, &out));
 	EXPECT_EQ(-1, out);
 	EXPECT_EQ(0, accelq_job_run(job));

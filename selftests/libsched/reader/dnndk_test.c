@@ -174,7 +174,7 @@ TEST_F(reader, names_a_dpu_that_it_does_not_know)
 	REFUSED_IF(NETGEN_METADATA, 10, 9 << 16 | 2, "DPU target 1.3.0");
 	REFUSED_IF(NETGEN_METADATA, 10, 9 << 16 | 12, "DPU target 1.3.7");
 	REFUSED_IF(NETGEN_METADATA, 10, 9 << 16 | 14, "no DPU target has the code 14");
-	REFUSED_IF(NETGEN_METADATA, 10, 4 << 16 | 8, "none of B512 to B4096");
+	REFUSED_IF(NETGEN_METADATA, 10, 4 << 16 | 8, "not one of B512 to B4096");
 	REFUSED_IF(NETGEN_METADATA, 9, 0x10006, "ABI 1.6");
 	REFUSED_IF(NETGEN_METADATA, 9, 0x20002, "ABI 2.2");
 	REFUSED_IF(NETGEN_METADATA, 9, NETGEN_ABI_2_0, "description of the DPU is missing");
@@ -199,16 +199,16 @@ TEST_F(reader, refuses_damaged_tables)
 
 	make(self, NETGEN_ABI_2_1, 0x141, true, false);
 	REFUSED_IF(NETGEN_METADATA, 3, UINT32_MAX, "nodes do not fit");
-	REFUSED_IF(NETGEN_METADATA, 3, 1, "more than its 1 nodes");
+	REFUSED_IF(NETGEN_METADATA, 3, 1, "more data than its 1 nodes");
 	REFUSED_IF(NETGEN_METADATA, 4, 48, "records of 52 bytes");
 	REFUSED_IF(NETGEN_METADATA, 5, 16, "lies outside");
-	REFUSED_IF(NETGEN_METADATA, 5, UINT32_MAX, "the DPU reaches 512 MiB");
+	REFUSED_IF(NETGEN_METADATA, 5, UINT32_MAX, "can address only 512 MiB");
 	REFUSED_IF(NETGEN_NODE, 0, 0x80, "does not run on the DPU");
 	REFUSED_IF(NETGEN_NODE, NAME_AT, 1 << 20, "has no name");
 	REFUSED_IF(NETGEN_NODE, BASES, 1 << 30, "cut short");
 	REFUSED_IF(NETGEN_NODE, BASES + 1, 8 << 16 | 2, "no base address 8");
 	REFUSED_IF(NETGEN_NODE, BASES + 1, 4 << 16 | 2, "disagree");
-	REFUSED_IF(NETGEN_NODE, INPUTS + 1, 6, "names tensor 6 of 6");
+	REFUSED_IF(NETGEN_NODE, INPUTS + 1, 6, "names tensor 6, but there are only 6");
 	REFUSED_IF(NETGEN_NODE, CODE + 1, 4, "does not follow");
 	REFUSED_IF(NETGEN_NODE, CODE + 2, 1 << 30, "does not follow");
 	REFUSED_IF(NETGEN_TENSOR, OUTPUT + 1, 0, "is empty");
@@ -216,7 +216,7 @@ TEST_F(reader, refuses_damaged_tables)
 	REFUSED_IF(NETGEN_TENSOR, OUTPUT + 6, 16, "values of 16 bits");
 	REFUSED_IF(NETGEN_TENSOR, OUTPUT + 8, UINT32_MAX, "impossible strides");
 	REFUSED_IF(NETGEN_CODE, 0, 0xf0000000,
-		   "unknown opcode, in node 'Layer0', in kernel 'net_0'");
+		   "opcode is unknown, in node 'Layer0', in kernel 'net_0'");
 	REFUSED_IF(NETGEN_CODE, self->kernels[0].sections[NETGEN_CODE].size / 4 - 1, 0,
 		   "stops inside an instruction");
 

@@ -229,20 +229,20 @@ TEST_F(reader, opens_a_file_and_names_the_path_of_a_bad_one)
 	ASSERT_TRUE(mkdtemp(dir));
 	ASSERT_EQ(0, chdir(dir));
 	REFUSED(model_file_open("m", &model), -ENOENT, "m: No such file");
-	REFUSED(model_file_open(".", &model), -EISDIR, ".: a directory");
+	REFUSED(model_file_open(".", &model), -EISDIR, ".: this is a directory");
 	EXPECT_EQ(0, mkfifo("m", 0600));
-	REFUSED(model_file_open("m", &model), -ENOEXEC, "m: not a regular file");
+	REFUSED(model_file_open("m", &model), -ENOEXEC, "m: this is not a regular file");
 	unlink("m");
 
 	file = fopen("m", "w");
 	ASSERT_TRUE(file);
-	REFUSED(model_file_open("m", &model), -ENOEXEC, "m: empty");
+	REFUSED(model_file_open("m", &model), -ENOEXEC, "m: the file is empty");
 	EXPECT_EQ(1u, fwrite(self->net->xmodel, self->net->xmodel_size, 1, file));
 	fclose(file);
 	ASSERT_EQ(0, model_file_open("m", &self->model));
 	expect_model(_metadata, self->net, self->model);
 	EXPECT_EQ(0, truncate("m", MODEL_MAX_FILE_SIZE + 1));
-	REFUSED(model_file_open("m", &model), -EFBIG, "m: too large");
+	REFUSED(model_file_open("m", &model), -EFBIG, "m: the file is too large");
 	unlink("m");
 	rmdir(dir);
 }
@@ -307,12 +307,12 @@ TEST_F(reader, refuses_broken_code_and_regions)
 	REFUSED_IF(code->bytes.len, 6, "ends inside a word");
 	REFUSED_IF(size->key, "REG_8", "no region 'REG_8'");
 	REFUSED_IF(size->value, -1, "REG_0 has -1 bytes");
-	REFUSED_IF(size->value, (1 << 29) + 1, "the DPU reaches 512 MiB");
-	REFUSED_IF(data->entries[0]->value->bytes.len, 5, "REG_0 has 5 of its");
+	REFUSED_IF(size->value, (1 << 29) + 1, "can address only 512 MiB");
+	REFUSED_IF(data->entries[0]->value->bytes.len, 5, "part of REG_0: 5 of its");
 	REFUSED_IF(data->entries[0]->key, "REG_2", "REG_2 has contents but is not constant");
 	REFUSED_IF(data->n_entries, 0, "REG_0 is constant but has no contents");
-	REFUSED_IF(order->items[1], order->items[0], "is to run twice");
-	REFUSED_IF(order->items[0], "gone", "has no place in the order");
+	REFUSED_IF(order->items[1], order->items[0], "appears twice in the order");
+	REFUSED_IF(order->items[0], "gone", "is missing from the order");
 }
 
 TEST_F(reader, refuses_a_tensor_that_does_not_fit)
@@ -330,8 +330,8 @@ TEST_F(reader, refuses_a_tensor_that_does_not_fit)
 	REFUSED_IF(ATTR(self->output, "fix_point", I32)->i32, 1000, "has fix point 1000");
 	REFUSED_IF(self->output->bits, 16, "16-bit elements");
 	REFUSED_IF(self->output->n_dims, 0, "has 0 dimensions");
-	REFUSED_IF(self->output->dims[0], 0, "is empty or over");
-	REFUSED_IF(self->output->dims[0], UINT32_MAX, "is empty or over");
+	REFUSED_IF(self->output->dims[0], 0, "is empty or larger");
+	REFUSED_IF(self->output->dims[0], UINT32_MAX, "is empty or larger");
 	REFUSED_IF(strides->n_items, 3, "3 strides for 4 dimensions");
 	REFUSED_IF(strides->items[3], 0, "impossible strides");
 	REFUSED_IF(strides->items[3], -1, "impossible strides");

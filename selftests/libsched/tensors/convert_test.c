@@ -385,8 +385,8 @@ TEST(wrong_pictures_are_refused)
 	REFUSED("background", WITH_OPTIONS(.background = 256));
 	REFUSED("reserved", WITH_OPTIONS(.reserved[7] = 1));
 	REFUSED("3 channels", WITH_OPTIONS(.norm.channels = 4));
-	REFUSED("not 0x1", WITH_IMAGE(.height = 1));
-	REFUSED("not 16385x1", WITH_IMAGE(.width = 16385, .height = 1));
+	REFUSED("has 0x1 pixels", WITH_IMAGE(.height = 1));
+	REFUSED("has 16385x1 pixels", WITH_IMAGE(.width = 16385, .height = 1));
 	REFUSED("stride of 5", WITH_IMAGE(.width = 2, .height = 1, .stride = 5));
 	REFUSED("stride", WITH_IMAGE(.width = 2, .height = 2, .stride = 1U << 30));
 	REFUSED("format 17", WITH_IMAGE(.width = 1, .height = 1, .pixels = NUM_PIXELS));
@@ -397,7 +397,7 @@ TEST(wrong_pictures_are_refused)
 	EXPECT_EQ(UNTOUCHED, t.data[0]);
 
 	t = make(SHAPE(ACCELQ_INT8, 0, 1, 3, 8, 8));
-	REFUSED("no picture", accelq_tensor_set_image(&t, &image, NULL, NULL));
+	REFUSED("cannot hold a picture", accelq_tensor_set_image(&t, &image, NULL, NULL));
 }
 
 TEST_HARNESS_MAIN

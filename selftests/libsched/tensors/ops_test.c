@@ -292,11 +292,11 @@ TEST(checks_refuse_wrong_tensors)
 	REFUSED("no input", "reshape", NO_ATTRS, INPUTS(NULL), F32(4));
 	REFUSED("type or size", "reshape", NO_ATTRS, INPUTS(F32(3)), F32(4));
 	REFUSED("add up", "concat", axis, INPUTS(F32(2, 2), F32(2, 2)), F32(2, 3));
-	REFUSED("beside the axis", "concat", axis, INPUTS(F32(1, 3)), F32(2, 3));
+	REFUSED("outside the axis", "concat", axis, INPUTS(F32(1, 3)), F32(2, 3));
 	REFUSED("type or dim", "concat", axis, INPUTS(I8(0, 2, 3)), F32(2, 3));
-	REFUSED("follow its axis", "argmax", axis, INPUTS(F32(2, 3)), F32(3));
+	REFUSED("match its input and its axis", "argmax", axis, INPUTS(F32(2, 3)), F32(3));
 	REFUSED("int32 or float", "argmax", axis, INPUTS(F32(2, 3)), I8(0, 2));
-	REFUSED("follow its order", "transpose", ATTRS(INTS("order", 1, 0)), INPUTS(F32(2, 3)),
+	REFUSED("match its order", "transpose", ATTRS(INTS("order", 1, 0)), INPUTS(F32(2, 3)),
 		F32(2, 3));
 	REFUSED("two inputs", "priorbox", ATTRS(SSD_SIZE, SSD_OFFSET), INPUTS(F32(1, 2, 3, 8)),
 		F32(48));
@@ -319,7 +319,7 @@ TEST(checks_refuse_wrong_attributes)
 	REFUSED("axis", "softmax", ATTRS(INTS("axis", 2)), in, square);
 	REFUSED("axis", "concat", ATTRS(INTS("axis", -3)), in, square);
 	REFUSED("its data", "const", ATTRS(TEXT("data", "abcd")), INPUTS(NULL), square);
-	REFUSED("order is missing", "transpose", ATTRS(INTS("order", 0)), in, square);
+	REFUSED("order attribute is missing", "transpose", ATTRS(INTS("order", 0)), in, square);
 	REFUSED("permutation", "transpose", ATTRS(INTS("order", 1, 1)), in, square);
 	REFUSED("permutation", "transpose", ATTRS(INTS("order", 0, 2)), in, square);
 	REFUSED("hsigmoid_in", "hard-sigmoid-fix", NO_ATTRS, INPUTS(I8(0, 1)), I8(0, 1));

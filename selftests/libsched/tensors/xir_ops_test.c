@@ -309,7 +309,7 @@ TEST(reductions_and_normalisations)
 		     DATA(counting), 5, 11);
 	GIVES_FLOATS("reduction_mean", ATTRS(INTS("axis", 0, 1)), INPUTS(F32(2, 3, 2)), F32(2),
 		     DATA(counting), 5, 6);
-	REFUSED("neighbours", "reduction_sum", ATTRS(INTS("axis", 0, 2)), INPUTS(F32(2, 3, 2)),
+	REFUSED("not adjacent", "reduction_sum", ATTRS(INTS("axis", 0, 2)), INPUTS(F32(2, 3, 2)),
 		F32(3));
 	GIVES_FLOATS("l2_normalize", NO_ATTRS, INPUTS(F32(2, 2)), F32(2, 2),
 		     DATA(FLOATS(3, -4, 0, 0)), 0.6F, -0.8F, 0, 0);

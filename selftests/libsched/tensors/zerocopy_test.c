@@ -369,7 +369,7 @@ TEST(a_scattered_buffer_is_refused)
 	trial_open(&trial, 0);
 	ASSERT_EQ(0, accelq_tensor_write(trial.input, trial.in->data, trial.in->size));
 	REFUSED(-EINVAL, "not contiguous for the device", accelq_tensor_import(trial.input, fd, 0));
-	REFUSED(-EINVAL, "no dma-buf", accelq_tensor_import(trial.input, page.memfd, 0));
+	REFUSED(-EINVAL, "not a dma-buf", accelq_tensor_import(trial.input, page.memfd, 0));
 	EXPECT_TRUE(trial_gives(&trial, trial.out->data));
 	trial_close(&trial);
 }
