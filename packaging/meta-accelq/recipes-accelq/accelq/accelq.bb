@@ -13,7 +13,8 @@ PACKAGECONFIG ??= "curses overlay ${@bb.utils.contains('LAYERSERIES_CORENAMES', 
 PACKAGECONFIG[curses] = "-Dcurses=enabled,,ncurses,,ncurses-terminfo-base"
 PACKAGECONFIG[ini] = "-Dini=enabled,,libinih"
 PACKAGECONFIG[overlay] = "-Doverlay=enabled,,dtc expat util-linux"
-PACKAGECONFIG[python] = "-Dpython=enabled -Dpython_dir=${PYTHON_SITEPACKAGES_DIR},,python3 python3-cffi-native"
+# With Python 3.12, cffi 1.16 needs setuptools to write the binding's C code.
+PACKAGECONFIG[python] = "-Dpython=enabled -Dpython_dir=${PYTHON_SITEPACKAGES_DIR},,python3 python3-cffi-native python3-setuptools-native"
 PACKAGECONFIG[tracefs] = "-Dtracefs=enabled,,libtraceevent libtracefs"
 PACKAGECONFIG[image] = "-Dimage=enabled"
 PACKAGECONFIG[pictures] = "-Dpictures=enabled,,opencv zlib"
