@@ -412,8 +412,9 @@ struct accelq_bind_args {
  * as the result is stored. That takes a bounded time, because the job ends with -ESTALE once
  * neither it nor the jobs ahead of it have moved for fence_timeout_ms (in sysfs).
  *
- * A job is refused with EBUSY if the binding has a job in flight, and with ENOBUFS if the queue has
- * no workspace for the program. An accepted job completes exactly once.
+ * A job is refused with EBUSY if the binding has a job in flight, with ENOBUFS if the queue has no
+ * workspace for the program, and with EADDRINUSE if a region that the program writes overlaps
+ * another region of the binding. An accepted job completes exactly once.
  */
 struct accelq_job_desc {
 	__u32 queue;

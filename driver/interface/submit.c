@@ -150,6 +150,11 @@ struct accelq_binding *accelq_job_submit_desc(struct accelq_client *client,
 	if (!binding)
 		return ERR_PTR(-ENOENT);
 
+	if (binding->aliased) {
+		err = -EADDRINUSE;
+		goto put_binding;
+	}
+
 	ws = accelq_workspace_get(client, desc->queue, binding->prog);
 	if (IS_ERR(ws)) {
 		err = PTR_ERR(ws);

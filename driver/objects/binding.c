@@ -148,6 +148,22 @@ static int accelq_binding_add_accesses(struct accelq_binding *binding, unsigned 
 	return 0;
 }
 
+static bool accelq_binding_is_aliased(const struct accelq_binding *binding)
+{
+	const struct accelq_region *regions = binding->prog->regions;
+	unsigned long bound = binding->prog->bound;
+	const u64 *bases = binding->bases;
+	unsigned int w, r;
+
+	for_each_set_bit(w, &bound, ACCELQ_MAX_REGIONS)
+		for_each_set_bit(r, &bound, ACCELQ_MAX_REGIONS)
+			if (r != w && regions[w].written &&
+			    bases[w] + regions[w].lo < bases[r] + regions[r].hi &&
+			    bases[r] + regions[r].lo < bases[w] + regions[w].hi)
+				return true;
+	return false;
+}
+
 static int accelq_binding_init(struct accelq_binding *binding, const struct accelq_bind_args *args,
 			       struct accelq_reason *why)
 {
@@ -168,6 +184,7 @@ static int accelq_binding_init(struct accelq_binding *binding, const struct acce
 		if (err)
 			return accelq_refuse(why, err, "region %u: %s", r, why->text);
 	}
+	binding->aliased = accelq_binding_is_aliased(binding);
 	return accelq_binding_add_accesses(binding, args->scratch_regions, why);
 }
 

@@ -14,6 +14,8 @@ struct accelq_buffer;
  * @buffers: Each input or output region has its buffer here, and other regions have NULL.
  * @bases: Each region has its bus address here. Those of scratch regions change at each job's first
  *	start.
+ * @aliased: The program writes a region that overlaps another, so the binding cannot run. It is
+ *	still made, because a client that swaps two buffers, one at a time, passes through this state.
  * @job: This is its current or latest job.
  */
 struct accelq_binding {
@@ -21,6 +23,7 @@ struct accelq_binding {
 	struct accelq_program *prog;
 	struct accelq_buffer *buffers[ACCELQ_MAX_REGIONS];
 	u64 bases[ACCELQ_MAX_REGIONS];
+	bool aliased;
 	struct accelq_job job;
 };
 

@@ -263,6 +263,10 @@ int run_explain(int status)
 	switch (status) {
 	case 0:
 		return 0;
+	case -EADDRINUSE:
+		return error_set(
+			status,
+			"the job's outputs overlap its own inputs or each other; import them into separate bytes");
 	case -EBADF:
 		return error_set(status, "one of the job's input fences is not a sync_file");
 	case -EBUSY:

@@ -316,6 +316,11 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 		return err;
 	if (offset > PTRDIFF_MAX / 2)
 		return error_set(-EINVAL, "no buffer has an offset of %zu", offset);
+	if (run->program->working_regions & 1U << layout->region)
+		return error_set(
+			-EOPNOTSUPP,
+			"tensor %s lies inside the model's working memory, so the DPU would overwrite the bytes around it; export the tensor instead of importing it",
+			tensor->info->name);
 
 	err = buffer_import(run, layout->region, fd, (int64_t)offset - layout->offset);
 	if (err)

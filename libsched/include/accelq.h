@@ -673,7 +673,8 @@ int accelq_job_run(struct accelq_job *job);
  * they run in the order of their submission. That holds across processes, queues and priorities,
  * and for every way of submitting a job.
  *
- * Return: 0, or a negative errno. -EBUSY means that the job is already in flight.
+ * Return: 0, or a negative errno. -EBUSY means that the job is already in flight. -EADDRINUSE means
+ * that its tensors were imported so that an output overlaps one of its own inputs or outputs.
  */
 int accelq_job_submit(struct accelq_job *job);
 
@@ -938,8 +939,9 @@ int accelq_tensor_read(struct accelq_tensor *tensor, void *data, size_t size);
  * through a mapping of your own, put DMA_BUF_IOCTL_SYNC around each access.
  *
  * Return: 0, or a negative errno. -EOPNOTSUPP means that the tensor belongs to a CPU operator, so
- * that the DPU does not read or write it itself. -ERANGE means that the buffer lies where the DPU
- * cannot reach it.
+ * that the DPU does not read or write it itself, or that it lies inside the model's working memory,
+ * as the outputs of a DNNDK kernel do. -ERANGE means that the buffer lies where the DPU cannot
+ * reach it.
  */
 int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset);
 

@@ -104,6 +104,25 @@ TEST_F(door, readers_and_disjoint_writers_run_side_by_side)
 	EXPECT_TRUE(waits(app, second));
 }
 
+TEST_F(door, a_job_may_not_write_its_own_input)
+{
+	struct app *app = &self->app;
+	struct accelq_job *job = place(app_job(app, NORMAL, FREE_CORE), 0, 1);
+	struct accelq_tensor *output = accelq_job_output(job, 0);
+	size_t end = slot(0) + accelq_model_input(app->model, 0)->size;
+
+	ASSERT_EQ(0, accelq_tensor_import(output, shared_buffer(), end - 1));
+	EXPECT_EQ(-EADDRINUSE, accelq_job_run(job));
+	EXPECT_NE(NULL, strstr(accelq_error(), "overlap its own inputs"));
+
+	ASSERT_EQ(0, accelq_tensor_import(output, shared_buffer(), end));
+	EXPECT_EQ(0, accelq_job_run(job));
+
+	/* To swap the buffers, a program has to put both tensors in one of them for a moment. */
+	place(job, 0, 1);
+	EXPECT_EQ(0, accelq_job_run(place(job, 1, 0)));
+}
+
 /* The producer is in flight before its buffer is shared, and the consumer is far more urgent. */
 TEST_F(door, a_consumer_in_another_process_gets_the_result)
 {

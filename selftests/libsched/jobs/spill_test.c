@@ -112,6 +112,24 @@ TEST_F(door, tensors_inside_the_workspace)
 	preempt_everywhere(_metadata, app, make_job(app, NORMAL, 1));
 }
 
+TEST_F(door, an_output_inside_the_workspace_cannot_be_imported)
+{
+	struct app *app = &self->app;
+	struct accelq_job *job;
+	size_t offset;
+	int fd;
+
+	app_must(app_load(app, (struct netgen_config){ .old_layout = true }, NULL));
+	fd = accelq_tensor_export(accelq_job_output(make_job(app, NORMAL, 1), 0), &offset);
+	ASSERT_GE(fd, 0);
+	job = make_job(app, NORMAL, 1);
+	EXPECT_EQ(-EOPNOTSUPP, accelq_tensor_import(accelq_job_output(job, 0), fd, offset));
+	EXPECT_NE(NULL, strstr(accelq_error(), "export the tensor instead"));
+	close(fd);
+	EXPECT_EQ(0, accelq_job_run(job));
+	EXPECT_TRUE(app_right(app, job));
+}
+
 /* The input is written once, for all these runs. */
 TEST_F(door, input_outlasts_code_that_reuses_its_bytes)
 {
