@@ -33,7 +33,7 @@ edge() {
 
 	while ((budget = (fits + over) / 2, budget > fits)); do
 		{ cat "$1.ini" && echo "budget-us = $budget"; } >"$1-fits.ini"
-		if accelq plan --config "$1-fits.ini" 2>/dev/null | grep -q '^The streams fit'; then
+		if grep -q '^The streams fit' <(accelq plan --config "$1-fits.ini" 2>/dev/null); then
 			fits=$budget
 		else
 			over=$budget

@@ -124,6 +124,19 @@ static void check_frames(const struct plan *plan, const struct entry *entry, jso
 				     "deadline-us"));
 }
 
+/* The driver admits a budget of any size, but the guarantee ends where the budget does. */
+static void check_budget(const struct entry *entry, json_t *problems)
+{
+	const struct workload *w = entry->workload;
+	double budget_ns = w->reservation.budget_us * 1e3;
+
+	if (budget_ns && budget_ns < entry->run_ns)
+		add_problem(
+			problems,
+			text("[%s] is likely to overrun its budget of %s, because its model needs about %s.",
+			     w->name, time_text(budget_ns), time_text(entry->run_ns)));
+}
+
 static json_t *stream_json(const struct plan *plan, const struct stream *s)
 {
 	bool placed = s->core >= 0;
@@ -161,8 +174,10 @@ static json_t *make_report(struct plan *plan, const struct setup *setup, json_t 
 
 	for_each_stream(stream, plan)
 		json_array_append_new(streams, stream_json(plan, stream));
-	for (size_t i = 0; i < plan->count; i++)
+	for (size_t i = 0; i < plan->count; i++) {
 		check_frames(plan, &plan->entries[i], problems);
+		check_budget(&plan->entries[i], problems);
+	}
 	for_each_workload(w, setup)
 		if (!w->reservation.period_us)
 			json_array_append_new(unreserved, json_text(w->name));

@@ -22,6 +22,7 @@ struct entry {
 	struct stage stages[MAX_STAGES];
 	struct stream streams[MAX_STAGES];
 	size_t count;
+	double run_ns; /* This is the estimated time that one frame needs on a core. */
 };
 
 struct plan {

@@ -108,6 +108,7 @@ static void add_subgraph(struct meter *m, const struct workload *w, const struct
 	}
 	stream->default_budget_us +=
 		accelq_default_budget_us(ceil(estimate.uncut_ns / 1e3), cut->n_calls);
+	stream->entry->run_ns += estimate.uncut_ns;
 	estimate_free(&estimate);
 }
 
