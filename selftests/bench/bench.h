@@ -115,6 +115,14 @@ struct progress {
 	uint64_t ended_ns[2];
 };
 
+/* This is how far a flood had come at some moment, and how long the record was then. */
+struct mark {
+	uint64_t turns, ns, starts;
+};
+
+struct mark mark_progress(const struct progress *progress);
+struct mark await_turn(const struct progress *progress, uint64_t turn);
+
 /* A process that keeps @depth jobs of each subgraph of a file in flight. */
 struct flood {
 	const char *path;

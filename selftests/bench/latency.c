@@ -34,7 +34,9 @@ static pid_t start_flood_of(const struct setup *setup, unsigned int index)
 
 void bench_latency(const struct setup *setup)
 {
+	struct flood flood = flood_of(setup, 1);
 	pid_t others[1 + HOGS];
+	struct mark from, to;
 	struct urgent urgent;
 	unsigned int n = 0;
 
@@ -43,9 +45,11 @@ void bench_latency(const struct setup *setup)
 	for (int i = 0; i < SAMPLES && !setup->hogs; i++)
 		report("alone_us", sample_after_pause(&urgent, PAIR_PAUSE_US).latency_us, NULL);
 
-	others[n++] = start_flood_of(setup, 1);
+	flood.progress = must_share(sizeof(*flood.progress));
+	others[n++] = start_flood(&flood);
 	while (setup->hogs && n < ARRAY_SIZE(others))
 		others[n++] = start_hog(SCHED_OTHER, NULL);
+	from = await_turn(flood.progress, 1);
 	for (int i = 0; i < SAMPLES; i++) {
 		struct sample sample =
 			sample_after_pause(&urgent, setup->hogs ? PAIR_PAUSE_US : PAUSE_US);
@@ -54,6 +58,10 @@ void bench_latency(const struct setup *setup)
 		report("start_us", sample.start_us, NULL);
 		report("added_us", sample.steady_us - urgent.alone_us, NULL);
 	}
+	to = mark_progress(flood.progress);
+	report("flood_rate",
+	       (double)(to.turns - from.turns) * flood.depth * 1e9 / (double)(to.ns - from.ns),
+	       NULL);
 	while (n)
 		stop(others[--n]);
 }

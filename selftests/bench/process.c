@@ -208,6 +208,20 @@ static _Noreturn void run_for_ever(unsigned int jobs, struct progress *progress)
 	}
 }
 
+struct mark mark_progress(const struct progress *progress)
+{
+	uint64_t turns = __atomic_load_n(&progress->turns, __ATOMIC_ACQUIRE);
+
+	return (struct mark){ turns, progress->ended_ns[turns % 2], board_starts(board) };
+}
+
+struct mark await_turn(const struct progress *progress, uint64_t turn)
+{
+	while (mark_progress(progress).turns < turn)
+		usleep(5000);
+	return mark_progress(progress);
+}
+
 pid_t start_flood(const struct flood *flood)
 {
 	unsigned int subgraphs;

@@ -70,6 +70,7 @@ def rows:
 	    all_of("hogs"; "start_us") | max),
 	row("urgent_p99_vs_stock"; ["latency"]; at_least(5) + dpu_floor;
 	    ours | of("stock"; latency_p99) / latency_p99),
+	row("urgent_flood_rate"; ["latency"]; higher; one("latency"; "flood_rate")),
 	row("urgent_p99_vs_layers"; ["pairs"]; higher; ours | layers_over_ours("p99_us") | min),
 	row("urgent_added_vs_layers"; ["pairs"]; higher;
 	    ours | layers_over_ours("added_max_us") | min),
@@ -79,6 +80,8 @@ def rows:
 	    ours | over_stock("throughput"; "unarmed"; infinite) | min),
 	row("throughput_armed"; ["throughput"]; at_least(0.94) + dpu_floor;
 	    ours | over_stock("throughput"; "armed"; 1000) | geometric_mean),
+	row("throughput_armed_worst"; ["throughput"]; higher;
+	    ours | over_stock("throughput"; "armed"; 1000) | min),
 	row("throughput_armed_1000"; ["throughput", "throughput_1000"]; at_least(0.98);
 	    ours | over_stock("throughput_1000"; "armed"; 1000) | geometric_mean),
 	row("polled_throughput"; ["throughput", "polled"]; at_least(0.97);

@@ -13,18 +13,6 @@
 #define MIN_FLOOD_NS 1000000
 #define UNCUT_TURNS 3
 
-/* This is how far a flood had come at some moment, and how long the record was then. */
-struct mark {
-	uint64_t turns, ns, starts;
-};
-
-static struct mark mark_progress(const struct progress *progress)
-{
-	uint64_t turns = __atomic_load_n(&progress->turns, __ATOMIC_ACQUIRE);
-
-	return (struct mark){ turns, progress->ended_ns[turns % 2], board_starts(board) };
-}
-
 /*
  * Returns the time of one turn of the flood, without what the stream's starts took meanwhile. The
  * jitter of all other starts is left out too, so that a short run gives the mean of a long one.
@@ -48,13 +36,6 @@ static double turn_ns(const struct urgent *stream, struct mark from, struct mark
 			      (start.base[0] == stream->weights ? 1 : jitter_share(&start));
 	}
 	return ns / (double)(to.turns - from.turns);
-}
-
-static struct mark await_turn(const struct progress *progress, uint64_t turn)
-{
-	while (mark_progress(progress).turns < turn)
-		usleep(5000);
-	return mark_progress(progress);
 }
 
 /* A polled core notices ends sooner once it has seen the code run a few times. */
