@@ -59,7 +59,8 @@ static int accelq_binding_check_range(const struct accelq_region *region,
 	s64 origin = range->offset - range->region_offset;
 
 	if (!accelq_buffer_holds(buf, range->offset, range->size))
-		return accelq_refuse(why, -EINVAL, "%llu bytes at %llu lie outside a buffer of %zu",
+		return accelq_refuse(why, -EINVAL,
+				     "%llu bytes at offset %llu lie outside a buffer of %zu bytes",
 				     range->size, range->offset, buf->dmabuf->size);
 	if (!region->hi)
 		return 0;
@@ -67,16 +68,18 @@ static int accelq_binding_check_range(const struct accelq_region *region,
 	if (region->lo < range->region_offset || region->hi > range->region_offset + range->size)
 		return accelq_refuse(
 			why, -EINVAL,
-			"the program uses its bytes %llu to %llu, but the buffer covers only %u to %llu",
+			"the model uses bytes %llu to %llu of the region, but the buffer covers only %u to %llu",
 			region->lo, region->hi, range->region_offset,
 			range->region_offset + range->size);
 	if (region->written && !buf->writable)
-		return accelq_refuse(why, -EACCES,
-				     "the program writes it, but the dma-buf is read-only");
+		return accelq_refuse(
+			why, -EACCES,
+			"the model writes to this region, but the dma-buf is read-only");
 
 	/* Bytes that are read only to be discarded may lie outside the buffer. */
 	if ((s64)buf->dma + origin + min_t(s64, region->reach_lo, 0) < 0)
-		return accelq_refuse(why, -EINVAL, "its base would lie below bus address 0");
+		return accelq_refuse(why, -EINVAL,
+				     "the region's base address would lie below bus address 0");
 	return 0;
 }
 
@@ -90,7 +93,9 @@ static int accelq_binding_set_region(struct accelq_binding *binding, unsigned in
 
 	if (region->kind != ACCELQ_REGION_INPUT && region->kind != ACCELQ_REGION_OUTPUT) {
 		if (memchr_inv(range, 0, sizeof(*range)))
-			return accelq_refuse(why, -EINVAL, "it is no input or output");
+			return accelq_refuse(
+				why, -EINVAL,
+				"the region is not an input or output, so it cannot be given a buffer");
 		if (region->kind == ACCELQ_REGION_CONST)
 			binding->bases[r] = binding->prog->mem.dma + region->offset;
 		return 0;
@@ -112,9 +117,10 @@ static int accelq_binding_add_access(struct accelq_binding *binding, unsigned in
 	const struct accelq_region *region = &binding->prog->regions[r];
 
 	if (scratch && !binding->buffers[r]->writable)
-		return accelq_refuse(why, -EACCES,
-				     "region %u: the CPU writes it, but the dma-buf is read-only",
-				     r);
+		return accelq_refuse(
+			why, -EACCES,
+			"region %u: the CPU writes to this region, but the dma-buf is read-only",
+			r);
 
 	access->job = &binding->job;
 	access->region = r;
@@ -130,7 +136,8 @@ static int accelq_binding_add_accesses(struct accelq_binding *binding, unsigned 
 	unsigned int r;
 
 	if (scratch >> ACCELQ_MAX_REGIONS)
-		return accelq_refuse(why, -EINVAL, "scratch_regions names a region past the last");
+		return accelq_refuse(why, -EINVAL,
+				     "scratch_regions names a region that does not exist");
 
 	binding->job.accesses = kcalloc(hweight_long(bound) + hweight_long(bound & scratch),
 					sizeof(*binding->job.accesses), GFP_KERNEL_ACCOUNT);

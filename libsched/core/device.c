@@ -44,6 +44,9 @@ void device_destroy(struct accelq_device *device, uint32_t handle)
 		device_ioctl(device, ACCELQ_IOCTL_DESTROY, &args);
 }
 
+/* A user namespace shows this for every group that it does not map. */
+#define UNMAPPED_GID 65534
+
 static int explain_denial(const char *path)
 {
 	struct group entry, *group = NULL;
@@ -56,6 +59,12 @@ static int explain_denial(const char *path)
 		return error_set(
 			-EACCES,
 			"%s: Permission denied: install the udev rule 60-accelq.rules, which opens the device to the group accelq, and join that group",
+			path);
+
+	if (st.st_gid == UNMAPPED_GID)
+		return error_set(
+			-EACCES,
+			"%s: Permission denied: this process must be in the device's group; with rootless Podman, join that group on the host and use --group-add keep-groups",
 			path);
 
 	getgrgid_r(st.st_gid, &entry, names, sizeof(names), &group);

@@ -36,7 +36,7 @@ static int sync_range(const struct accelq_tensor *first, size_t end, uint32_t di
 	do {
 		err = device_ioctl(first->run->device, ACCELQ_IOCTL_SYNC, &args);
 	} while (err == -EINTR);
-	return err ? error_errno(err, "syncing a tensor") : 0;
+	return err ? error_errno(err, "cannot sync a tensor") : 0;
 }
 
 static size_t end_of(const struct accelq_tensor *tensor)
@@ -300,7 +300,7 @@ static int check_in_buffer(const struct accelq_tensor *tensor)
 {
 	if (tensor->host)
 		return error_set(-EOPNOTSUPP,
-				 "tensor %s belongs to a CPU operator, so it is in no dma-buf",
+				 "tensor %s belongs to a CPU operator, so it is not in a dma-buf",
 				 tensor->info->name);
 	return 0;
 }
@@ -315,7 +315,7 @@ int accelq_tensor_import(struct accelq_tensor *tensor, int fd, size_t offset)
 	if (err)
 		return err;
 	if (offset > PTRDIFF_MAX / 2)
-		return error_set(-EINVAL, "no buffer has an offset of %zu", offset);
+		return error_set(-EINVAL, "an offset of %zu is too large for any buffer", offset);
 	if (run->program->working_regions & 1U << layout->region)
 		return error_set(
 			-EOPNOTSUPP,

@@ -218,7 +218,7 @@ static int explain_loss(int status)
 		return run_explain(status);
 	return error_set(
 		status,
-		"the job stood still on the CPU for fence_timeout_ms (in sysfs) while another process waited for a buffer that they share");
+		"the job made no progress on the CPU for fence_timeout_ms (in sysfs) while another process waited for a buffer that they share");
 }
 
 int places_pass(struct places *places, size_t step)
