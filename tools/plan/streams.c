@@ -133,6 +133,7 @@ static void add_workload(struct meter *m, const struct setup *setup, struct entr
 		     "cores = %#x names a core that does not exist, because num-cores is %u",
 		     w->session.cores, m->plan->board.num_cores);
 
+	entry->run_ns = 0;
 	entry->count = workload_stages(w, file, &m->plan->board, entry->stages);
 	for (size_t i = 0; i < entry->count; i++) {
 		struct stream *stream = &entry->streams[i];
