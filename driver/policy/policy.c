@@ -374,9 +374,9 @@ static struct accelq_policy_job *accelq_best(struct accelq_policy *policy, unsig
 			/*
 			 * A job that is here only by inheritance does not pass a higher priority.
 			 */
-			bool heir = !job->started && job->priority > job->queue->priority;
+			bool lent = !job->started && job->priority > job->queue->priority;
 
-			if ((job->queue->cores >> c & 1) && (!heir || job->priority >= waiting))
+			if ((job->queue->cores >> c & 1) && (!lent || job->priority >= waiting))
 				return job;
 		}
 		if (!first || (int)accelq_class_of(waiting) != rank)

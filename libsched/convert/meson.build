@@ -23,11 +23,14 @@ addons = {
 foreach name, addon : addons
   dep = dependency('', required: false)
   if addon['needs'].found()
+    map = meson.current_source_dir() / 'libaccelq-' + name + '.map'
     lib = shared_library('accelq-' + name, addon['sources'],
                          include_directories: top_inc,
                          link_with: ops_lib,
                          dependencies: [accelq_dep, addon['needs'], m_dep],
                          gnu_symbol_visibility: 'hidden',
+                         link_args: ['-Wl,--version-script=' + map, '-Wl,--no-undefined-version'],
+                         link_depends: map,
                          version: meson.project_version(),
                          install: true)
     dep = declare_dependency(link_with: lib, dependencies: [accelq_dep, addon['public']])

@@ -128,7 +128,9 @@ def rows:
 	(("other", "slow", "polled") as $name
 	 | row("reserved_throughput_\($name)"; ["stream_" + $name]; at_least(0.97) | if_real;
 	       throughput_left("stream_" + $name))),
-	row("reserved_misses_slow"; ["misses_slow"]; at_most(0); one("misses_slow"; "misses")),
+	(("slow", "polled") as $name
+	 | row("reserved_misses_\($name)"; ["misses_" + $name]; at_most(0);
+	       one("misses_" + $name; "misses"))),
 	row("reserved_throughput_two_users"; ["stream_users"]; higher;
 	    throughput_left("stream_users")),
 	row("reserved_response_max"; ["misses"]; lower; all_of("misses"; "worst") | max),

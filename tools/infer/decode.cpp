@@ -58,10 +58,19 @@ static void capture_warnings()
 		refuse(std::string("cannot be decoded: ") + strerror(errno));
 }
 
-static bool jpeg_was_damaged()
+static bool jpeg_has_end_marker(const std::string &jpeg)
+{
+	return jpeg.find("\xff\xd9", jpeg.rfind("\xff\xda")) != std::string::npos;
+}
+
+static bool jpeg_was_damaged(bool has_end_marker)
 {
 	lseek(STDERR_FILENO, 0, SEEK_SET);
 	const std::string warnings = read_all(STDERR_FILENO);
+
+	/* libjpeg prints only its first warning, so any warning may hide that of a truncation. */
+	if (!has_end_marker)
+		return !warnings.empty();
 
 	/* Many webcams leave harmless bytes before a marker. */
 	return warnings.find("Corrupt JPEG data") != std::string::npos &&
@@ -149,9 +158,11 @@ static void webp_to_png(std::string &file)
 
 static cv::Mat decode(std::string &file)
 {
+	const bool jpeg = !file.compare(0, 2, "\xff\xd8");
+	const bool has_end_marker = jpeg && jpeg_has_end_marker(file);
 	cv::Mat picture;
 
-	if (!file.compare(0, 2, "\xff\xd8")) {
+	if (jpeg) {
 		hide_xmp(file);
 		/* With an end marker to run into, libjpeg warns of a truncated file. */
 		file += "\xff\xd9";
@@ -171,7 +182,7 @@ static cv::Mat decode(std::string &file)
 		refuse("is larger than the limit of " + std::to_string(ACCELQ_IMAGE_MAX_SIDE) +
 		       " pixels per side");
 	}
-	if (picture.empty() || jpeg_was_damaged())
+	if (picture.empty() || (jpeg && jpeg_was_damaged(has_end_marker)))
 		refuse("is truncated or damaged, or the installed OpenCV cannot read its format");
 	if ((picture.depth() != CV_8U && picture.depth() != CV_16U) || picture.channels() == 2)
 		refuse("has pixels other than 8-bit or 16-bit grey or colour");

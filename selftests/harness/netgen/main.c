@@ -32,6 +32,7 @@ static const char usage[] =
 	"  --outputs N        1 to 8\n"
 	"  --subgraphs N      1 to 4 DPU subgraphs\n"
 	"  --old-layout       inputs and outputs inside the workspace region\n"
+	"  --reused-input     the first input among the intermediate tensors, which reuse it\n"
 	"  --layer-code       a program for each layer too\n"
 	"  --elf              also as the DNNDK kernel NAME, in NAME.elf; needs ISA0\n";
 
@@ -190,6 +191,7 @@ static void parse_options(int argc, char **argv, struct netgen_config *config)
 		{ "seed", required_argument, NULL, 's' },
 		{ "fingerprint", required_argument, NULL, 'f' },
 		{ "old-layout", no_argument, NULL, 'o' },
+		{ "reused-input", no_argument, NULL, 'r' },
 		{ "layer-code", no_argument, NULL, 'l' },
 		{ "elf", no_argument, NULL, 'e' },
 		{ "help", no_argument, NULL, 'h' },
@@ -221,6 +223,9 @@ static void parse_options(int argc, char **argv, struct netgen_config *config)
 			break;
 		case 'o':
 			config->old_layout = true;
+			break;
+		case 'r':
+			config->reused_input = true;
 			break;
 		case 'l':
 			config->layer_code = true;

@@ -121,6 +121,10 @@ static void measure_layouts(void)
 	measure("reorg-fix", blocks, INPUTS(IMAGE(FIXED)), DEEP(FIXED));
 	measure("pixel-shuffle-fix", ATTRS(INTS("scale", 2), INTS("upscale", 1)),
 		INPUTS(DEEP(FIXED)), IMAGE(FIXED));
+	measure("priorbox",
+		ATTRS(REALS("min_sizes", 20), REALS("max_sizes", 80), REALS("aspect_ratio", 2),
+		      INTS("flip", 1), REALS("offset", 0.5)),
+		INPUTS(IMAGE(F32), IMAGE(F32)), F32(1, 2, ELEMENTS / 2));
 }
 
 int main(void)
