@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A model's inputs and outputs as a load would show them, from its file alone. */
+/* This file reads a model's inputs and outputs from its file alone, as a load would show them. */
 #include <stdlib.h>
 
 #include "libsched/base/error.h"
@@ -8,11 +8,11 @@
 
 /**
  * struct description - what stands behind the user's description
- * @shown: the user's part
- * @file: holds the names of the DPU's tensors
- * @graph: holds the names of the CPU's tensors, or is NULL
- * @tensors: the inputs, and then the outputs
- * @pointers: to each of @tensors
+ * @shown: This is the part that the user sees.
+ * @file: This holds the names of the DPU's tensors.
+ * @graph: This holds the names of the CPU's tensors, or is NULL.
+ * @tensors: This holds the inputs, and then the outputs.
+ * @pointers: Each of these points at one of @tensors.
  */
 struct description {
 	struct accelq_description shown;

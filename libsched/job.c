@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * The public job, which is either one run on the DPU or a graph. Every way to submit takes the same
- * three steps: prepare each job, give its first run to the driver, and leave the rest to whoever
- * will see it out. That is the caller's own wait, the event fd, or a thread of the library's.
+ * This file implements the public job, which is either one run on the DPU or a graph. Every way to
+ * submit takes the same three steps: prepare each job, give its first run to the driver, and leave
+ * the rest to whoever will take the job to its end. That is the caller's own wait, the event fd, or
+ * a thread of the library's.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -16,21 +17,21 @@
 
 /**
  * struct accelq_job - a model with tensors of its own, and how it last ran
- * @model: what it runs
- * @device: the model's device
- * @queue: its queue, which its runs keep open
- * @run: its only run, or NULL if the model is a graph
- * @graph: the graph's stages and memory, or NULL
- * @watch: reports its end through the event fd
- * @worker: sees it out on another thread, once that has been needed
- * @data: the user's pointer
- * @callback: the user's function, or NULL
- * @order: the key for its next submission
- * @expiry_ns: the expiry for its next submission, or 0
- * @submitted: it has been submitted at least once
- * @in_flight: it was submitted, and has not yet been seen to end
- * @status: the outcome of its last submission
- * @failure: a graph's message for @status, which may come from another thread; or NULL
+ * @model: This is the model that the job runs.
+ * @device: This is the model's device.
+ * @queue: This is the job's queue, which its runs keep open.
+ * @run: This is the job's only run, or NULL if the model is a graph.
+ * @graph: This holds the stages and memory of a graph, and is NULL for any other model.
+ * @watch: This reports the job's end through the event fd.
+ * @worker: This takes the job to its end on another thread. It is made when it is first needed.
+ * @data: This is the user's pointer.
+ * @callback: This is the user's function to call when the job ends, or NULL.
+ * @order: This is the order key for the next submission.
+ * @expiry_ns: This is the expiry for the next submission, or 0.
+ * @submitted: The job has been submitted at least once.
+ * @in_flight: The job was submitted, and has not yet been seen to end.
+ * @status: This is the outcome of the last submission.
+ * @failure: This is a graph's message for @status, or NULL. It may come from another thread.
  */
 struct accelq_job {
 	struct accelq_model *model;

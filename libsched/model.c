@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The public model, which is one DPU subgraph of a file or its whole graph. The file is not kept.
+ * This file implements the public model, which is one DPU subgraph of a model file or its whole
+ * graph. The model file is not kept after the load.
  */
 #include <stdlib.h>
 
@@ -16,14 +17,15 @@
 
 /**
  * struct accelq_model - a loaded model
- * @refs: the user's reference, and one for each job
- * @device: its device
- * @program: what it runs, unless it is a graph
- * @graph: its plan, or NULL
- * @lock: guards @kept_queue, and the reservation in @info
- * @kept_queue: its default queue, if that preempts or is reserved, and has had a job
- * @flags: those of its options
- * @info: its description for the user
+ * @refs: This counts the user's reference, and one for each job.
+ * @device: The model is loaded on this device.
+ * @program: This is the program that the model runs, unless it is a graph.
+ * @graph: This is the plan of a graph, and NULL for any other model.
+ * @lock: This guards @kept_queue, and the reservation in @info.
+ * @kept_queue: This keeps the default queue open once it has had a job, if it preempts or is
+ *	reserved.
+ * @flags: These are the flags of the options that the model was loaded with.
+ * @info: This describes the model to the user.
  */
 struct accelq_model {
 	atomic_uint refs;
@@ -295,7 +297,7 @@ int model_default_queue(struct accelq_model *model, struct accelq_queue **queue)
 			err = open_default_queue(model, queue);
 		} while (err == -EINTR);
 
-		/* While it is closed other jobs run uncut, and opening it would wait for them. */
+		/* Without this queue, other jobs run uncut, and reopening it waits for them. */
 		if (!err && (model->info.priority >= ACCELQ_PRIORITY_URGENT ||
 			     model->info.reservation.period_us))
 			model->kept_queue = queue_get(*queue);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files of libn2cube share. */
+/* The files of libn2cube share this header. */
 #ifndef N2CUBE_INTERNAL_H
 #define N2CUBE_INTERNAL_H
 
@@ -33,13 +33,13 @@ enum side {
 
 /**
  * struct dpu_kernel - a loaded kernel. The lock of kernel.c guards the first three fields.
- * @next: in the list of the process's kernels
- * @loads: the calls of dpuLoadKernel() that no dpuDestroyKernel() has matched yet
- * @tasks: how many it has
- * @about: its nodes
- * @model: its code and weights
- * @all_cores: the mask of the device's cores
- * @means: the file's, or the program's
+ * @next: This is the next in the list of the process's kernels.
+ * @loads: This counts the calls of dpuLoadKernel() that no dpuDestroyKernel() has matched yet.
+ * @tasks: The kernel has this many tasks.
+ * @about: This describes the kernel and its nodes.
+ * @model: This holds the kernel's code and weights.
+ * @all_cores: This is the mask of the device's cores.
+ * @means: These are the mean values from the file, unless the program has set its own.
  */
 struct dpu_kernel {
 	struct dpu_kernel *next;
@@ -52,11 +52,12 @@ struct dpu_kernel {
 
 /**
  * struct task_tensor - an input or output of a task
- * @info: its description, in the order batch, height, width, channels
- * @memory: what the DPU reads or writes
- * @address: what the program reads or writes, which is @memory unless it has bound its own
- * @offset: its place in memory that the program binds
- * @scale: as dpuGetTensorScale() gives it
+ * @info: This describes the tensor, in the order batch, height, width, channels.
+ * @memory: The DPU reads or writes the tensor here.
+ * @address: The program reads or writes the tensor here. This is @memory unless the program has
+ *	bound memory of its own.
+ * @offset: The tensor lies at this offset in memory that the program binds.
+ * @scale: This is the scale that dpuGetTensorScale() gives.
  */
 struct task_tensor {
 	const struct accelq_tensor_info *info;
@@ -67,15 +68,15 @@ struct task_tensor {
 
 /**
  * struct dpu_task - a job of a kernel
- * @kernel: what it runs
- * @job: its job
- * @priority: from 0 to 15, which is the job's order key
- * @cores: the mask that the program asked for
- * @profile: each run prints its time
- * @bound: the program has bound memory to that side
- * @counts: how many tensors each side has
- * @sides: each side's part of @tensors
- * @tensors: the inputs, and then the outputs
+ * @kernel: This is the kernel that the task runs.
+ * @job: This is the job that runs the kernel.
+ * @priority: This is a number from 0 to 15, and serves as the job's order key.
+ * @cores: This is the mask of the cores that the program asked for.
+ * @profile: Each run prints its time.
+ * @bound: For each side, this says whether the program has bound memory to it.
+ * @counts: Each side has this many tensors.
+ * @sides: Each side's part of @tensors begins here.
+ * @tensors: This holds the inputs, and then the outputs.
  */
 struct dpu_task {
 	struct dpu_kernel *kernel;
@@ -89,13 +90,16 @@ struct dpu_task {
 	struct task_tensor tensors[];
 };
 
-/* error.c: n2cube_fail() returns @code if the program asked for that, and otherwise ends it. */
+/*
+ * These are in error.c. n2cube_fail() returns @code if the program asked for errors to be returned,
+ * and otherwise ends the program.
+ */
 int n2cube_fail(enum n2cube_error code, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 _Noreturn void n2cube_die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void n2cube_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Is 0 for an argument that is not NULL, and otherwise fails. */
+/* This is 0 for an argument that is not NULL, and otherwise fails. */
 #define require(argument) ((argument) ? 0 : n2cube_null(__func__, #argument))
 
 static inline int n2cube_null(const char *function, const char *argument)
@@ -104,21 +108,24 @@ static inline int n2cube_null(const char *function, const char *argument)
 	return N2CUBE_NULL;
 }
 
-/* kernel.c */
+/* These are in kernel.c. */
 void kernel_add_task(struct dpu_kernel *kernel);
 void kernel_remove_task(struct dpu_kernel *kernel);
 /* Gets the process's queue for a kernel's tasks on @cores, or NULL for the model's own queue. */
 int kernel_queue(const struct dpu_kernel *kernel, uint32_t cores, struct accelq_queue **queue);
 
-/* tensor.c: both fail as N2Cube does. tensor_find() leaves NULL in @tensor then. */
+/* These are in tensor.c, and fail as N2Cube does. tensor_find() then leaves NULL in @tensor. */
 const struct accelq_kernel_node *node_find(const struct dpu_task *task, const char *name);
 int tensor_find(struct dpu_task *task, const char *node, enum side side, int index,
 		struct task_tensor **tensor);
 
-/* split.c: copies between the memory that the program has bound to a side, and the DPU's. */
+/*
+ * This is in split.c. It copies between the memory that the program has bound to a side, and the
+ * DPU's memory.
+ */
 void split_copy(const struct dpu_task *task, enum side side);
 
-/* copy.c: Python's dputils calls this for a picture that has the input's size already. */
+/* This is in copy.c. Python's dputils calls it for a picture that has the input's size already. */
 int pyc_dpuSetInputData(DPUTask *task, const char *node, uint8_t *pixels, int height, int width,
 			int channels, float *means, float scale, int index);
 

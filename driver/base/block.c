@@ -182,9 +182,9 @@ static bool accelq_block_alloc_pieces(struct device *dev, struct accelq_block *b
 
 /**
  * accelq_block_alloc() - allocate pages, which are zeroed only in the CPU's cache
- * @dev: the device that must reach them
- * @block: the structure to fill in
- * @size: a whole number of pages, in bytes
+ * @dev: This device must be able to reach the pages.
+ * @block: This is the structure to fill in.
+ * @size: This is the size in bytes, which must be a whole number of pages.
  *
  * Return: 0, -ENOMEM, or -EINTR if the caller is being killed.
  */

@@ -11,8 +11,8 @@ struct workqueue_struct *accelq_signal_wq;
 
 /**
  * accelq_device_alloc() - make a device that the hardware's probe then fills in
- * @dev: the hardware
- * @size: the size of the caller's structure, which starts with a struct accelq_device
+ * @dev: This is the hardware's device.
+ * @size: This is the size of the caller's structure, which starts with a struct accelq_device.
  *
  * Return: the zeroed structure, to be released with accelq_device_put(), or NULL.
  */

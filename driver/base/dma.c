@@ -101,9 +101,9 @@ static int accelq_dma_use_pool(struct accelq_dma *dma, struct device *dev, bool 
 
 /**
  * accelq_dma_init() - find out from the device tree which memory the hardware reaches
- * @dma: a zeroed structure, which the caller passes to accelq_dma_fini() also after an error
- * @dev: the hardware
- * @address_bits: the width of the hardware's addresses
+ * @dma: The caller zeroes this, and passes it to accelq_dma_fini() even after an error.
+ * @dev: This is the hardware's device.
+ * @address_bits: The hardware's addresses are this many bits wide.
  *
  * Stock designs map only the RAM below 4 GiB, and an access to any other fails in silence. More is
  * therefore used only if the bus has dma-ranges, or if the tree puts the hardware's pool up there.

@@ -103,9 +103,9 @@ static void accelq_mem_give_back(const struct accelq_mem *mem)
 
 /**
  * accelq_mem_alloc() - allocate memory that both the CPU and the device read as zeroes
- * @adev: the device
- * @mem: the structure to fill in, which the caller has zeroed
- * @size: the size in bytes, which must not be 0
+ * @adev: The memory is for this device.
+ * @mem: This is the structure to fill in, which the caller has zeroed.
+ * @size: This is the size in bytes, which must not be 0.
  * @why: This gets the cause of a failure.
  *
  * Return: 0, or a negative errno.

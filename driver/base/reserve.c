@@ -51,10 +51,10 @@ static void accelq_reserve_close(void *data)
 
 /**
  * accelq_reserve_open() - set memory aside, or as much of it as there is
- * @reserve: a zeroed structure, whose lock is initialised
+ * @reserve: The caller has zeroed this structure and initialised its lock.
  * @hardware: The reserve closes when the driver is unbound from this device.
- * @dev: the device to allocate through
- * @num_cores: the number of the hardware's cores
+ * @dev: The memory is allocated through this device.
+ * @num_cores: The hardware has this many cores.
  *
  * Return: 0, or a negative errno.
  */

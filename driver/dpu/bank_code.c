@@ -77,8 +77,8 @@ static struct dpu_writer dpu_bank_writer(const struct dpu_target *t, uint32_t *w
 
 /**
  * dpu_bank_write_clear() - write code that zeroes parts of the banks, given a pattern of zeroes
- * @t: the kind of DPU
- * @parts: the mask of those parts, which is not empty
+ * @t: The code is for this kind of DPU.
+ * @parts: This is the mask of the parts to zero, which must not be empty.
  * @words: This has room for DPU_CLEAR_CODE_SIZE bytes.
  * @size: This gets the size of the code in bytes.
  *
@@ -97,8 +97,8 @@ const char *dpu_bank_write_clear(const struct dpu_target *t, unsigned int parts,
 
 /**
  * dpu_bank_write() - write the code of one start
- * @t: the kind of DPU
- * @start: which start to write
+ * @t: The code is for this kind of DPU.
+ * @start: This says which start to write.
  * @words: This has room for DPU_BANK_CODE_SIZE bytes.
  * @size: This gets the size of the code in bytes.
  *

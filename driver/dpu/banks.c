@@ -122,7 +122,7 @@ static int dpu_banks_judge_test(struct accelq_device *adev, struct accelq_mem *m
 
 /**
  * dpu_banks_init() - build the code that clears the banks, and offer the test of them
- * @dpu: a device whose clear_mem the caller frees, also after an error
+ * @dpu: This is the device. The caller frees its clear_mem, even after an error.
  *
  * Return: 0, or a negative errno.
  */

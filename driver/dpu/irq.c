@@ -74,8 +74,8 @@ static int dpu_irq_request(struct dpu_core *core, struct platform_device *pdev)
 
 /**
  * dpu_irq_init() - take every core's interrupt, disabled, or set up polling if the node has none
- * @dpu: a device whose registers are mapped
- * @pdev: its platform device
+ * @dpu: This is the device, whose registers must be mapped already.
+ * @pdev: This is its platform device.
  *
  * Holding the interrupts shows that no other driver has the cores.
  *

@@ -152,7 +152,7 @@ static int accelq_bank_test_device(struct accelq_device *adev, struct accelq_rea
 
 /**
  * accelq_bank_test() - find out whether the banks survive, unless that is known or not needed
- * @adev: the device, on which the caller has the right to open a preempting queue
+ * @adev: The caller must have the right to open a preempting queue on this device.
  * @why: This gets the cause of a failure.
  *
  * After a failure the next caller tries again, so that one late start locks nobody out.

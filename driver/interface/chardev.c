@@ -92,9 +92,9 @@ static const struct file_operations accelq_fops = {
 
 /**
  * accelq_device_register() - open a device to users
- * @adev: the device
- * @num_cores: the number of cores in the device
- * @online: the mask of the cores that work, which must all be idle
+ * @adev: This is the device to register.
+ * @num_cores: The device has this many cores.
+ * @online: This is the mask of the cores that work, which must all be idle.
  *
  * Return: 0, or a negative errno.
  */
@@ -135,7 +135,7 @@ int accelq_device_register(struct accelq_device *adev, unsigned int num_cores, u
 
 /**
  * accelq_device_unregister() - fail every job, and wait until the hardware is quiet
- * @adev: the device, whose interrupts must still work
+ * @adev: This is the device, whose interrupts must still work.
  *
  * Open files keep @adev, but nothing calls its start, ack or reset operations for them again.
  */

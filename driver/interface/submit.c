@@ -192,10 +192,10 @@ put_binding:
 
 /**
  * accelq_job_submit() - accept a job, or refuse it
- * @client: the open file that submits the job
- * @args: the request, which points at an array of job descriptions
- * @index: the job's place in that array
- * @cmd: the io_uring request to complete with it, or NULL
+ * @client: This is the open file that submits the job.
+ * @args: This is the request, which points at an array of job descriptions.
+ * @index: This is the job's place in that array.
+ * @cmd: This is the io_uring request to complete when the job ends, or NULL.
  *
  * An accepted job reaches accelq_job_complete() exactly once, maybe before this returns.
  *

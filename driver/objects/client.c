@@ -44,9 +44,10 @@ void accelq_client_put(struct accelq_client *client)
 
 /**
  * accelq_object_create() - make an object that no look-up finds until accelq_object_finish()
- * @client: the open file that owns the object
- * @type: the kind of object, whose operations must cope with any part of it still being zero
- * @size: the size of the structure, which starts with a struct accelq_object
+ * @client: This is the open file that owns the object.
+ * @type: This is the kind of object. Its operations must cope with an object of which any part is
+ *	still zero.
+ * @size: This is the size of the structure, which starts with a struct accelq_object.
  * @why: This gets the cause of a failure.
  *
  * Return: the zeroed structure, or an error pointer.
@@ -89,8 +90,8 @@ void accelq_object_close(struct accelq_object *obj)
 
 /**
  * accelq_object_finish() - publish a new object, or undo it
- * @obj: an object from accelq_object_create(), which the caller may not touch afterwards
- * @err: 0 if the object was set up, and otherwise the error
+ * @obj: This comes from accelq_object_create(), and the caller may not touch it afterwards.
+ * @err: This is 0 if the object was set up, and otherwise the error.
  *
  * Return: its handle, or @err.
  */

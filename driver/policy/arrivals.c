@@ -73,11 +73,11 @@ static bool accelq_arrival_may_hold(const struct accelq_policy_queue *queue, u64
 
 /**
  * accelq_policy_announce() - have a core make way for a queue's next job
- * @policy: the state of the device's policy
- * @queue: an open queue
- * @online: the mask of the cores that work
- * @arrival_ns: when the job will come
- * @quiet: whether no other job of the queue comes before it
+ * @policy: This is the state of the device's policy.
+ * @queue: This is the queue, which must be open.
+ * @online: This is the mask of the cores that work.
+ * @arrival_ns: The job will come at this time.
+ * @quiet: No other job of the queue comes before the announced one.
  *
  * That core is the one with the least urgent work. Once a core has made way in vain, the queue must
  * submit a job before it is believed again.

@@ -137,9 +137,9 @@ static bool accelq_budget_serve(struct accelq_reservation *res, struct accelq_po
 
 /**
  * accelq_budget_pick() - find the reserved job that a core must run
- * @core: the core
- * @now: the time
- * @renewal_ns: is lowered to when a job that has no budget now will get one
+ * @core: This is the core that needs a job.
+ * @now: This is the current time.
+ * @renewal_ns: This is lowered to the time at which a job that has no budget now will get one.
  *
  * Return: the job within its budget that has the earliest deadline, or NULL. The caller takes it.
  */
@@ -178,10 +178,10 @@ struct accelq_policy_job *accelq_budget_pick(struct accelq_policy_core *core, u6
 
 /**
  * accelq_budget_tolerates() - tell whether a core may make a start that is longer than a call
- * @core: the core
- * @predicted_ns: when the start is likely to end
- * @worst_ns: when it ends at the latest, with its save stub
- * @now: the time
+ * @core: This core would make the start.
+ * @predicted_ns: The start is likely to end at this time.
+ * @worst_ns: The start and its save stub end by this time at the latest.
+ * @now: This is the current time.
  *
  * Return: true if the start endangers no deadline, and is unlikely to keep a reserved job waiting.
  */

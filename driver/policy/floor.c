@@ -150,11 +150,11 @@ static struct accelq_policy_job *accelq_floor_search(struct accelq_policy *polic
 
 /**
  * accelq_floor_pick() - find starved work to run instead of a job that has the better claim
- * @policy: the state of the device's policy
- * @c: a core whose floor is due
- * @holder: the job that @rival would preempt, or NULL if the core is free
- * @rival: the job that the core would otherwise take
- * @now: the time
+ * @policy: This is the state of the device's policy.
+ * @c: This is the number of a core whose floor is due.
+ * @holder: This is the job that @rival would preempt, or NULL if the core is free.
+ * @rival: This is the job that the core would otherwise take.
+ * @now: This is the current time.
  *
  * Return: @holder, another job that the caller must take, or NULL.
  */

@@ -453,8 +453,8 @@ static __always_inline struct accelq_job *accelq_sched_advance(struct accelq_dev
 
 /**
  * accelq_sched_poll() - if a core's start has ended, make its next
- * @adev: the device
- * @c: the core
+ * @adev: This is the device that has the core.
+ * @c: This is the core's number.
  *
  * This is the interrupt handler, and the watchdog's way to make up for a lost interrupt.
  *
@@ -510,9 +510,9 @@ void accelq_sched_keep_waiting(struct accelq_device *adev, unsigned int c)
 
 /**
  * accelq_sched_end() - end a job early
- * @adev: the device, whose lock the caller holds
- * @job: a job that the scheduler may or may not have
- * @status: the status that the job ends with
+ * @adev: This is the device, whose lock the caller holds.
+ * @job: This is the job to end, which the scheduler may or may not have.
+ * @status: The job ends with this status.
  *
  * Return: true if the caller must complete it once the lock is dropped.
  */
@@ -546,10 +546,10 @@ static void accelq_sched_hold_memory(struct accelq_core *core, struct accelq_job
 
 /**
  * accelq_sched_abort() - fail the job of a stalled core
- * @adev: the device
- * @c: the core
- * @stopped: whether the core has been reset. If not, it goes offline and holds on to all the
- *	memory that it could reach.
+ * @adev: This is the device that has the core.
+ * @c: This is the core's number.
+ * @stopped: This says whether the core has been reset. If not, it goes offline and holds on to all
+ *	the memory that it could reach.
  */
 void accelq_sched_abort(struct accelq_device *adev, unsigned int c, bool stopped)
 {

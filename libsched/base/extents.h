@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A tensor as a series of extents, where an extent is the inner dimensions that have no gaps. */
+/*
+ * This file divides a tensor into extents. An extent spans those inner dimensions of the tensor
+ * that have no gaps.
+ */
 #ifndef LIBSCHED_BASE_EXTENTS_H
 #define LIBSCHED_BASE_EXTENTS_H
 
@@ -7,9 +10,9 @@
 
 /**
  * struct extents - how a tensor divides into extents
- * @count: how many there are
- * @length: the elements in each
- * @outer: how many dimensions lie outside an extent
+ * @count: The tensor has this many extents.
+ * @length: Each extent has this many elements.
+ * @outer: This many dimensions lie outside an extent.
  */
 struct extents {
 	size_t count;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Code and weights that the driver has accepted, and where their inputs and outputs lie. */
+/* A program is code and weights that the driver has accepted, and the layout of its tensors. */
 #ifndef LIBSCHED_CORE_PROGRAM_H
 #define LIBSCHED_CORE_PROGRAM_H
 
@@ -18,12 +18,13 @@ struct tensor_layout {
 
 /**
  * struct program_desc - what program_load() needs; none of it is kept
- * @args: the driver's request. Each run gets a buffer for each input or output region.
- * @working_regions: the mask of those regions in which the code also works, between the tensors
- * @overhang: how many bytes the code may read, and discard, on either side of an input
- * @tensors: the inputs and then the outputs, each ordered by region and offset
- * @num_inputs: how many are inputs
- * @num_outputs: how many are outputs
+ * @args: This is the request to the driver. Each run gets a buffer for each input or output region.
+ * @working_regions: This is the mask of the input and output regions in which the code also works,
+ *	between the tensors.
+ * @overhang: The code may read, and discard, this many bytes on either side of an input.
+ * @tensors: This holds the inputs and then the outputs, each ordered by region and offset.
+ * @num_inputs: This many of @tensors are inputs.
+ * @num_outputs: This many of @tensors are outputs.
  */
 struct program_desc {
 	struct accelq_load_args args;

@@ -15,17 +15,18 @@ struct run;
 
 /**
  * struct run_options - how to submit a run
- * @order: its place in the queue
- * @expiry_ns: when it is dropped unless it has started, or 0
- * @in_fences: sync_files to wait for; the array must last until the run is submitted
- * @num_in_fences: how many
- * @out_fence: make a sync_file, which run_out_fence() returns
- * @held: run nothing, but keep a place among the jobs that share its buffers until run_release()
- * @empty: run nothing, and end when no earlier job uses its buffers any more
- * @leader: a held run whose place it joins, or NULL
- * @poll: report its end to device_reap()
- * @signal: signal @eventfd at its end
- * @eventfd: an eventfd, or 0 without @signal
+ * @order: This key decides the run's place in its queue.
+ * @expiry_ns: The run is dropped if it has not started by this time. With 0, it never expires.
+ * @in_fences: The run waits for these sync_files. The array must last until the run is submitted.
+ * @num_in_fences: This is the length of @in_fences.
+ * @out_fence: The submission makes a sync_file, which run_out_fence() returns.
+ * @held: The run executes nothing, but keeps a place among the jobs that share its buffers until
+ *	run_release().
+ * @empty: The run executes nothing, and ends when no earlier job uses its buffers any more.
+ * @leader: This is a held run whose place the run joins, or NULL.
+ * @poll: The run's end is reported to device_reap().
+ * @signal: The driver signals @eventfd when the run ends.
+ * @eventfd: This is the eventfd to signal, or 0 if @signal is not set.
  */
 struct run_options {
 	uint64_t order;

@@ -56,11 +56,11 @@ static const char *upgrade(const struct dpu_target *target, uint32_t *insn, unsi
 
 /**
  * struct rewriter - a kernel's new code, as it is written
- * @target: its DPU
- * @old: it has the layout of target 1.4.0
- * @next: where the next instruction goes, in memory that is zeroed
- * @first_load: the first LOAD of the latest stream, or NULL
- * @last_save: the last SAVE of the latest stream, or NULL
+ * @target: The code is for this DPU.
+ * @old: The original code has the layout of target 1.4.0.
+ * @next: The next instruction goes here, into memory that is zeroed.
+ * @first_load: This is the first LOAD of the latest stream, or NULL.
+ * @last_save: This is the last SAVE of the latest stream, or NULL.
  */
 struct rewriter {
 	struct dpu_target target;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A DPU subgraph as one particular DPU will run it. This needs no device. */
+/* A fit is a DPU subgraph as one particular DPU will run it. Making one needs no device. */
 #ifndef LIBSCHED_DPU_FIT_H
 #define LIBSCHED_DPU_FIT_H
 
@@ -17,10 +17,10 @@ enum dpu_change {
 
 /**
  * struct dpu_fit - a subgraph that is ready to be cut and loaded
- * @dpu: has the DPU's own fingerprint, and code that never writes an input's bytes. Its tensors
- *	are in the original's order, and what has not changed points into the original.
- * @changes: a mask of enum dpu_change
- * @arena: holds what has changed, and this structure
+ * @dpu: This subgraph has the DPU's own fingerprint, and code that never writes an input's bytes.
+ *	Its tensors are in the original's order, and what has not changed points into the original.
+ * @changes: This is a mask of enum dpu_change.
+ * @arena: This holds what has changed, and the structure itself.
  */
 struct dpu_fit {
 	struct model_dpu dpu;

@@ -18,7 +18,7 @@
 #include "libsched/dpu/inputs.h"
 
 #define PAGE 4096
-/* This is in bytes looked at. Real models need a few times their input's size. */
+/* Effort is counted in bytes looked at. Real models need a few times their input's size. */
 #define MAX_EFFORT (1LL << 32)
 #define EFFORT_PER_RUN 64
 /* A step of the copy takes a LOAD, an ALUINIT, an ALU and a SAVE. */
@@ -31,17 +31,17 @@ enum source {
 
 /**
  * struct move - the inputs of one region, on their way to another
- * @fit: the subgraph
- * @target: what its code is for
- * @from: the region that they are in
- * @to: the free region that they go to, or MODEL_REGIONS if there is none
- * @lo: the offset in @from of their first byte
- * @hi: the offset in @from of their end
- * @shift: by how much their offsets shrink, which keeps their place in a page
- * @written: for each of their bytes, 1 if the code has overwritten it so far
- * @effort: what is left of MAX_EFFORT
- * @overwritten: the code overwrites some of their bytes
- * @entangled: pointing LOADs at @to would not give the same result
+ * @fit: This is the subgraph whose inputs move.
+ * @target: The subgraph's code is for this DPU.
+ * @from: The inputs are in this region.
+ * @to: This is the free region that the inputs go to, or MODEL_REGIONS if there is none.
+ * @lo: The inputs begin at this offset in @from.
+ * @hi: The inputs end at this offset in @from.
+ * @shift: The inputs' offsets shrink by this much, which keeps their place in a page.
+ * @written: Each byte of the inputs has a 1 here once the code has overwritten it.
+ * @effort: This much is left of MAX_EFFORT.
+ * @overwritten: The code overwrites some of the inputs' bytes.
+ * @entangled: Pointing the LOADs at @to would not give the same result.
  */
 struct move {
 	struct dpu_fit *fit;

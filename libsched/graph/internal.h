@@ -51,15 +51,15 @@ struct graph_step {
 
 /**
  * struct graph - the plan, which never changes once it is made
- * @arena: holds all of it but the stages
- * @stages: in data-flow order
- * @num_stages: how many
- * @steps: in order
- * @num_steps: how many
- * @ports: the graph's inputs, then its outputs
- * @num_ports: how many
- * @max_inputs: the most inputs that any operator has
- * @host_size: the size of a job's own memory
+ * @arena: This holds all of the plan except the stages.
+ * @stages: These are the programs that run on the DPU, in data-flow order.
+ * @num_stages: This is the length of @stages.
+ * @steps: A job takes these steps in order.
+ * @num_steps: This is the length of @steps.
+ * @ports: This holds the graph's inputs, and then its outputs.
+ * @num_ports: This is the length of @ports.
+ * @max_inputs: No operator has more inputs than this.
+ * @host_size: This is the size of a job's own memory.
  */
 struct graph {
 	struct arena *arena;
@@ -73,7 +73,7 @@ struct graph {
 	size_t host_size;
 };
 
-/* describe.c */
+/* These are in describe.c. */
 int graph_describe_tensor(struct arena *arena, const struct model_value *tensor,
 			  struct accelq_tensor_info *info);
 int graph_describe_op(struct arena *arena, const struct model_op *from, struct graph_step *step);

@@ -5,13 +5,13 @@
 
 /**
  * struct place - how a graph uses the buffers of one stage
- * @cpu_uses: the mask of the regions that steps on the CPU read or write
- * @cpu_writes: the mask of those that they write
- * @stage_step: the step that runs the stage
- * @cpu_steps: the last step on the CPU that uses each region
- * @held: the run that keeps the graph's place at these buffers, or NULL
- * @last_step: @held is needed until this step is done
- * @reached: no earlier job uses the buffers any more
+ * @cpu_uses: This is the mask of the regions that steps on the CPU read or write.
+ * @cpu_writes: This is the mask of the regions that steps on the CPU write.
+ * @stage_step: This step runs the stage.
+ * @cpu_steps: For each region, this is the last step on the CPU that uses it.
+ * @held: This is the run that keeps the graph's place at these buffers, or NULL.
+ * @last_step: The graph needs @held until this step is done.
+ * @reached: No earlier job uses the buffers any more.
  */
 struct place {
 	unsigned int cpu_uses;

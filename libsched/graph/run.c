@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Running a graph's steps for one job, which has a run for each stage. */
+/* This file takes a graph's steps for one job, which has a run for each stage. */
 #include <stdlib.h>
 
 #include "libsched/base/clock.h"
@@ -9,21 +9,23 @@
 
 /**
  * struct graph_run - what a graph's job owns
- * @graph: the plan
- * @cancelled: it was cancelled since it was last prepared
- * @next: the step to take next
- * @waiting: the run that was submitted for that step, or NULL
- * @turn: a step on the CPU waits for its turn at the buffers of this stage
- * @options: for the next stage
- * @reservation: the reservation of its queue, or NULL
- * @due_ns: when the last stage must end, counted from when the first was submitted; or 0 until then
- * @sum: the figures so far
- * @stats: the figures of the last run that ended
- * @host: the memory of values that lie in no stage
- * @host_ports: a tensor for each of the graph's inputs and outputs that lies in no stage
- * @inputs: room for an operator's inputs
- * @places: its place among the jobs that share its buffers
- * @stages: in the graph's order
+ * @graph: This is the plan that the job follows.
+ * @cancelled: The job was cancelled since it was last prepared.
+ * @next: This is the step to take next.
+ * @waiting: This is the run that was submitted for that step, or NULL.
+ * @turn: A step on the CPU waits for its turn at the buffers of this stage. It is -1 if the step
+ *	need not wait.
+ * @options: The next stage is submitted with these options.
+ * @reservation: This is the reservation of the job's queue, or NULL.
+ * @due_ns: The last stage must end by this time, which is the reservation's deadline counted from
+ *	the first stage's submission. It is 0 until the first stage has ended.
+ * @sum: These are the figures of the stages that have ended so far.
+ * @stats: These are the figures of the graph's last run that ended.
+ * @host: This is the memory of the values that lie in no stage.
+ * @host_ports: Each of the graph's inputs and outputs that lies in no stage has a tensor here.
+ * @inputs: This has room for the addresses of one operator's inputs.
+ * @places: This keeps the job's place among the jobs that share its buffers.
+ * @stages: Each stage has its run here, in the graph's order.
  */
 struct graph_run {
 	const struct graph *graph;

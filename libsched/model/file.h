@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A compiled model, described in terms that belong to no file format. It has been checked and is
- * read-only, so threads may share it. Everything that it points to lives until model_file_free().
+ * These structures describe a compiled model in terms that belong to no file format. The
+ * description has been checked and is read-only, so threads may share it. Everything that it points
+ * to lives until model_file_free().
  */
 #ifndef LIBSCHED_MODEL_FILE_H
 #define LIBSCHED_MODEL_FILE_H
@@ -31,16 +32,17 @@ struct model_region {
 
 /**
  * struct model_tensor - an input or output of a DPU subgraph, whose elements are int8
- * @name: the name that AMD's runtime shows
- * @op: the operator that makes it, as seen from outside the subgraph; NULL if there is no graph
- * @n_dims: the entries in @shape and @strides
- * @shape: the elements in each dimension
- * @strides: the bytes from one step of each dimension to the next
- * @fix_point: a stored 1 is worth 2 to the power of -@fix_point
- * @region: the region that holds it
- * @offset: its first byte in that region
- * @elements: how many it has
- * @bytes: the distance from its first element to the end of its last
+ * @name: This is the name that AMD's runtime shows.
+ * @op: This is the operator that makes the tensor, as seen from outside the subgraph. It is NULL if
+ *	there is no graph.
+ * @n_dims: This is the number of entries in @shape and in @strides.
+ * @shape: This is the number of elements in each dimension.
+ * @strides: For each dimension, this is the number of bytes from one step to the next.
+ * @fix_point: A stored 1 is worth 2 to the power of -@fix_point.
+ * @region: This region holds the tensor.
+ * @offset: The tensor begins at this byte of that region.
+ * @elements: The tensor has this many elements.
+ * @bytes: This is the distance from the tensor's first element to the end of its last.
  */
 struct model_tensor {
 	const char *name;
@@ -73,18 +75,18 @@ struct accelq_kernel;
 
 /**
  * struct model_dpu - a subgraph that runs on the DPU
- * @subgraph: its place in the graph
- * @fingerprint: the DPU that it was compiled for
- * @kernel: what else a DNNDK file says about it, or NULL
- * @encoding: of @code and @layers
- * @code: all of it, as one stream
- * @regions: indexed by base address number
- * @inputs: ordered by region and offset, and each inside its region
- * @outputs: ordered and placed as @inputs are
- * @n_inputs: the length of @inputs
- * @n_outputs: the length of @outputs, which is at least 1
- * @layers: one complete stream for each layer, in running order
- * @n_layers: the length of @layers, which is 0 for compilers from 3.0 on
+ * @subgraph: This is the subgraph's place in the graph.
+ * @fingerprint: This names the DPU that the subgraph was compiled for.
+ * @kernel: This is what else a DNNDK file says about the subgraph, or NULL.
+ * @encoding: This says how @code and @layers are encoded.
+ * @code: This is all of the subgraph's code, as one stream.
+ * @regions: Each region is here under the number of its base address.
+ * @inputs: The inputs are ordered by region and offset, and each lies inside its region.
+ * @outputs: The outputs are ordered and placed as @inputs are.
+ * @n_inputs: This is the length of @inputs.
+ * @n_outputs: This is the length of @outputs, which is at least 1.
+ * @layers: Each layer has one complete stream here, in running order.
+ * @n_layers: This is the length of @layers, which is 0 for compilers from 3.0 on.
  */
 struct model_dpu {
 	const struct model_subgraph *subgraph;
@@ -119,15 +121,15 @@ struct model_value {
 /**
  * struct model_op - one use of an operator. Inside a DPU subgraph, only the name and type of an
  *	operator and of its output matter, so @input_args and @attrs are left out there.
- * @name: as in the file
- * @type: the operator
- * @subgraph: the subgraph that it belongs to
- * @output: what it makes
- * @inputs: the operators whose outputs it reads
- * @input_args: the argument that each input belongs to
- * @n_inputs: the length of both
- * @attrs: its attributes, whose bytes need not have a NUL after them
- * @n_attrs: how many
+ * @name: This is the name that the file gives to this use of the operator.
+ * @type: This says which operator it is.
+ * @subgraph: The operator belongs to this subgraph.
+ * @output: This is the value that the operator makes.
+ * @inputs: The operator reads the outputs of these operators.
+ * @input_args: This names the argument that each input belongs to.
+ * @n_inputs: This is the length of both @inputs and @input_args.
+ * @attrs: These are the operator's attributes, whose bytes need not have a NUL after them.
+ * @n_attrs: This is the length of @attrs.
  */
 struct model_op {
 	const char *name;
@@ -158,14 +160,14 @@ struct model_subgraph {
 
 /**
  * struct model_file - all that a file holds
- * @name: the graph's name, or ""
- * @ops: in the file's order
- * @n_ops: how many, or 0 for a format that has DPU subgraphs but no graph
- * @subgraphs: in data-flow order
- * @n_subgraphs: how many
- * @dpus: in data-flow order
- * @n_dpus: how many, which is at least 1
- * @arena: holds everything above
+ * @name: This is the graph's name, or "".
+ * @ops: These are the operators, in the file's order.
+ * @n_ops: This is the length of @ops, which is 0 for a format that has DPU subgraphs but no graph.
+ * @subgraphs: These are all the subgraphs, in data-flow order.
+ * @n_subgraphs: This is the length of @subgraphs.
+ * @dpus: These are the subgraphs that run on the DPU, in data-flow order.
+ * @n_dpus: This is the length of @dpus, which is at least 1.
+ * @arena: This holds everything above.
  */
 struct model_file {
 	const char *name;

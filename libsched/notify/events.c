@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * One fd for an event loop. The driver lists the single runs that end, and the library's threads
- * list the graphs.
+ * This file gives an event loop one fd for all of a device's jobs. The driver lists the single runs
+ * that end, and the library's threads list the graphs.
  */
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -22,13 +22,13 @@ enum watch_state {
 
 /**
  * struct watch - how one job is reported
- * @device: the job's device
- * @job: what accelq_device_reap() gives
- * @run: the job's only run, or NULL for a graph
- * @events: the device's events while the watch is armed, and otherwise NULL
- * @handle: the entry of &events.watches that may point here
- * @state: guarded by the events' lock
- * @link: in &events.ended, and guarded by the events' lock
+ * @device: This is the job's device.
+ * @job: This is the job that accelq_device_reap() gives to the user.
+ * @run: This is the job's only run, or NULL for a graph.
+ * @events: This points at the device's events while the watch is armed, and is otherwise NULL.
+ * @handle: This is the index of the entry of &events.watches that may point here.
+ * @state: This says how far the report has got. The events' lock guards it.
+ * @link: This is in &events.ended, and the events' lock guards it.
  */
 struct watch {
 	struct accelq_device *device;
@@ -45,12 +45,13 @@ TAILQ_HEAD(watch_list, watch);
 
 /**
  * struct events - what accelq_device_fd() stands for
- * @extension: ties this structure to the device
- * @lock: guards @ended and @watches; submitters take it, so it is not held across the driver
- * @epoll: readable when the device or @signal is
- * @signal: an eventfd that is readable while @ended is not empty
- * @ended: jobs that have ended and that the driver will not list
- * @watches: the jobs that the driver will list, indexed by handle
+ * @extension: This ties the structure to the device.
+ * @lock: This guards @ended and @watches. Submitters take it, so it is not held across a call to
+ *	the driver.
+ * @epoll: This is readable when the device or @signal is.
+ * @signal: This eventfd is readable while @ended is not empty.
+ * @ended: These jobs have ended, and the driver will not list them.
+ * @watches: These are the jobs that the driver will list, indexed by handle.
  */
 struct events {
 	struct device_extension extension;

@@ -46,24 +46,25 @@ struct thread {
 
 /**
  * struct pool - threads and their tasks
- * @key: which jobs it serves
- * @refs: one for each of those jobs; guarded by @pools_lock, as is @link
- * @link: in @pools
- * @event: an eventfd, signalled once for each run that ends and for each count of @posted
- * @lock: guards the fields below
- * @leader_wanted: wakes an idle thread, or the leader while it rests
- * @threads: all that have not ended by themselves
- * @num_threads: the length of @threads
- * @num_idle: how many of them neither lead nor serve
- * @has_leader: one of them leads
- * @resting: the leader holds tasks back, and leaves @event to the threads that serve
- * @closing: the last reference is gone, so the threads end
- * @waiting: tasks whose runs have not been seen to end, oldest first
- * @ready: tasks to serve, oldest first
- * @posted: signals of @event that stand for no task in @waiting
- * @tick_ns: when the leader last looked at the busy threads, or 0
- * @tick_cpu_ns: the CPU time that the threads had used by then
- * @progress_ns: when the leader began to hold the first ready task back
+ * @key: This says which jobs the pool serves.
+ * @refs: Each of those jobs holds one reference. @pools_lock guards this and @link.
+ * @link: This is in the list @pools.
+ * @event: This eventfd is signalled once for each run that ends, and once for each count of
+ *	@posted.
+ * @lock: This guards the fields below.
+ * @leader_wanted: This wakes an idle thread, or the leader while it rests.
+ * @threads: This lists all the threads that have not ended by themselves.
+ * @num_threads: This is the length of @threads.
+ * @num_idle: This many threads neither lead nor serve.
+ * @has_leader: One of the threads leads.
+ * @resting: The leader holds tasks back, and leaves @event to the threads that serve.
+ * @closing: The last reference is gone, so the threads end.
+ * @waiting: The runs of these tasks have not been seen to end. The oldest task comes first.
+ * @ready: These tasks are ready to be served. The oldest comes first.
+ * @posted: This many signals of @event stand for no task in @waiting.
+ * @tick_ns: This is when the leader last looked at the busy threads, or 0.
+ * @tick_cpu_ns: The threads had used this much CPU time by @tick_ns.
+ * @progress_ns: This is when the leader began to hold the first ready task back.
  */
 struct pool {
 	struct pool_key key;

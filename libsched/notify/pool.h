@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A few threads that serve any number of tasks, each of which first waits for a run to end. */
+/* A pool's few threads serve any number of tasks, each of which first waits for a run to end. */
 #ifndef LIBSCHED_NOTIFY_POOL_H
 #define LIBSCHED_NOTIFY_POOL_H
 
@@ -14,12 +14,12 @@ TAILQ_HEAD(task_list, task);
 
 /**
  * struct task - something for a pool's thread to do
- * @serve: does it. It is called, and returns, with the pool's lock held, but may drop that between.
- *	It returns true if the thread is then to drop a reference to the pool.
- * @run: what it waits for, or NULL
- * @since_ns: when its job was submitted
- * @list: the pool's list that it is in, or NULL
- * @link: its place in that list
+ * @serve: This does the task. It is called, and returns, with the pool's lock held, but may drop
+ *	the lock in between. It returns true if the thread is then to drop a reference to the pool.
+ * @run: This is the run that the task waits for, or NULL.
+ * @since_ns: The task's job was submitted at this time.
+ * @list: This is the pool's list that the task is in, or NULL.
+ * @link: This is the task's place in that list.
  */
 struct task {
 	bool (*serve)(struct task *task);

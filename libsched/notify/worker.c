@@ -9,16 +9,17 @@
 
 /**
  * struct worker - one job's use of a pool
- * @task: its next step
- * @ops: what the pool's threads do
- * @job: what they do that with
- * @pool: the pool, whose lock guards the fields below
- * @changed: announces that @serving or @busy was cleared
- * @serving: a thread is at work on the job
- * @again: the job has a further step, which @task describes, once that thread is done
- * @busy: set from a submission until the job has ended and its callback has not submitted again
- * @stopping: the job is being released
- * @orphan: the job's own callback released it, so the thread frees it
+ * @task: This is the job's next step.
+ * @ops: The pool's threads call these functions.
+ * @job: This is the job that those functions get.
+ * @pool: This is the pool, whose lock guards the fields below.
+ * @changed: This announces that @serving or @busy was cleared.
+ * @serving: A thread is at work on the job.
+ * @again: The job has a further step, which @task describes, once that thread is done.
+ * @busy: This is set from a submission until the job has ended and its callback has not submitted
+ *	it again.
+ * @stopping: The job is being released.
+ * @orphan: The job's own callback released it, so the thread frees it.
  */
 struct worker {
 	struct task task;

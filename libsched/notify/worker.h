@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Seeing a job out on the library's threads, for callbacks and for a graph's CPU part. */
+/* A worker uses the library's threads to run a job's callback, and a graph's steps on the CPU. */
 #ifndef LIBSCHED_NOTIFY_WORKER_H
 #define LIBSCHED_NOTIFY_WORKER_H
 
@@ -9,11 +9,12 @@ struct worker;
 
 /**
  * struct worker_ops - what a thread does with a job
- * @advance: does what can be done without the DPU; returns the run to wait for, or NULL at the end
- * @call: calls the job's callback, if it has one; the callback may submit or release the job
- * @idle: tells that the job has ended and was not submitted again; it must not block
- * @cancel: ends the job early
- * @release: frees the job, after worker_free() was called from its own callback
+ * @advance: This does what can be done without the DPU. It returns the run to wait for, or NULL
+ *	when the job has ended.
+ * @call: This calls the job's callback, if it has one. The callback may submit or release the job.
+ * @idle: This reports that the job has ended and was not submitted again. It must not block.
+ * @cancel: This ends the job early.
+ * @release: This frees the job, after its own callback has called worker_free().
  */
 struct worker_ops {
 	struct run *(*advance)(struct accelq_job *job);
@@ -36,7 +37,7 @@ bool worker_free(struct worker *worker);
 /* Each of the job's runs must be submitted with this eventfd. */
 int worker_eventfd(const struct worker *worker);
 
-/* Has the job advanced once @run has ended, or at once if that is NULL. */
+/* Makes a thread advance the job once @run has ended, or at once if @run is NULL. */
 void worker_hand_over(struct worker *worker, struct run *run);
 
 /* Tells whether the calling thread is in this job's callback. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files of the reader for DNNDK's .elf files share. docs/dnndk.md has the format. */
+/* The files that read DNNDK's .elf files share this header. docs/dnndk.md has the format. */
 #ifndef LIBSCHED_MODEL_DNNDK_INTERNAL_H
 #define LIBSCHED_MODEL_DNNDK_INTERNAL_H
 
@@ -72,14 +72,15 @@ enum base_role {
 
 /**
  * struct kernel - one kernel, while it is read
- * @file: the model that it belongs to
- * @dpu: its DPU subgraph
- * @about: its public description
- * @sections: its parts of the file
- * @strings: a copy of the string table, which ends with a NUL
- * @num_tensors: the records in the tensor table
- * @bases: for each role, the number of the base address that has it, or -1
- * @nodes: its nodes, whose lists hold places in the tensor table until the tensors are read
+ * @file: The kernel belongs to this model.
+ * @dpu: This is the kernel's DPU subgraph.
+ * @about: This is the kernel's public description.
+ * @sections: These are the kernel's parts of the file.
+ * @strings: This is a copy of the string table, which ends with a NUL.
+ * @num_tensors: The tensor table has this many records.
+ * @bases: For each role, this is the number of the base address that has it, or -1.
+ * @nodes: These are the kernel's nodes. Until the tensors are read, the nodes' lists hold places in
+ *	the tensor table.
  */
 struct kernel {
 	struct model_file *file;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Turns the names in a file into pointers, and puts ops and subgraphs in data-flow order. */
+/*
+ * This file turns a model's names into pointers, and puts operators and subgraphs in data-flow
+ * order.
+ */
 #include "libsched/model/xmodel/internal.h"
 
 /* Compilers write two levels below the root, and a dozen attributes on a tensor. */
@@ -12,12 +15,13 @@ struct edge {
 
 /**
  * struct graph - what is needed while the names are resolved
- * @file: the description that is being filled in
- * @pb: the file's message
- * @names: the operators by name
- * @subgraphs: in the file's order
- * @edges: from producer to consumer, first between operators and later between subgraphs
- * @n_edges: how many
+ * @file: This is the description that is being filled in.
+ * @pb: This is the file's protobuf message.
+ * @names: This finds an operator by its name.
+ * @subgraphs: These are the subgraphs, in the file's order.
+ * @edges: Each edge leads from a producer to a consumer. They join operators at first, and
+ *	subgraphs later.
+ * @n_edges: This is the length of @edges.
  */
 struct graph {
 	struct model_file *file;
