@@ -56,11 +56,12 @@ static ssize_t accelq_setting_store(struct device *dev, struct device_attribute 
 	return count;
 }
 
-#define ACCELQ_SETTING(_name, _min, _max)                                                      \
-	{                                                                                      \
-		.attr = __ATTR(_name, 0644, accelq_setting_show, accelq_setting_store),        \
-		.offset = offsetof(struct accelq_device, _name), .min = (_min), .max = (_max), \
+#define ACCELQ_SETTING_IN(_name, _member, _min, _max)                                            \
+	{                                                                                        \
+		.attr = __ATTR(_name, 0644, accelq_setting_show, accelq_setting_store),          \
+		.offset = offsetof(struct accelq_device, _member), .min = (_min), .max = (_max), \
 	}
+#define ACCELQ_SETTING(_name, _min, _max) ACCELQ_SETTING_IN(_name, _name, _min, _max)
 
 static struct accelq_setting accelq_call_limit =
 	ACCELQ_SETTING(call_limit_us, 10, ACCELQ_MAX_PROGRAM_MS * 1000);
@@ -69,15 +70,14 @@ static struct accelq_setting accelq_outage = ACCELQ_SETTING(outage_ms, 0, 600000
 static struct accelq_setting accelq_fence_timeout = ACCELQ_SETTING(fence_timeout_ms, 10, 600000);
 static struct accelq_setting accelq_user_memory = ACCELQ_SETTING(user_memory_mb, 1, U32_MAX);
 static struct accelq_setting accelq_spin = ACCELQ_SETTING(spin_us, 0, 1000);
+static struct accelq_setting accelq_strict =
+	ACCELQ_SETTING_IN(strict_priority, policy.strict_priority, 0, 1);
 
 static struct attribute *accelq_attrs[] = {
-	&accelq_call_limit.attr.attr,
-	&accelq_timeout.attr.attr,
-	&accelq_outage.attr.attr,
-	&accelq_fence_timeout.attr.attr,
-	&accelq_user_memory.attr.attr,
-	&accelq_spin.attr.attr,
-	NULL,
+	&accelq_call_limit.attr.attr,  &accelq_timeout.attr.attr,
+	&accelq_outage.attr.attr,      &accelq_fence_timeout.attr.attr,
+	&accelq_user_memory.attr.attr, &accelq_spin.attr.attr,
+	&accelq_strict.attr.attr,      NULL,
 };
 
 static const struct attribute_group accelq_group = { .attrs = accelq_attrs };

@@ -427,7 +427,7 @@ static void accelq_choose(struct accelq_policy *policy, unsigned int c, u64 now)
 	if (!job)
 		return;
 
-	if (accelq_floor_is_due(&core->floor, job, now))
+	if (accelq_floor_is_due(&core->floor, job, now) && !READ_ONCE(policy->strict_priority))
 		starved = accelq_floor_pick(policy, c, holder, job, now);
 	if (starved ? starved == holder : !holder && accelq_awaits_thinker(policy, c, job, now))
 		return;

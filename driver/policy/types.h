@@ -415,6 +415,7 @@ struct accelq_policy_core {
  * @num_cores: This many of @cores exist.
  * @clears: Entry N of this array clears the parts in the mask N. Entry 0 has no code.
  * @slowness: Code that has not run yet is expected to take this many 256ths of its bound.
+ * @strict_priority: If this is 1, starved work gets no floor. sysfs writes it without the lock.
  * @parked: For each class, this lists the jobs that have left their queues but have no core, oldest
  *	first. A core takes these before any new job of their queue, so a queue never runs out of
  *	room.
@@ -424,6 +425,7 @@ struct accelq_policy {
 	unsigned int num_cores;
 	const struct accelq_start *clears;
 	u32 slowness;
+	u32 strict_priority;
 	struct list_head parked[ACCELQ_NR_CLASSES];
 	struct accelq_policy_core cores[ACCELQ_MAX_CORES];
 };

@@ -148,6 +148,7 @@ FIXTURE_SETUP(n2cube)
 	self->board = board_open();
 	if (!self->board)
 		SKIP(return, "the kernels are for the emulated board");
+	board_strict_priority(true);
 	ASSERT_EQ(0, dpuOpen());
 	self->kernel = dpuLoadKernel("net_0");
 	self->task = fed_task(self->kernel, PLAIN);
@@ -155,6 +156,8 @@ FIXTURE_SETUP(n2cube)
 
 FIXTURE_TEARDOWN(n2cube)
 {
+	if (self->board)
+		board_strict_priority(false);
 	board_close(self->board);
 }
 

@@ -2,6 +2,7 @@
 #include "selftests/harness/lib/board.h"
 
 #include <endian.h>
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include "uapi/accelq.h"
 
 #define WINDOW_REG "/sys/firmware/devicetree/base/mock-control@b0000000/reg"
+#define STRICT_FILE "/sys/class/misc/accelq0/strict_priority"
 #define WAIT_NS 30000000000ULL
 #define POLL_US 50
 
@@ -183,6 +185,18 @@ int board_wait_busy(struct board *board, unsigned int core, struct start_record 
 void board_hold(struct board *board, unsigned int mask)
 {
 	board_set(board, MOCK_CTL_HOLD, mask);
+}
+
+void board_strict_priority(bool strict)
+{
+	int fd = open(STRICT_FILE, O_WRONLY | O_CLOEXEC);
+
+	/* If the driver is not bound, it will come back with the default. */
+	if (fd < 0 && errno == ENOENT && !strict)
+		return;
+	if (fd < 0 || write(fd, strict ? "1" : "0", 1) < 0)
+		err(1, STRICT_FILE);
+	close(fd);
 }
 
 int board_step(struct board *board, unsigned int core, struct start_record *start)

@@ -57,6 +57,12 @@ int board_wait_busy(struct board *board, unsigned int core, struct start_record 
 void board_hold(struct board *board, unsigned int mask);
 
 /*
+ * Sets the driver's strict_priority. A test that holds a core and checks the order of jobs needs
+ * this, because on a slow host its jobs would wait long enough to count as starved.
+ */
+void board_strict_priority(bool strict);
+
+/*
  * Wait for a start on held @core, let it end, and wait until it has ended or hung and the driver
  * has taken the interrupt. The driver may still be choosing the next start.
  */

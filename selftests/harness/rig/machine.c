@@ -99,6 +99,7 @@ int machine_bind(void)
 void machine_hold(void)
 {
 	machine_set("timeout_ms", HOLD_TIMEOUT_MS);
+	board_strict_priority(true);
 	board_hold(rig->board, BOARD_ALL_CORES);
 }
 
@@ -106,6 +107,7 @@ void machine_release(void)
 {
 	board_hold(rig->board, 0);
 	machine_set("timeout_ms", timeout_ms);
+	board_strict_priority(false);
 }
 
 pid_t machine_fork(void)

@@ -157,6 +157,7 @@ static void allow_holding(void)
 {
 	settings->changed = true;
 	write_file(TIMEOUT_FILE, HOLD_TIMEOUT_MS);
+	board_strict_priority(true);
 	board_hold(rig->board, BOARD_ALL_CORES);
 	rig->first_start = board_starts(rig->board);
 }
@@ -241,6 +242,7 @@ void rig_close(void)
 	while (board_get(prepared.board, MOCK_CTL_BUSY))
 		usleep(1000);
 	write_file(TIMEOUT_FILE, settings->timeout_ms);
+	board_strict_priority(false);
 	settings->changed = false;
 	settings->rebound = false;
 }

@@ -163,7 +163,7 @@ TEST_F_TIMEOUT(real, budgets_hold_at_little_cost, TIMEOUT)
 	fflush(stdout);
 }
 
-/* No real model of 1 ms or more can keep this budget. */
+/* Few real models of 1 ms or more can keep this budget. One that can is cut as before. */
 TEST_F_TIMEOUT(real, budget_out_of_reach_buys_no_needless_calls, TIMEOUT)
 {
 	struct sim *sim = &self->sim;
@@ -186,7 +186,8 @@ TEST_F_TIMEOUT(real, budget_out_of_reach_buys_no_needless_calls, TIMEOUT)
 		printf("# %-40s %4zu calls, not %4zu, for a wait of %3.0f us\n", c->name,
 		       sim->cut->n_calls, calls, (double)wait / US);
 		EXPECT_LE(sim_longest(sim), wait);
-		EXPECT_LT(sim->cut->n_calls, calls);
+		EXPECT_TRUE(wait > 30UL * US ? sim->cut->n_calls < calls :
+					       sim->cut->n_calls == calls);
 	}
 	fflush(stdout);
 }

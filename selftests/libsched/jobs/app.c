@@ -80,8 +80,10 @@ const char *app_open(struct app *app, enum accelq_door door, bool needs_mock)
 
 	app_must(ret);
 	/* A held core is not to look hung. */
-	if (app->board)
+	if (app->board) {
 		app_setting("timeout_ms", 60000);
+		board_strict_priority(true);
+	}
 	app_must(app_load(app, (struct netgen_config){}, &model));
 	return NULL;
 }
@@ -102,6 +104,7 @@ void app_close(struct app *app)
 		return;
 
 	board_close(app->board);
+	board_strict_priority(false);
 	app_setting("timeout_ms", 500);
 	app_setting("fence_timeout_ms", 10000);
 	app_setting("call_limit_us", 2000);

@@ -104,6 +104,7 @@ FIXTURE_SETUP(clock)
 	if (!self->app.device)
 		return;
 
+	board_strict_priority(false);
 	board_test_banks(self->app.board);
 	load(&self->app, 1, (struct accelq_reservation){});
 }
@@ -278,6 +279,19 @@ TEST_F(clock, the_lowest_priority_runs_beside_a_runaway)
 	ASSERT_EQ(0, accelq_job_submit(job));
 	EXPECT_EQ(0, accelq_job_wait(job, 150 * MS));
 	EXPECT_TRUE(app_right(app, job));
+}
+
+TEST_F(clock, strict_priority_turns_the_floor_off)
+{
+	struct app *app = &self->app;
+	struct accelq_job *job = app_job(app, 0, CORE);
+
+	board_strict_priority(true);
+	flood(app, CRITICAL);
+	ASSERT_EQ(0, accelq_job_submit(job));
+	EXPECT_EQ(-ETIME, accelq_job_wait(job, 300 * MS));
+	board_strict_priority(false);
+	EXPECT_EQ(0, accelq_job_wait(job, 150 * MS));
 }
 
 /* The floor would run the starved jobs too, but only after 100 ms. */
