@@ -15,7 +15,7 @@ struct accelq_buffer;
  * @bases: Each region has its bus address here. Those of scratch regions change at each job's first
  *	start.
  * @aliased: The program writes a region that overlaps another, so the binding cannot run. It is
- *	still made, because a client that swaps two buffers, one at a time, passes through this state.
+ *	still made, because a client that swaps two buffers passes through this state.
  * @job: This is its current or latest job.
  */
 struct accelq_binding {

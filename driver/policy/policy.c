@@ -292,10 +292,10 @@ static __always_inline struct accelq_policy_job *accelq_end(struct accelq_policy
 
 /**
  * accelq_policy_cancel() - end a job early
- * @policy: the state of the device's policy
- * @job: a job that was added
- * @status: the status that the job ends with, a negative errno
- * @now: the time
+ * @policy: This is the state of the device's policy.
+ * @job: This job must have been added.
+ * @status: The job ends with this negative errno.
+ * @now: This is the current time.
  *
  * Return: true if this ended it; false if it had ended, or ends with its current start.
  */
@@ -585,9 +585,9 @@ static void accelq_end_hold(struct accelq_policy *policy, unsigned int c, u64 no
 
 /**
  * accelq_policy_next() - decide what a core that is not running does
- * @policy: the state of the device's policy
- * @c: the core
- * @now: the time
+ * @policy: This is the state of the device's policy.
+ * @c: This is the core's number.
+ * @now: This is the current time.
  *
  * This may park a job, so the caller then offers each other idle core too. If the core is to be
  * idle and its wake_ns is set, the caller offers it again at that time.
@@ -657,9 +657,9 @@ static void accelq_account(struct accelq_policy *policy, unsigned int c, u64 now
 
 /**
  * accelq_policy_finish() - record that a core's start has ended
- * @policy: the state of the device's policy
- * @c: the core, which the caller then passes to accelq_policy_next()
- * @now: the time
+ * @policy: This is the state of the device's policy.
+ * @c: This is the core's number, which the caller then passes to accelq_policy_next().
+ * @now: This is the current time.
  *
  * Return: the core's job if that has ended too, or NULL.
  */
@@ -703,10 +703,10 @@ struct accelq_policy_job *accelq_policy_finish(struct accelq_policy *policy, uns
 
 /**
  * accelq_policy_abort() - record that a core's start will never end
- * @policy: the state of the device's policy
- * @c: the core; the caller then offers each idle core that still works
- * @status: what its job ends with
- * @now: the time
+ * @policy: This is the state of the device's policy.
+ * @c: This is the core's number. The caller then offers each idle core that still works.
+ * @status: The core's job ends with this status.
+ * @now: This is the current time.
  *
  * Return: that job.
  */

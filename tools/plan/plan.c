@@ -133,7 +133,7 @@ static void check_budget(const struct entry *entry, json_t *problems)
 	if (budget_ns && budget_ns < entry->run_ns)
 		add_problem(
 			problems,
-			text("[%s] is likely to overrun its budget of %s, because its model needs about %s.",
+			text("[%s] may overrun its budget of %s, because its model needs about %s.",
 			     w->name, time_text(budget_ns), time_text(entry->run_ns)));
 }
 

@@ -107,7 +107,6 @@ void machine_release(void)
 {
 	board_hold(rig->board, 0);
 	machine_set("timeout_ms", timeout_ms);
-	board_strict_priority(false);
 }
 
 pid_t machine_fork(void)
@@ -218,6 +217,7 @@ const char *machine_open(enum accelq_door door)
 	if (why)
 		return why;
 	machine_release();
+	board_strict_priority(false);
 	if (rig->info.fingerprint != NETGEN_B4096)
 		return "needs the emulated board's default DPU";
 	if (!machine_read(TRACING "/events/cma/cma_release/enable", "")) {
