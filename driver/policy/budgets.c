@@ -4,7 +4,8 @@
  * more from the others than common/admission.c has allowed for:
  *
  * - Periods begin at least period_ns apart. A job that comes a little early may use the next
- *   period's budget at once, but only with that period's deadline.
+ *   period's budget at once, but only with that period's deadline. The one exception is in
+ *   accelq_budget_catch_up().
  * - Each time that a queue takes the core for a job, it pays switch_ns for the stubs and clearing
  *   that this may cause. A period's allowance includes one such payment.
  * - A start that overruns the budget is repaid from the next period's.
@@ -16,6 +17,8 @@
 
 /* Adding this to a deadline puts it behind every real one. */
 #define ACCELQ_LAPSED_DELAY_NS (1ULL << 62)
+/* By catching up, a queue gets at most one period more in this many. */
+#define ACCELQ_CATCH_UP_PERIODS 32
 
 static s64 accelq_budget_allowance(const struct accelq_reservation *res)
 {
@@ -85,6 +88,37 @@ void accelq_budget_charge(struct accelq_policy_core *core, u64 elapsed_ns)
 	job->overran = true;
 }
 
+/* Tells whether a reservation is owed no time, other than in periods that have yet to begin. */
+static bool accelq_budget_is_settled(const struct accelq_reservation *res, u64 now)
+{
+	if (!accelq_budget_job(res))
+		return now >= accelq_budget_lapse_end(res);
+	return accelq_budget_firm_ns(res) <= 0 && now < res->next_ns;
+}
+
+/*
+ * One late frame moves all later periods, so a camera that keeps to its clock would be early for
+ * ever after. If @job came a whole period after the one that began this period, the next period
+ * therefore begins now. That is safe only while the core owes no other reservation any time: no
+ * start is under way here, so admission's worst case then begins afresh.
+ */
+static void accelq_budget_catch_up(struct accelq_policy_core *core, struct accelq_reservation *res,
+				   const struct accelq_policy_job *job, u64 now)
+{
+	const struct accelq_reservation *other;
+
+	if (now >= res->next_ns || now < res->catch_up_ns ||
+	    job->arrival_ns < res->arrival_ns + res->period_ns)
+		return;
+
+	list_for_each_entry(other, &core->reservations, link)
+		if (other != res && !accelq_budget_is_settled(other, now))
+			return;
+
+	res->catch_up_ns = now + (res->next_ns - now) * ACCELQ_CATCH_UP_PERIODS;
+	res->next_ns = now;
+}
+
 /* Begins the next period, if the queue's first job may have it by now. */
 static bool accelq_budget_renew(struct accelq_reservation *res, const struct accelq_policy_job *job,
 				u64 now)
@@ -97,6 +131,7 @@ static bool accelq_budget_renew(struct accelq_reservation *res, const struct acc
 	if (accelq_budget_deadline(res) <= now)
 		res->release_ns = now;
 	res->next_ns = res->release_ns + res->period_ns;
+	res->arrival_ns = job->arrival_ns;
 	res->left_ns = min_t(s64, res->left_ns, 0) + accelq_budget_allowance(res);
 	res->lapsed_ns = 0;
 	res->excused_ns = 0;
@@ -158,8 +193,10 @@ struct accelq_policy_job *accelq_budget_pick(struct accelq_policy_core *core, u6
 		if (!job)
 			continue;
 
-		if (!res->serving || (accelq_budget_firm_ns(res) <= 0 && now >= res->next_ns))
+		if (!res->serving || (accelq_budget_firm_ns(res) <= 0 && now >= res->next_ns)) {
+			accelq_budget_catch_up(core, res, job, now);
 			res->serving = accelq_budget_serve(res, job, now);
+		}
 		if (!res->serving) {
 			*renewal_ns = min(*renewal_ns, res->next_ns);
 			continue;

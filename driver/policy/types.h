@@ -179,6 +179,8 @@ struct accelq_rhythm {
  * @last_jobs: This many ran on the budget of the period before.
  * @release_ns: The current period began at this time.
  * @next_ns: The next period begins at this time, or when a job comes after that.
+ * @arrival_ns: The job that began the current period came at this time.
+ * @catch_up_ns: Before this time, no period may begin sooner than @next_ns.
  * @left_ns: This much of the budget is left. An overrun makes it negative.
  * @lapsed_ns: This much of @left_ns is no longer guaranteed.
  * @excused_ns: Since @release_ns, the core has spent this long on earlier deadlines.
@@ -204,6 +206,8 @@ struct accelq_reservation {
 	u32 last_jobs;
 	u64 release_ns;
 	u64 next_ns;
+	u64 arrival_ns;
+	u64 catch_up_ns;
 	s64 left_ns;
 	s64 lapsed_ns;
 	u64 excused_ns;

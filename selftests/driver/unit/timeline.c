@@ -139,6 +139,20 @@ static void plan_next_job(struct timeline *t, struct client *client, unsigned in
 	client->announced = false;
 }
 
+static unsigned int lateness_us(const struct client_plan *plan, unsigned int frame)
+{
+	return (plan->late_every ? frame % plan->late_every : frame) == 1 ? plan->late_us : 0;
+}
+
+static void plan_next_frame(struct timeline *t, struct client *client)
+{
+	const struct client_plan *plan = &client->plan;
+	unsigned int frame = client->frames++;
+
+	plan_next_job(t, client,
+		      plan->period_us + lateness_us(plan, frame + 1) - lateness_us(plan, frame));
+}
+
 static void finish(struct timeline *t)
 {
 	const struct accelq_policy_core *core = &t->policy.cores[0];
@@ -194,7 +208,7 @@ static void submit(struct timeline *t, struct client *client)
 	}
 	client->next_ns = NEVER;
 	if (client->plan.period_us)
-		plan_next_job(t, client, client->plan.period_us);
+		plan_next_frame(t, client);
 }
 
 static bool will_announce(const struct client *client)

@@ -24,6 +24,8 @@
  * @phase_us: when its first job comes
  * @period_us: its jobs come this far apart; if this is 0, each comes when an earlier one has ended
  * @jitter_us: each job comes up to this much later again
+ * @late_us: its second job, and every @late_every-th after it, comes this late; the next is on time
+ * @late_every: that number, or 0 if only the second job is late
  * @depth: how many jobs it may have in flight; 1 by default
  * @stages: each period has this many jobs, of which each comes @gap_us after the one before has
  *	ended
@@ -35,6 +37,7 @@ struct client_plan {
 	struct accelq_stream reserved;
 	unsigned int num_calls, call_us, stub_us, least;
 	unsigned int phase_us, period_us, jitter_us, depth, stages, gap_us, notice_us;
+	unsigned int late_us, late_every;
 };
 
 /*
@@ -52,7 +55,7 @@ struct client {
 	u64 next_ns, frame_ns, stage_ns;
 	unsigned int stage;
 	bool announced;
-	unsigned int in_flight, ended, overruns;
+	unsigned int in_flight, frames, ended, overruns;
 	u64 progress_ns, worst_response_ns, worst_wait_ns;
 };
 

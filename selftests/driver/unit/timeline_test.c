@@ -84,6 +84,14 @@ static void break_word(struct client_plan *plan)
 	}
 }
 
+/* Has a stream keep to its clock, except that some of its jobs come late. */
+static void stumble(struct client_plan *plan)
+{
+	plan->jitter_us = 0;
+	plan->late_us = between(1, plan->period_us - 1);
+	plan->late_every = between(3, 5);
+}
+
 static bool set_misses_nothing(unsigned int seed, unsigned long *jobs, u64 *closest)
 {
 	struct client_plan plans[TIMELINE_CLIENTS];
@@ -93,7 +101,7 @@ static bool set_misses_nothing(unsigned int seed, unsigned long *jobs, u64 *clos
 	count = random_set(plans);
 	honest = between(0, 1) ? count : between(0, count);
 	for (unsigned int i = honest; i < count; i++)
-		break_word(&plans[i]);
+		(between(0, 2) ? break_word : stumble)(&plans[i]);
 
 	/* These are a client with the longest calls allowed, and sometimes a runaway at 255. */
 	plans[count++] = (struct client_plan){ .priority = between(0, 1) ? 0 : 254,
@@ -206,6 +214,28 @@ TEST(a_steady_reserved_frame_does_not_wait_even_for_another_user)
 	EXPECT_GT(permille(0), 840U);
 }
 
+TEST(a_stream_recovers_from_one_late_frame)
+{
+	for (unsigned int late_us = 1000; late_us < 25000; late_us += 3000) {
+		RUN(10 * SECOND, FLOOD(255, 1),
+		    { .priority = 128,
+		      .user = 1,
+		      FRAME,
+		      .period_us = 33333,
+		      .late_us = late_us,
+		      .depth = 2,
+		      .reserved = { 33333, 33333, 4500 } },
+		    { .priority = 128,
+		      .user = 1,
+		      .num_calls = 2,
+		      .call_us = 250,
+		      .period_us = 10000,
+		      .reserved = { 10000, 4000, 600 } });
+		EXPECT_LE(t.clients[1].overruns, 2U);
+		EXPECT_LT(t.clients[1].worst_wait_ns, 1500 * ACCELQ_US);
+	}
+}
+
 TEST(an_announced_job_does_not_wait)
 {
 	RUN(10 * SECOND, FLOOD(128, 1),
@@ -279,7 +309,7 @@ TEST(an_overrun_by_one_long_call_is_repaid)
 	EXPECT_LE(permille(1), 21U);
 }
 
-/* Each job costs two clearings, so the budget is enough for four. */
+/* Each job costs two clearings, so the budget is enough for four. Catching up adds a 32nd. */
 TEST(many_short_jobs_pay_for_their_switches)
 {
 	RUN(10 * SECOND, FLOOD(255, 1),
@@ -293,7 +323,7 @@ TEST(many_short_jobs_pay_for_their_switches)
 	      .call_us = 50,
 	      .period_us = 100000,
 	      .reserved = { 100000, 100000, 50 } });
-	EXPECT_LE(t.clients[1].ended, 4100U);
+	EXPECT_LE(t.clients[1].ended, 4 * (1001U + 1000 / 32));
 }
 
 /* The flood's starts take anything from a twentieth of their bounds, so predictions mislead. */
