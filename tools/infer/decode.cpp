@@ -58,9 +58,25 @@ static void capture_warnings()
 		refuse(std::string("cannot be decoded: ") + strerror(errno));
 }
 
+static bool is_header_segment(const std::string &jpeg, size_t at)
+{
+	return at < jpeg.size() && jpeg.size() - at > 4 && jpeg[at + 1] != '\xda';
+}
+
+/* Like libjpeg, this passes over any stray bytes before the next marker. */
+static size_t next_segment(const std::string &jpeg, size_t at)
+{
+	return jpeg.find('\xff', at + 2 + 256UL * uint8_t(jpeg[at + 2]) + uint8_t(jpeg[at + 3]));
+}
+
+/* A thumbnail in the header has an end marker of its own. */
 static bool jpeg_has_end_marker(const std::string &jpeg)
 {
-	return jpeg.find("\xff\xd9", jpeg.rfind("\xff\xda")) != std::string::npos;
+	size_t at = 2;
+
+	while (is_header_segment(jpeg, at))
+		at = next_segment(jpeg, at);
+	return jpeg.find("\xff\xd9", at) != std::string::npos;
 }
 
 static bool jpeg_was_damaged(bool has_end_marker)
@@ -107,8 +123,7 @@ static long check_pnm(const std::string &file, const cv::Mat &picture)
 /* OpenCV looks for Exif data only in the first APP1 segment, where some programs put XMP data. */
 static void hide_xmp(std::string &jpeg)
 {
-	for (size_t at = 2; at + 4 < jpeg.size() && jpeg[at] == '\xff' && jpeg[at + 1] != '\xda';
-	     at += 2 + 256 * uint8_t(jpeg[at + 2]) + uint8_t(jpeg[at + 3]))
+	for (size_t at = 2; is_header_segment(jpeg, at); at = next_segment(jpeg, at))
 		if (jpeg[at + 1] == '\xe1' && jpeg.compare(at + 4, 4, "Exif"))
 			jpeg[at + 1] = '\xfe';
 }
