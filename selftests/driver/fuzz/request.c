@@ -46,10 +46,10 @@ void spoil(struct thread *t, void *data, size_t size, uint64_t pointers)
 
 void check_error(int err, unsigned long cmd)
 {
-	static const int allowed[] = { E2BIG,	EACCES, EBADF,	EBUSY,	 ECANCELED, EDQUOT,
-				       EEXIST,	EFAULT, EINTR,	EINVAL,	 EIO,	    EMFILE,
-				       ENOBUFS, ENODEV, ENOENT, ENOEXEC, ENOMEM,    ENOTTY,
-				       EPERM,	EPIPE,	ESTALE, ETIME,	 ETIMEDOUT };
+	static const int allowed[] = { E2BIG,  EACCES,	EADDRINUSE, EBADF,  EBUSY,   ECANCELED,
+				       EDQUOT, EEXIST,	EFAULT,	    EINTR,  EINVAL,  EIO,
+				       EMFILE, ENOBUFS, ENODEV,	    ENOENT, ENOEXEC, ENOMEM,
+				       ENOTTY, EPERM,	EPIPE,	    ESTALE, ETIME,   ETIMEDOUT };
 
 	for (size_t i = 0; i < sizeof(allowed) / sizeof(*allowed); i++)
 		if (err == -allowed[i])

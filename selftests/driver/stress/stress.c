@@ -96,7 +96,8 @@ static void supervise(unsigned long jobs)
 	unsigned long last = 0, stalled = 0;
 	int status;
 
-	while (completed() < jobs) {
+	/* A short run may see no preemption by chance, so it goes on until it does. */
+	while (completed() < jobs || (!ledger->preemptions && completed() < LONG_RUN)) {
 		usleep(TICK_US);
 		if (waitpid(-1, &status, WNOHANG))
 			errx(1, "a worker ended with status %#x", status);
